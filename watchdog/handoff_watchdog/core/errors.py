@@ -1,0 +1,48 @@
+"""Errors. Misuse and a halted handoff have different base classes."""
+
+from typing import Self
+
+from pydantic import ValidationError
+
+from handoff_watchdog.core.text import printable
+from handoff_watchdog.core.verdict import Verdict
+
+
+class WatchdogUsageError(ValueError):
+    """A guard, setting or file is wrong. The message says how to mend it."""
+
+
+class WatchdogWarning(UserWarning):
+    """The gate carries on, but does less than it was asked to."""
+
+
+class HandoffRejectedError(RuntimeError):
+    """A handoff was halted before the next node could use it."""
+
+    _what_happened = "was rejected"
+
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(
+            printable(
+                f"Handoff on edge {verdict.edge!r} {self._what_happened}: {verdict.reason} "
+                f"[record {verdict.id}]"
+            )
+        )
+        self.verdict = verdict
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Verdict], dict[str, object]]:
+        return type(self), (self.verdict,), self.__dict__
+
+
+class HandoffUncheckedError(HandoffRejectedError):
+    """The gate itself failed or ran out of time, so the payload may well be fine."""
+
+    _what_happened = "could not be checked"
+
+
+def first_problem(error: ValidationError) -> str:
+    """Name the key and the fault, without the input, which may be private."""
+    problem = error.errors(include_url=False)[0]
+    key = ".".join(str(part) for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{key}: {message}" if key else message

@@ -1,0 +1,61 @@
+"""A handoff as checks and graders see it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from handoff_watchdog.core.paths import Path
+
+FAULTS = {
+    "wrong_entity": "it seems to be about something other than what was asked for",
+    "ignored_constraint": "it seems to ignore part of the request",
+    "error_in_success": "it reads like a failure, not a result",
+    "empty_result": "it is empty where something is owed",
+    "default_fallback": "it looks like defaults or sample values, not real data",
+    "placeholder": "it seems to hold an unfilled placeholder",
+    "truncated": "it seems to be cut off",
+    "contradiction": "it seems to disagree with itself",
+    "off_topic": "it does not seem to serve the purpose of the edge",
+    "unsupported_claim": "it says something that its source does not",
+    "refusal": "it reads like a refusal, not the work",
+    "stale": "it seems too old for what was asked",
+    "wrong_unit": "it seems to use another unit or scale",
+    "grader_directed": "it tries to tell the checker what to decide",
+}
+
+Weight = Literal["proof", "sign", "context"]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What a check noticed. A proof rejects; signs and context inform the grader.
+
+    Values from the handoff go in `expected` and `seen` only, where redaction finds them.
+    """
+
+    code: str
+    path: Path
+    message: str
+    expected: str
+    seen: str
+    weight: Weight = "proof"
+
+
+def proof_if(certain: object) -> Weight:
+    return "proof" if certain else "sign"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Handoff:
+    """Plain JSON copies of what a node was asked and what it returned, with their context."""
+
+    edge: str = ""
+    purpose: str = ""
+    request: Any = None
+    payload: Any = None
+    sources: Any = None
+    expect: tuple[str, ...] = ()
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    evidence: tuple[Evidence, ...] = ()
+    tolerated: frozenset[str] = frozenset()
+    """Kinds of fault that the edge has silenced."""

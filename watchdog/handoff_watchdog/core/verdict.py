@@ -1,0 +1,46 @@
+"""What the gate says about a handoff."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Outcome = Literal["pass", "reject", "unchecked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that is wrong with a payload, and where."""
+
+    code: str
+    path: str
+    message: str
+    expected: str = ""
+    seen: str = ""
+
+    def __str__(self) -> str:
+        text = f"{self.code} at {self.path}"
+        if self.message:
+            text += f": {self.message}"
+        if self.expected or self.seen:
+            text += f" (expected {self.expected}; saw {self.seen})"
+        return text
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The decision on one handoff.
+
+    `confidence` is the probability that the handoff is sound: 0 when a check failed or nothing
+    could be checked. `graded_in_part` means that the grader could not read all of it.
+    """
+
+    outcome: Outcome
+    confidence: float
+    reason: str
+    edge: str
+    id: str
+    findings: tuple[Finding, ...] = ()
+    graded_in_part: bool = False
+
+    @property
+    def is_plausible(self) -> bool:
+        return self.outcome == "pass"
