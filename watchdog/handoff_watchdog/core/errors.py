@@ -1,5 +1,7 @@
 """Errors. Misuse and a halted handoff have different base classes."""
 
+import logging
+import warnings
 from typing import Self
 
 from pydantic import ValidationError
@@ -40,9 +42,19 @@ class HandoffUncheckedError(HandoffRejectedError):
     _what_happened = "could not be checked"
 
 
+def warn(message: str) -> None:
+    """Where the host turns warnings into errors, a verdict must still stand."""
+    try:
+        warnings.warn(message, WatchdogWarning, stacklevel=2)
+    except WatchdogWarning:
+        logging.getLogger("handoff_watchdog").warning(message)
+
+
 def first_problem(error: ValidationError) -> str:
     """Name the key and the fault, without the input, which may be private."""
     problem = error.errors(include_url=False)[0]
     key = ".".join(str(part) for part in problem["loc"])
     message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        message = "there is no such key"
     return f"{key}: {message}" if key else message

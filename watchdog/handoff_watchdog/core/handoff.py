@@ -1,5 +1,6 @@
 """A handoff as checks and graders see it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -39,6 +40,8 @@ class Evidence:
     expected: str
     seen: str
     weight: Weight = "proof"
+    is_faint: bool = False
+    """A sign that honest payloads often show, so that no profile may halt on it."""
 
 
 def proof_if(certain: object) -> Weight:
@@ -54,8 +57,11 @@ class Handoff:
     request: Any = None
     payload: Any = None
     sources: Any = None
+    task: str = ""
     expect: tuple[str, ...] = ()
     descriptions: Mapping[str, str] = field(default_factory=dict)
     evidence: tuple[Evidence, ...] = ()
     tolerated: frozenset[str] = frozenset()
     """Kinds of fault that the edge has silenced."""
+    deadline: float = math.inf
+    """When the gate stops waiting for a grade, by `time.monotonic()`."""

@@ -73,6 +73,10 @@ class Redactor:
             longest = sorted(forms, key=len, reverse=True)[:_MOST_ECHOES]
             self._echoes = re.compile("|".join(map(re.escape, longest)), re.IGNORECASE)
 
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self._secrets)
+
     def hides(self, path: Path) -> bool:
         return any(pattern.covers(path) for pattern in self._patterns) or any(
             isinstance(step, str) and self._is_secret(step) for step in path

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Outcome = Literal["pass", "reject", "unchecked"]
+Mode = Literal["enforce", "observe", "off"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,12 @@ class Verdict:
     id: str
     findings: tuple[Finding, ...] = ()
     graded_in_part: bool = False
+    mode: Mode = "enforce"
+    duration_ms: float = 0.0
+    run_id: str | None = None
+
+    def __str__(self) -> str:
+        return self.reason
 
     @property
     def is_plausible(self) -> bool:

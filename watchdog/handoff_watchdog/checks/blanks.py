@@ -1,0 +1,110 @@
+"""Empty payloads, and records that hold only defaults."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from handoff_watchdog.checks.survey import EXTRACTS, Survey
+from handoff_watchdog.checks.view import is_wrapper
+from handoff_watchdog.core.handoff import Evidence, proof_if
+from handoff_watchdog.core.paths import Path, last_key
+from handoff_watchdog.core.text import key_words, shown, word_set
+
+_STAND_INS = frozenset(
+    {"", "n/a", "not available", "not set", "not specified", "no data", "00:00", "00:00:00"}
+) | word_set(
+    "- -- --- ? ... unknown default none null nil na nan undefined string str tbd todo empty "
+    "placeholder unspecified unavailable missing untitled unnamed xxx"
+)
+_ZEROS = word_set("0 0.0 0.00 -1")
+_EPOCH = re.compile(r"1970-01-01|0001-01-01|0000-00-00|1900-01-01|0{8}-0{4}")
+_SAMPLE = re.compile(
+    r"(?:(?:john|jane) doe|(?:test|sample|dummy|mock|fake|default|placeholder|example|fallback"
+    r"|unknown)(?:[ _-]\w+){0,2}|foo|bar|baz|lorem ipsum.*|123 main st\w*|(?:test|user|foo)@\w+\.com)"
+)
+_USUALLY_EMPTY = word_set("error warning tag label meta metadata note message")
+
+
+def is_empty(value: Any) -> bool:
+    return value in (None, [], {}) or (isinstance(value, str) and not value.strip())
+
+
+def empties(survey: Survey) -> Iterator[Evidence]:
+    view = survey.payload
+    hollow = [(path, value) for path, value in (*view.lists, *view.objects) if not value]
+    hollow = [
+        (path, value)
+        for path, value in hollow
+        if not path or _USUALLY_EMPTY.isdisjoint(key_words(last_key(path)))
+    ]
+    hollow.sort(key=lambda item: (len(item[0]), str(item[0])))
+    blank = [(c.paths[0], c.values[0]) for c in view.content if all(map(is_empty, c.values))]
+    if len(blank) == len(view.content) and len(blank) < 3:
+        if gaps := hollow or blank:
+            path, value = gaps[0]
+            message = "is an empty list" if value == [] else "is empty"
+            yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+        return
+    reported: set[str] = set()
+    for path, value in hollow:
+        if last_key(path) not in reported and len(reported) < 3:
+            reported.add(last_key(path))
+            message = "is empty inside a record"
+            yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+
+
+def _kind_of_default(value: Any) -> str:
+    if value is None:
+        return "null"
+    if not isinstance(value, str):
+        return "zero" if value in (0, -1) else ""
+    if len(value) > 40:
+        return ""
+    text = value.strip().lower()
+    if text in _STAND_INS or _EPOCH.match(text):
+        return "stand-in"
+    return "zero" if text in _ZEROS else "sample" if _SAMPLE.fullmatch(text) else ""
+
+
+def defaults(survey: Survey) -> Iterator[Evidence]:
+    asked = {value for ask in survey.asks for value in ask.values if isinstance(value, str)}
+    asked_keys = {ask.column.words for ask in survey.asks}
+    # A record is a row of the outermost list, or else everything outside lists.
+    records: dict[Path, list[tuple[str, Any]]] = defaultdict(list)
+    real: dict[Path, int] = defaultdict(int)
+    for column in survey.payload.content:
+        first = column.paths[0]
+        index = next((i for i, step in enumerate(first) if isinstance(step, int)), None)
+        is_row = index is not None and all(map(is_wrapper, first[:index]))
+        is_row |= index == 1 and len(column.values) > 2
+        cut = index + 1 if index is not None and is_row else 0
+        kinds = {value: _kind_of_default(value) for value in set(column.values)}
+        may_echo = column.words in asked_keys
+        for path, value in zip(column.paths, column.values, strict=True):
+            if value in asked or isinstance(value, bool) or value in ("True", "False"):
+                continue
+            if kinds[value]:
+                records[path[:cut]].append((kinds[value], value))
+            elif not may_echo:
+                real[path[:cut]] += 1
+    if not records:
+        return
+    path = max(records, key=lambda p: (len(records[p]) / (len(records[p]) + real[p]), str(p)))
+    found = records[path]
+    total = len(found) + real[path]
+    samples = sum(kind == "sample" for kind, _ in found)
+    if (len(found) < total / 2 and samples < 2) or (total == 1 and found[0][1] is None):
+        return
+    stand_ins = sum(kind == "stand-in" for kind, _ in found)
+    share = "all" if len(found) == total else "most" if len(found) > total / 2 else "some"
+    what = "zero" if all(kind == "zero" for kind, _ in found) else "defaults"
+    yield Evidence(
+        "default_fallback",
+        path,
+        f"{share} values are {what} ({len(found)} of {total})",
+        "real values",
+        ", ".join(sorted({shown(value) for _, value in found})[:4]),
+        proof_if(share == "all" and total >= 4 and stand_ins >= 3 and not survey.is_for(EXTRACTS)),
+        is_faint=len(found) < max(3, 0.75 * total) or what == "zero",
+    )

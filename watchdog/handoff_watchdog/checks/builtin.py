@@ -1,0 +1,59 @@
+"""Run the checks that need no configuration."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from handoff_watchdog.checks import (
+    blanks,
+    bounds,
+    consistency,
+    counts,
+    extraction,
+    failures,
+    grounding,
+    matching,
+    measures,
+    overlap,
+    sums,
+    truncation,
+    wording,
+)
+from handoff_watchdog.checks.survey import Survey
+from handoff_watchdog.core.handoff import Evidence, Handoff
+
+# The order is that of the grader's digest, which has room for only the first few signs.
+_CHECKS: tuple[Callable[[Survey], Iterable[Evidence]], ...] = (
+    failures.failures,
+    wording.orders_to_the_checker,
+    truncation.cut_off_data,
+    counts.counts,
+    blanks.defaults,
+    matching.request_against_payload,
+    bounds.ranges,
+    extraction.ids_from_text,
+    blanks.empties,
+    wording.placeholders,
+    wording.refusals,
+    sums.sums,
+    sums.line_totals,
+    consistency.order_of_fields,
+    consistency.impossible_values,
+    consistency.record_against_its_rows,
+    measures.scales,
+    measures.units,
+    measures.staleness,
+    grounding.unsupported_claims,
+    truncation.cut_off_text,
+    overlap.word_overlap,
+)
+
+
+def examine(handoff: Handoff) -> Handoff:
+    """The handoff with the checks' evidence, and with any JSON inside strings opened up."""
+    survey = Survey(handoff)
+    return replace(
+        handoff,
+        payload=survey.payload.root,
+        request=survey.request.root,
+        evidence=tuple(evidence for check in _CHECKS for evidence in check(survey)),
+    )

@@ -1,0 +1,119 @@
+"""Fields of one record that cannot both be right, and values that cannot be at all."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from handoff_watchdog.checks.survey import Survey
+from handoff_watchdog.checks.values import as_date, as_number, is_id_key, likeness
+from handoff_watchdog.core.handoff import Evidence, proof_if
+from handoff_watchdog.core.text import key_words, shown, word_set
+
+_FIRST_THEN = (
+    ("start", "end"),
+    ("started", "ended"),
+    ("started", "finished"),
+    ("started", "completed"),
+    ("from", "to"),
+    ("in", "out"),
+    ("checkin", "checkout"),
+    ("departure", "return"),
+    ("pickup", "dropoff"),
+    ("pickup", "return"),
+    ("opened", "closed"),
+    ("shipped", "delivered"),
+    ("ordered", "delivered"),
+    ("issued", "expire"),
+    ("issue", "due"),
+    ("created", "closed"),
+    ("created", "resolved"),
+    ("min", "max"),
+    ("minimum", "maximum"),
+    ("low", "high"),
+)
+_OF_NUMBERS = word_set("min minimum low")
+_NATURAL_RANGES = {
+    "latitude": (-90, 90),
+    "lat": (-90, 90),
+    "longitude": (-180, 360),
+    "probability": (0, 100),
+    "confidence": (0, 100),
+    "humidity": (0, 100),
+    "age": (0, float("inf")),
+    "price": (0, float("inf")),
+    "duration": (0, float("inf")),
+}
+_EACH_ROWS_OWN = word_set(
+    "name title status state type description date time at url note text message label kind "
+    "value key version summary body content path email category role created updated source"
+)
+
+
+@lru_cache(maxsize=1024)
+def _ordered_pairs(keys: tuple[str, ...]) -> list[tuple[str, str, bool]]:
+    by_words = {key_words(key): key for key in sorted(keys)}
+    return [
+        (key, by_words[later], first in _OF_NUMBERS)
+        for words, key in by_words.items()
+        for first, then in _FIRST_THEN
+        if first in words
+        and (later := tuple(then if word == first else word for word in words)) in by_words
+    ]
+
+
+def order_of_fields(survey: Survey) -> Iterator[Evidence]:
+    for path, record in survey.payload.objects:
+        for first, then, of_numbers in _ordered_pairs(tuple(record)) if len(record) < 200 else ():
+            read: Any = as_number if of_numbers else as_date
+            low, high = read(record[first]), read(record[then])
+            # Zero, -1 and dates of long ago stand for "no limit" or "not yet".
+            if (
+                low is None
+                or high is None
+                or low <= high
+                or (high <= 0 if of_numbers else high.year <= 1970)
+            ):
+                continue
+            yield Evidence(
+                "contradiction",
+                (*path, then),
+                f"is {'below' if of_numbers else 'before'} its {' '.join(key_words(first))}",
+                f"at least {shown(record[first])}",
+                shown(record[then]),
+                proof_if(
+                    not of_numbers and (low - high).days > 1 and "from" not in key_words(first)
+                ),
+            )
+            return
+
+
+def impossible_values(survey: Survey) -> Iterator[Evidence]:
+    for column in survey.payload.content:
+        if limits := column.words and _NATURAL_RANGES.get(column.words[-1]):
+            for path, value in zip(column.paths, column.values, strict=True):
+                number = as_number(value)
+                if number not in (None, -1) and not limits[0] <= (number or 0) <= limits[1]:
+                    expected = f"{limits[0]} to {limits[1]}".replace("to inf", "or more")
+                    message = "is outside its natural range"
+                    yield Evidence("contradiction", path, message, expected, shown(value), "sign")
+                    break
+
+
+def record_against_its_rows(survey: Survey) -> Iterator[Evidence]:
+    """A trip's origin should be the origin of one of its legs; an order's currency, its items'."""
+    for path, record in survey.payload.objects:
+        for name, rows in record.items():
+            if type(rows) is not list or not rows or type(rows[0]) is not dict:
+                continue
+            for key in sorted(record.keys() & rows[0].keys()):
+                words, value = key_words(key), record[key]
+                if not isinstance(value, str) or not words or words[-1] in _EACH_ROWS_OWN:
+                    continue
+                if is_id_key(words) or as_number(value) is not None or as_date(value):
+                    continue
+                cells = (cell for row in rows if type(row) is dict for cell in row.values())
+                if value not in cells and likeness(value, rows[0][key]) == "different":
+                    message = f"appears in none of its own {' '.join(key_words(name))} rows"
+                    expected, seen = shown(rows[0][key]), shown(value)
+                    yield Evidence("contradiction", (*path, key), message, expected, seen, "sign")
+                    return

@@ -1,0 +1,213 @@
+"""Numbers, ids, dates and links in prose must come from the source material."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from handoff_watchdog.checks.survey import Survey, context, stems
+from handoff_watchdog.checks.values import (
+    NUMBER_WORDS,
+    WRITTEN_DATE,
+    WRITTEN_TIME,
+    Day,
+    as_days,
+    as_minutes,
+    fold,
+    same_day,
+    squashed,
+)
+from handoff_watchdog.core.handoff import Evidence, proof_if
+from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.text import shown
+
+_LINK = re.compile(
+    r"https?://[^\s<>\"')\]]{1,500}|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,60}\.[\w.]{2,60}"
+)
+_ID = re.compile(r"(?<![\w-])(?:[A-Z]{1,8}[-_]?\d{3}[\w-]{0,40}|[a-z]{2,8}_[a-z]{0,9}\d\w{2,40})")
+_NUMBER = re.compile(
+    r"(?<![\w.])(\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(\.\d{1,9})?"
+    r"(?: ?(k|m|bn?|thousand|million|billion)\b)?",
+    re.IGNORECASE,
+)
+_NOT_A_CLAIM = re.compile(
+    r"^\s{0,9}\d\d?[.)] |\[\^?\d{1,3}(?:, ?\d{1,3}){0,9}\]|24/7", re.MULTILINE
+)
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+_SPELLED = NUMBER_WORDS | {
+    "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80,
+    "ninety": 90, "hundred": 100, "thousand": 1000, "dozen": 12, "half": 50, "quarter": 25,
+}  # fmt: skip
+_SPELLED_NUMBER = re.compile(rf"\b({'|'.join(_SPELLED)})(?:[- ]({'|'.join(_SPELLED)}))?\b")
+_RESTATES = stems(
+    r"summar rewrit reword rephras paraphras words?\b condens shorten recap digest tl;?dr extract "
+    r"translat abstract faithful ground cit(?:e|ing) based\son from\sthe using\sonly (?:provid|suppli)ed"
+)
+_COMPOSES = stems(
+    r"repl(?:y|ies) answer respond draft writ compos explain tell notif brief sentence note\b "
+    r"caption narrat turn\b state\b"
+)
+_LOOKS_UP = re.compile(r"(?:get|find|search|fetch|look|list|retriev|read|quer|run|execut)")
+_STRICT = stems(r"summar condens recap faithful only without\s(?:chang|add) changing\snone")
+_COPIES_OUT = stems(r"extract pars pulls?\sout")
+_MOST_OPERANDS = 30
+_MOST_CLAIMS = 200
+
+
+def restates_material(survey: Survey) -> bool:
+    """Whether the node words what it was given, rather than looking something up."""
+    if survey.handoff.sources is not None:
+        return True
+    has_material = len(survey.request.text) > 60 or len(survey.request.columns) > 1
+    if not has_material or _LOOKS_UP.match(survey.purpose) or len(survey.payload.content) > 8:
+        return False
+    return survey.is_for(_RESTATES) or survey.is_for(_COMPOSES)
+
+
+class _Source:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def squashed(self) -> str:
+        return squashed(self.text)
+
+    @cached_property
+    def days(self) -> frozenset[Day]:
+        written = set(WRITTEN_DATE.findall(self.text))
+        return frozenset(day for text in written for day in as_days(text))
+
+    @cached_property
+    def minutes(self) -> set[int]:
+        times = (as_minutes(match[0]) for match in WRITTEN_TIME.finditer(self.text))
+        return {time % 720 for time in times if time is not None}
+
+    @cached_property
+    def numbers(self) -> set[float]:
+        found = {float(digits) for digits in re.findall(r"\d{1,18}", self.text)}
+        for match in _NUMBER.finditer(self.text):
+            found |= {_value(match), float(match[1].replace(",", "") + (match[2] or ""))}
+        # Much of the world writes 1.234,56.
+        for whole, cents in re.findall(
+            r"(?<![\d.])(\d{1,3}(?:[. ]\d{3}){0,4}),(\d\d?)\b", self.text
+        ):
+            found.add(float(re.sub("[. ]", "", whole) + "." + cents))
+        for first, second in _SPELLED_NUMBER.findall(self.text.lower()):
+            a, b = _SPELLED[first], _SPELLED.get(second, 0)
+            found |= {a, b, a + b, a * b}
+        return found
+
+    @cached_property
+    def derived(self) -> set[float]:
+        plain = WRITTEN_TIME.sub(" ", WRITTEN_DATE.sub(" ", _ID.sub(" ", self.text[:20_000])))
+        written = [_value(match) for match in _NUMBER.finditer(plain)][:_MOST_OPERANDS]
+        written += [_SPELLED[word] for word, _ in _SPELLED_NUMBER.findall(plain.lower())[:5]]
+        found = {sum(written[i:j]) for i in range(len(written)) for j in range(i, len(written) + 1)}
+        for a, b in itertools.permutations(written, 2):
+            found |= {a + b, a - b, a * b, a * b / 100, a * (1 + b / 100), a * (1 - b / 100)}
+            if b:
+                found |= {a / b, 100 * a / b, abs(100 * (a - b) / b)}
+        return found | {a * factor for a in written for factor in (12, 60, 1 / 60, 1 / 12, 7, 24)}
+
+
+def _value(match: re.Match[str]) -> float:
+    number = float(match[1].replace(",", "") + (match[2] or ""))
+    return number * _SCALES.get((match[3] or "").lower(), 1)
+
+
+def _is_rounded_from(match: re.Match[str], candidates: set[float], loosely: bool) -> bool:
+    digits = match[1].replace(",", "")
+    if match[2]:
+        step = 10.0 ** (1 - len(match[2]))
+    else:
+        step = 10.0 ** (len(digits) - len(digits.rstrip("0"))) if loosely else 1
+    step *= _SCALES.get((match[3] or "").lower(), 1)
+    value = _value(match)
+    slack = min(step * (0.99 if loosely else 0.51), abs(value) * 0.1)
+    return any(abs(candidate - value) <= slack for candidate in candidates)
+
+
+def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
+    if not restates_material(survey):
+        return
+    source = _Source(f"{survey.given_text}\n{survey.handoff.purpose}")
+    is_declared = survey.handoff.sources is not None
+    is_strict = is_declared or (survey.is_for(_STRICT) and len(survey.request.text) > 150)
+    missing, supported = [], 0
+    for path, text in survey.payload.prose[:_MOST_CLAIMS]:
+        for kind, claim, is_found in itertools.islice(_claims(text, source), _MOST_CLAIMS):
+            supported += is_found
+            if not is_found:
+                missing.append(_unsupported(path, kind, claim, is_strict, is_declared))
+        if supported + len(missing) > _MOST_CLAIMS:
+            break
+    if survey.is_for(_COPIES_OUT):
+        missing += _values_not_in_source(survey, source)
+    yield from sorted(missing, key=lambda evidence: evidence.weight)[:4]
+    if supported and not missing:
+        yield context("its figures are in the source")
+
+
+def _values_not_in_source(survey: Survey, source: _Source) -> Iterator[Evidence]:
+    """An extractor's fields are claims too, though it may have converted them."""
+    for column in survey.payload.content:
+        for path, value in zip(column.paths[:10], column.values, strict=False):
+            if (
+                value
+                and len(str(value)) < 40
+                and " " not in str(value)
+                and "confidence" not in column.words
+            ):
+                for kind, claim, is_found in _claims(str(value), source):
+                    if not is_found:
+                        yield _unsupported(path, kind, claim, is_strict=False, is_declared=False)
+
+
+def _unsupported(path: Path, kind: str, claim: str, is_strict: bool, is_declared: bool) -> Evidence:
+    # A small number may be a count of things in the source, and a date may be worked out.
+    is_small = kind == "number" and claim.isdigit() and int(claim) <= 12
+    is_certain = is_strict if kind in ("link", "id") else is_declared and not is_small
+    message = f"this {kind} is not in the source"
+    expected = "only what the source holds"
+    return Evidence(
+        "unsupported_claim", path, message, expected, shown(claim), proof_if(is_certain), is_small
+    )
+
+
+def _claims(text: str, source: _Source) -> Iterator[tuple[str, str, bool]]:
+    for link in _LINK.findall(text):
+        link = link.rstrip(".,;:!?")
+        bare = re.sub(r"^https?://(?:www\.)?|#.*", "", fold(link))
+        yield "link", link, squashed(bare) in source.squashed
+    text = _NOT_A_CLAIM.sub(" ", _LINK.sub(" ", text))
+    for identifier in _ID.findall(text):
+        yield "id", identifier, squashed(identifier) in source.squashed
+    text = _ID.sub(" ", text)
+    for date in WRITTEN_DATE.findall(text):
+        if days := as_days(date):
+            # A source may give a day without its month: "from 3 to 5 May".
+            is_in_parts = not source.days and all(day.day in source.numbers for day in days)
+            in_a_span = any(
+                day.month == known.month
+                and re.search(
+                    rf"\b{day.day}(?:st|nd|rd|th)? ?(?:to|and|[-–])|(?:to|and|the|[–]) ?{day.day}(?!\d)",
+                    source.text,
+                )
+                for day in days
+                for known in source.days
+            )
+            yield "date", date, same_day(days, source.days) or is_in_parts or in_a_span
+    text = WRITTEN_DATE.sub(" ", text)
+    for time in WRITTEN_TIME.finditer(text):
+        minutes = (as_minutes(time[0]) or 0) % 720
+        is_a_bare_hour = not minutes % 60 and not source.minutes and int(time[1]) in source.numbers
+        yield "time", time[0], minutes in source.minutes or is_a_bare_hour
+    for match in _NUMBER.finditer(WRITTEN_TIME.sub(" ", text)):
+        value = _value(match)
+        yield (
+            "number",
+            match[0],
+            not source.numbers.isdisjoint({value, round(value * 100, 6), round(value / 100, 8)})
+            or _is_rounded_from(match, source.numbers, loosely=True)
+            or (value > 12 and _is_rounded_from(match, source.derived, loosely=False)),
+        )

@@ -1,0 +1,130 @@
+"""Signs of the wrong unit, and of data too old for the request."""
+
+import re
+from collections.abc import Iterator
+
+from handoff_watchdog.checks.survey import Survey, context, stems
+from handoff_watchdog.checks.values import WRITTEN_DATE, as_bool, as_date, as_number, tokens
+from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.text import counted, shown, word_set
+
+# Within a family, each string names one unit.
+_FAMILIES = [
+    [word_set(unit) for unit in family]
+    for family in (
+        ("celsius °c metric", "fahrenheit °f imperial", "kelvin"),
+        (
+            "km kilometer kilometre kilometers kilometres kmh kph metric",
+            "mi mile miles mph imperial",
+        ),
+        ("kg kilogram kilograms metric", "lb lbs imperial", "grams gram"),
+        ("meter metre meters metres metric", "ft feet imperial"),
+        ("cm centimeters centimetres metric", "inch inches imperial", "mm millimeters"),
+        ("liter litre liters litres metric", "gal gallon gallons imperial"),
+        ("usd dollars $", "eur euro euros €", "gbp £", "jpy yen ¥", "inr rupees ₹", "cad", "chf"),
+        ("ms millisecond milliseconds millis", "second seconds sec", "minutes", "hours"),
+        ("mg milligrams", "mcg micrograms"),
+        ("hectare hectares ha", "acre acres"),
+        ("mmol", "dl"),
+        ("thousands", "millions", "billions"),
+        ("kwh", "mwh", "wh"),
+        ("bytes", "kb", "mb mib megabytes", "gb gib gigabytes"),
+    )
+]
+_UNIT_TOKEN = re.compile(r"°[cf]|[$€£¥₹]|[a-z]+")
+_WANTS_FRESH = stems(
+    r"current latest today now\b live\b real-?time fresh up-to-date upcoming recent"
+)
+_NOW_KEYS = word_set("now today current requested request asof")
+
+
+def units(survey: Survey) -> Iterator[Evidence]:
+    short_arguments = " ".join(str(value) for ask in survey.asks for value in ask.values[:3])
+    wanted = set(_UNIT_TOKEN.findall(f"{survey.purpose} {short_arguments}".lower()))
+    families = [family for family in _FAMILIES if any(unit & wanted for unit in family)]
+    if not families:
+        return
+    used = set(_UNIT_TOKEN.findall(survey.payload_folded[:5000])) | survey.payload.key_vocabulary
+    used |= {f"°{letter}" for letter in "cf" if letter in used}
+    named = set(_UNIT_TOKEN.findall(survey.purpose))
+    for family in families:
+        # The purpose says what to deliver; the request may hold what to convert from.
+        asked = [u for u in family if u & named] or [u for u in family if u & wanted]
+        other = [unit & used for unit in family if unit not in asked and unit & used]
+        if other and not any(unit & used for unit in asked):
+            expected, seen = min(asked[0] & wanted), min(other[0])
+            yield Evidence("wrong_unit", (), "uses another unit", expected, seen, "sign")
+            return
+
+
+def scales(survey: Survey) -> Iterator[Evidence]:
+    """An amount that comes back a hundred or a thousand times larger or smaller."""
+    amounts = [
+        (ask, number)
+        for ask in survey.asks
+        if not ask.is_id and ask.relation == "equals" and (number := as_number(ask.values[0]))
+    ]
+    for ask, number in amounts:
+        for column in survey.payload.content[:100]:
+            got = as_number(column.values[0])
+            if got and column.words == ask.column.words:
+                ratio = round(max(got / number, number / got), 3)
+                if ratio in (60, 100, 1000):
+                    message = f"is off by a factor of {ratio:g}"
+                    expected, seen = shown(ask.values[0]), shown(column.values[0])
+                    yield Evidence("wrong_unit", column.paths[0], message, expected, seen, "sign")
+                    return
+
+
+def staleness(survey: Survey) -> Iterator[Evidence]:
+    """Judged against the request's own date, so that a recorded handoff keeps its verdict."""
+    for column in survey.payload.columns:
+        if "stale" in column.words and as_bool(column.values[0]):
+            yield Evidence("stale", column.paths[0], "is marked stale", "false", "true", "sign")
+            return
+    dated = [(ask, date) for ask in survey.asks if (date := as_date(ask.values[0]))]
+    says_now = [
+        d for ask, d in dated if _NOW_KEYS & set(ask.column.words) or ask.name in ("as of", "at")
+    ]
+    if not says_now and (
+        survey.is_for(_WANTS_FRESH) or "today" in tokens(survey.request.text[:300])
+    ):
+        written = WRITTEN_DATE.findall(survey.request.text[:500])
+        says_now = [date for text in written if (date := as_date(text))]
+    if not says_now:
+        return
+    asked = {ask.column.words for ask in survey.asks}
+    stamps = [
+        (date, path, value)
+        for column in survey.payload.columns
+        if column.words not in asked and isinstance(column.values[0], str)
+        for path, value in zip(column.paths, column.values, strict=True)
+        if (date := as_date(value))
+    ]
+    stamps += [
+        (date, path, written)
+        for path, text in survey.payload.prose[:3]
+        for written in WRITTEN_DATE.findall(text[:1000])
+        if (date := as_date(written))
+    ]
+    if not stamps:
+        return
+    newest, path, value = max(stamps, key=lambda stamp: (stamp[0], str(stamp[1])))
+    age = (max(says_now) - newest).days
+    if age <= 1:
+        yield context("is up to date")
+        return
+    span = counted(age, "day") if age < 60 else counted(age // 30, "month")
+    message = f"is {span} older than the request"
+    yield Evidence("stale", path, message, str(max(says_now)), shown(value), "sign")
+
+
+def same_unit(name: str, text: str) -> bool:
+    """Whether `text` names the unit, as "km", "Kilometres" and "12 km" all do."""
+    wanted, written = (
+        re.sub(r"^°|[\d.,\s+-]", "", t.lower()[:100]).lstrip("°") for t in (name, text)
+    )
+    units = (unit - {"metric", "imperial"} for family in _FAMILIES for unit in family)
+    return wanted == written or any(
+        {wanted, written} <= {word.lstrip("°") for word in unit} for unit in units
+    )

@@ -1,0 +1,1 @@
+"""Graders: the built-in one, and the ways to bring another."""

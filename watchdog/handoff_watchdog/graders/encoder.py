@@ -1,0 +1,85 @@
+"""The built-in grader: a small encoder, shipped in the package and run by llama.cpp."""
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handoff_watchdog.core.forks import reset_after_fork
+from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.graders.digest import MAX_TOKENS, render
+from handoff_watchdog.graders.head import METADATA_KEY, Head, Vector
+from handoff_watchdog.graders.protocol import Grade, GraderError
+
+if TYPE_CHECKING:
+    from handoff_watchdog.graders.runtime import Context, Model
+
+SHIPPED_MODEL = Path(__file__).with_name("grader.gguf")
+_MOST_COPIES = 3
+
+
+class EncoderGrader:
+    """Loads on first use. Callers at the same moment get a context each over the same weights."""
+
+    sees_secrets = True
+
+    def __init__(self, path: Path = SHIPPED_MODEL) -> None:
+        self._path = path
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.concurrency = min(cores or 1, _MOST_COPIES)
+        self._head: Head | None = None
+        self._model: Model | None = None
+        self._idle: list[Context] = []
+        self.after_fork()
+        reset_after_fork(self)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return (shipped_grader, ()) if self._path == SHIPPED_MODEL else (type(self), (self._path,))
+
+    def after_fork(self) -> None:
+        self._turns = threading.Semaphore(self.concurrency)
+        self._loading = threading.Lock()
+
+    @property
+    def name(self) -> str:
+        return self.head.name
+
+    @property
+    def head(self) -> Head:
+        if self._head is None:
+            self.embed("")
+        assert self._head is not None
+        return self._head
+
+    def grade(self, handoff: Handoff) -> Grade:
+        digest = render(handoff)
+        embedding, was_cut = self.embed(digest.text)
+        in_part = digest.is_partial or was_cut or bool(handoff.expect)
+        return self.head.grade(embedding, handoff, in_part)
+
+    def embed(self, text: str) -> tuple[Vector, bool]:
+        """The text's embedding, and whether the text had to be cut to fit."""
+        with self._turns:
+            with self._loading:
+                context = self._idle.pop() if self._idle else self._new_context()
+            result = context.embed(text)
+            self._idle.append(context)
+        return result
+
+    def _new_context(self) -> "Context":
+        from handoff_watchdog.graders.runtime import Context, Model
+
+        try:
+            self._model = self._model or Model(self._path)
+            self._head = self._head or Head.from_metadata(self._model.metadata(METADATA_KEY))
+            return Context(self._model, MAX_TOKENS)
+        except ValueError as error:
+            raise GraderError(
+                f"the model {self._path} is missing or damaged; reinstall handoff-watchdog"
+            ) from error
+
+
+@cache
+def shipped_grader() -> EncoderGrader:
+    return EncoderGrader()
