@@ -1,0 +1,1 @@
+"""How the built-in grader is made. The package never imports this."""
