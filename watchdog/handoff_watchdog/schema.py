@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails, SchemaError, SchemaValidator, core_schema
 
-from handoff_watchdog.core.errors import WatchdogUsageError, WatchdogWarning
+from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.plain import Copier
@@ -109,7 +109,7 @@ class Schema:
                 )
                 for name, field in fields.items()
             },
-            config={**node.get("config", {}), "extra_fields_behavior": "ignore"},
+            config=node.get("config", {}) | {"extra_fields_behavior": "ignore"},
         )
 
         def check_fields(instance: Any, validate: Callable[[Any], Any]) -> Any:
@@ -181,7 +181,9 @@ def _data_path(detail: ErrorDetails, payload: Any) -> Path:
         else:
             is_record = hasattr(payload, "__dict__") or hasattr(payload, "__slots__")
             child = getattr(payload, step, _MISSING) if is_record else _MISSING
-        if child is not _MISSING or (detail["type"] == "missing" and position == len(detail["loc"])):
+        if child is not _MISSING or (
+            detail["type"] == "missing" and position == len(detail["loc"])
+        ):
             path.append(step)
             payload = child
     return tuple(path)
@@ -212,10 +214,8 @@ def annotated_schema(resolve: Callable[[], Any], edge: str) -> Schema | None:
         annotation = resolve()
         return None if annotation is Any else declared_schema(annotation)
     except (WatchdogUsageError, NameError, AttributeError, SyntaxError, TypeError) as error:
-        warnings.warn(
+        warn(
             f"Edge {edge!r} has no schema, but the other stages still run. Pass schema= to give "
-            f"it one. Its annotation could not be used: {error}",
-            WatchdogWarning,
-            stacklevel=2,
+            f"it one. Its annotation could not be used: {error}"
         )
         return None

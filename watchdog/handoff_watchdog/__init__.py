@@ -1,0 +1,31 @@
+"""Stop well-formed but wrong payloads between the nodes of an agent pipeline."""
+
+from handoff_watchdog import checks
+from handoff_watchdog.core.errors import (
+    HandoffRejectedError,
+    HandoffUncheckedError,
+    WatchdogUsageError,
+    WatchdogWarning,
+)
+from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.verdict import Finding, Verdict
+from handoff_watchdog.graders.protocol import Grade, Grader
+from handoff_watchdog.retrying import feedback
+from handoff_watchdog.watchdog import Watchdog, guard, handoff
+
+__all__ = [
+    "Finding",
+    "Grade",
+    "Grader",
+    "Handoff",
+    "HandoffRejectedError",
+    "HandoffUncheckedError",
+    "Verdict",
+    "Watchdog",
+    "WatchdogUsageError",
+    "WatchdogWarning",
+    "checks",
+    "feedback",
+    "guard",
+    "handoff",
+]

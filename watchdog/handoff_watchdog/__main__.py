@@ -1,0 +1,3 @@
+from handoff_watchdog.cli import main
+
+main()

@@ -1,0 +1,42 @@
+"""The `handoff-watchdog` command."""
+
+import os
+import sys
+
+import typer
+
+from handoff_watchdog.cli import demo, doctor, evaluating, labelling, reading, reporting, tuning
+from handoff_watchdog.cli.terminal import errors, plain
+from handoff_watchdog.core.errors import WatchdogUsageError
+
+app = typer.Typer(
+    help="Read, review and tune the gates on an agent pipeline's handoffs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    reading.logs,
+    reading.show,
+    reporting.stats,
+    reporting.report,
+    labelling.label,
+    tuning.learn,
+    tuning.calibrate,
+    tuning.replay,
+    doctor.doctor,
+):
+    app.command()(command)
+app.command("eval")(evaluating.evaluate)
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (WatchdogUsageError, OSError) as error:
+        errors.print(plain(f"Error: {error}", "red"))
+        raise SystemExit(2) from None

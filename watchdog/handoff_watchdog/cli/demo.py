@@ -1,0 +1,39 @@
+"""`demo`."""
+
+import logging
+
+import typer
+
+from handoff_watchdog.cli.refunds import SCENARIOS, run_pipeline
+from handoff_watchdog.cli.terminal import say
+from handoff_watchdog.core.errors import HandoffRejectedError
+from handoff_watchdog.watchdog import Watchdog
+
+
+def demo() -> None:
+    """Run a refund pipeline without the gate, and then with it."""
+    # The demo prints each rejection itself.
+    logging.getLogger("handoff_watchdog").addHandler(logging.NullHandler())
+    say("A support pipeline: classify the ticket -> fetch the history -> draft the reply")
+    say()
+    say("Unguarded", "bold underline")
+    say(f"{SCENARIOS[0].title}, and nothing raises.", "bold")
+    say(f"  Ticket: {SCENARIOS[0].ticket}")
+    say(f"  Email:  {run_pipeline(SCENARIOS[0], None)}", "red")
+    say()
+
+    say("Guarded", "bold underline")
+    dog = Watchdog(config=None, profiles=None)
+    dog.warm_up()
+    surprises = 0
+    for scenario in SCENARIOS:
+        say(scenario.title, "bold")
+        try:
+            say(f"  Passed. Email: {run_pipeline(scenario, dog)}", "green")
+            surprises += not scenario.is_sound
+        except HandoffRejectedError as error:
+            say(f"  Halted. {error}", "yellow")
+            surprises += scenario.is_sound
+    say()
+    say("Next: `handoff-watchdog logs` lists these decisions, and `show ID` explains one.")
+    raise typer.Exit(1 if surprises else 0)

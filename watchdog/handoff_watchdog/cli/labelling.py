@@ -1,0 +1,94 @@
+"""`label`."""
+
+import heapq
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from handoff_watchdog.cli.options import EdgeFilter, is_edge, open_log, places
+from handoff_watchdog.cli.reading import print_record
+from handoff_watchdog.cli.terminal import console, say
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.text import counted
+from handoff_watchdog.log.labels import save_label
+from handoff_watchdog.log.reader import LogReader
+from handoff_watchdog.log.record import Record
+
+_MOST_TO_REVIEW = 200
+
+
+def label(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID... good|bad]", help="With no id, review by keyboard."),
+    ] = None,
+    log: Annotated[
+        list[Path] | None, typer.Option(help="A log file or folder; repeatable.")
+    ] = None,
+    edge: EdgeFilter = None,
+) -> None:
+    """Mark records good or bad, for `learn`, `calibrate` and `eval`."""
+    first = places(log)[0]
+    folder = first if first.is_dir() else first.parent
+    with open_log([*places(log), *folder.glob("labels.jsonl")]) as reader:
+        if not words:
+            _review(reader, folder, edge)
+            return
+        ids, judgements = (
+            [w for w in words if w not in ("good", "bad")],
+            {"good", "bad"} & set(words),
+        )
+        if not ids or len(judgements) != 1:
+            raise WatchdogUsageError("Give ids and then good or bad, as in: label 3fa9c2 good")
+        (judgement,) = judgements
+        for record in [reader.find(record_id) for record_id in ids]:
+            save_label(folder, record, ok=judgement == "good")
+            note = "" if record.kept else " It kept no payload, so only `calibrate` can use it."
+            say(f"Labelled {record.id} {judgement}.{note}")
+
+
+def most_informative(records: Iterable[Record]) -> list[Record]:
+    """One of each kind of rejection first, and then those closest to their floor."""
+    seen: dict[tuple[str, ...], int] = {}
+
+    def rank(record: Record) -> tuple[bool, float]:
+        kind = (record.edge, *(f"{f.code}{f.path.split('[')[0]}" for f in record.findings[:1]))
+        seen[kind] = seen.get(kind, 0) + 1
+        distance = abs(record.confidence - record.floor) if record.grader else 0.3
+        return not (record.findings and seen[kind] == 1), distance
+
+    return heapq.nsmallest(_MOST_TO_REVIEW, records, key=rank)
+
+
+def _review(reader: LogReader, folder: Path, edge: str | None) -> None:
+    queue = most_informative(
+        record
+        for record in reader.decisions()
+        if record.kept and record.id not in reader.labels and is_edge(record.edge, edge)
+    )
+    labelled = position = 0
+    while position < len(queue):
+        console.rule(f"{position + 1} of {len(queue)}")
+        print_record(queue[position])
+        say()
+        say("Is this payload (g)ood or (b)ad?  (s)kip  (p)revious  (q)uit", "bold")
+        key = _read_key()
+        if key == "q":
+            break
+        if key in "gb":
+            save_label(folder, queue[position], ok=key == "g")
+            labelled += 1
+        position = max(0, position - 1) if key == "p" else position + 1
+    if not queue:
+        say("There is no unlabelled record with a payload to review.")
+    say(f"Saved {counted(labelled, 'label')}. `handoff-watchdog learn` puts them to use.")
+
+
+def _read_key() -> str:
+    while True:
+        key = typer.getchar() if sys.stdin.isatty() else sys.stdin.readline()[:1] or "q"
+        if key.lower() in ("g", "b", "s", "p", "q"):
+            return key.lower()

@@ -1,0 +1,85 @@
+"""Arguments that several commands share."""
+
+import datetime
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from handoff_watchdog.cli.terminal import errors, plain
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.text import counted
+from handoff_watchdog.log.reader import LogReader
+from handoff_watchdog.log.record import Record
+from handoff_watchdog.watchdog import usual_place
+
+Logs = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        help="Log files or folders, plain or gzip. Default: .watchdog", show_default=False
+    ),
+]
+LogsOrCases = Annotated[
+    list[Path] | None,
+    typer.Argument(help="Files of cases, or logs. Default: .watchdog", show_default=False),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+EdgeFilter = Annotated[str | None, typer.Option("--edge", help="An edge's name, or a glob.")]
+Since = Annotated[str | None, typer.Option(help="A time, or an age such as 30m, 2h or 7d.")]
+Until = Annotated[str | None, typer.Option(help="A time, or an age.")]
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+def places(given: list[Path] | None) -> list[Path]:
+    if not given and not usual_place("LOG_DIR").exists():
+        raise WatchdogUsageError(
+            f"There is no log at {usual_place('LOG_DIR')}. Run this in the folder where your "
+            "pipeline runs, or name the log's folder."
+        )
+    return given or [usual_place("LOG_DIR")]
+
+
+@contextmanager
+def open_log(given: list[Path] | None) -> Iterator[LogReader]:
+    """No log at all in the usual place is just an empty one."""
+    usual = usual_place("LOG_DIR")
+    reader = LogReader(given or ([usual] if usual.exists() else []))
+    yield reader
+    if not reader.places:
+        errors.print(plain(f"Nothing has been logged in {usual} yet."))
+    if reader.skipped:
+        errors.print(plain(f"Skipped {counted(reader.skipped, 'unreadable line')}.", "yellow"))
+
+
+def is_edge(name: str, wanted: str | None) -> bool:
+    return wanted is None or name == wanted or fnmatchcase(name, wanted)
+
+
+def moment(text: str | None) -> datetime.datetime | None:
+    """A time with no zone is local, as the log's times are when shown."""
+    if text is None:
+        return None
+    try:
+        if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text):
+            span = datetime.timedelta(seconds=float(age[1]) * _SECONDS[age[2]])
+            return datetime.datetime.now(datetime.UTC) - span
+        return datetime.datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        raise WatchdogUsageError(
+            f"{text!r} is not a time. Write it like 2026-03-01, 2026-03-01T14:30 or 2h."
+        ) from None
+
+
+def selected(
+    records: Iterable[Record], edge: str | None, since: str | None, until: str | None = None
+) -> Iterator[Record]:
+    first, last = moment(since), moment(until)
+    for record in records:
+        in_time = (not first or record.time >= first) and (not last or record.time <= last)
+        if in_time and is_edge(record.edge, edge):
+            yield record

@@ -1,0 +1,126 @@
+"""`logs` and `show`."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+from rich.text import Text
+
+from handoff_watchdog.cli.options import AsJson, EdgeFilter, Logs, Since, Until, open_log, selected
+from handoff_watchdog.cli.terminal import OUTCOME_STYLES, console, plain, print_json, say
+from handoff_watchdog.log.record import Record
+from handoff_watchdog.offline.outline import outline
+from handoff_watchdog.watchdog import usual_place
+
+
+class OutcomeChoice(StrEnum):
+    PASS = "pass"
+    REJECT = "reject"
+    UNCHECKED = "unchecked"
+
+
+def logs(
+    paths: Logs = None,
+    edge: EdgeFilter = None,
+    outcome: Annotated[OutcomeChoice | None, typer.Option(help="Only this outcome.")] = None,
+    since: Since = None,
+    until: Until = None,
+    last: Annotated[
+        int | None, typer.Option("--last", "-n", min=0, help="Only the latest.")
+    ] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for new records.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List decisions, oldest first."""
+
+    def wanted(records: Iterable[Record]) -> Iterable[Record]:
+        return (r for r in selected(records, edge, since, until) if outcome in (None, r.outcome))
+
+    with open_log(paths) as reader:
+        records = wanted(reader.decisions())
+        records = records if last is None else deque(records, last)
+        if follow:
+            reader.places = reader.places or [usual_place("LOG_DIR")]
+            records = itertools.chain(records, wanted(reader.follow()))
+        for record in records:
+            if as_json:
+                print_json(record.as_json(), flush=follow)
+            elif console.is_terminal:
+                console.print(_summary(record), soft_wrap=True)
+            else:
+                print(_summary(record).plain, flush=follow)
+
+
+def _outcome(record: Record) -> Text:
+    note = "" if record.halted or record.outcome == "pass" else " (let through)"
+    return Text(f"{record.outcome}{note}".ljust(6), OUTCOME_STYLES[record.outcome])
+
+
+def _summary(record: Record) -> Text:
+    when = Text(f"{record.time.astimezone():%Y-%m-%d %H:%M:%S}", "dim")
+    parts = (when, plain(record.id, "dim"), _outcome(record), plain(record.edge, "bold"))
+    return Text("  ").join((*parts, plain(record.reason)))
+
+
+def show(
+    record_id: Annotated[str, typer.Argument(metavar="ID", help="A record's id, or its start.")],
+    paths: Logs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show one decision in full."""
+    with open_log(paths) as reader:
+        record = reader.find(record_id)
+        label = reader.labels.get(record.id)
+    if as_json:
+        print_json(record.as_json())
+        return
+    print_record(record)
+    if label:
+        say()
+        say(f"Labelled {'good' if label.ok else 'bad'}.")
+
+
+def print_record(record: Record) -> None:
+    console.print(Text("  ").join((plain(record.edge, "bold"), _outcome(record), plain(record.id))))
+    say(
+        f"{record.time.astimezone():%Y-%m-%d %H:%M:%S %Z}, {record.mode} mode, {record.duration_ms:g} ms",
+        "dim",
+    )
+    if record.grader:
+        in_part = ", graded in part" if record.graded_in_part else ""
+        say(
+            f"Confidence {record.confidence:.2f}, floor {record.floor:g}, by {record.grader}{in_part}",
+            "dim",
+        )
+    if record.run:
+        say(f"Run {record.run.id}, step {record.run.step}, agent {record.run.agent}", "dim")
+    if record.purpose:
+        say(f"Purpose: {record.purpose}")
+    for finding in record.findings:
+        say()
+        say(f"{finding.code} at {finding.path}", "bold red")
+        parts = {"": finding.message, "expected: ": finding.expected, "saw:      ": finding.seen}
+        for name, text in parts.items():
+            if text:
+                say(f"  {name}{text}")
+    if not record.findings:
+        say()
+        say(f"{record.reason}")
+    if not record.kept:
+        say()
+        say("The request and payload were not recorded. The edge's `record` setting decides that.")
+        return
+    _print_data("Request", record.request)
+    if record.sources is not None:
+        _print_data("Sources", record.sources)
+    _print_data("Payload", record.payload, [finding.path for finding in record.findings])
+
+
+def _print_data(title: str, data: Any, marked: list[str] | None = None) -> None:
+    say()
+    say(f"{title}", "bold")
+    for line in outline(data, marked or ()):
+        say(f"{'>' if line.is_marked else ' '} {line.text}", "bold red" if line.is_marked else "")

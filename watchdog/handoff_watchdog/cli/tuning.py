@@ -1,0 +1,166 @@
+"""`learn`, `calibrate` and `replay`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from handoff_watchdog.cli.options import AsJson, EdgeFilter, LogsOrCases, is_edge, places
+from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.text import clip, counted
+from handoff_watchdog.offline.calibration import Advice, advise, gather, write_floors
+from handoff_watchdog.offline.rehearsal import Rehearsal
+from handoff_watchdog.offline.replay import Change, replayed
+from handoff_watchdog.offline.samples import Sample, read_samples
+from handoff_watchdog.offline.teaching import Lesson, Teacher, by_edge
+from handoff_watchdog.watchdog import Watchdog, usual_place
+
+_CHANGES_SHOWN = 10
+
+
+def _samples(paths: list[Path] | None, edge: str | None) -> Iterator[Sample]:
+    found = False
+    for sample in read_samples(places(paths)):
+        if is_edge(sample.case.edge, edge):
+            found = True
+            yield sample
+    if not found:
+        raise WatchdogUsageError(
+            f"There are no handoffs{f' on edge {edge!r}' if edge else ''} to read."
+        )
+
+
+def _describe(change: Change) -> str:
+    label = {None: "", True: " (labelled good)", False: " (labelled bad)"}[change.label]
+    return f"{change.id}  {change.before} -> {change.after}{label}: {clip(change.reason, 200)}"
+
+
+def learn(
+    paths: LogsOrCases = None,
+    edge: EdgeFilter = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Learn each edge's rules and floor from its traffic. Labels are optional."""
+    gate = Watchdog(log_dir=None)._find_gate()
+    learned = False
+    for name, traffic in with_progress(list(by_edge(_samples(paths, edge)).items()), "Learning"):
+        lesson = Teacher(Rehearsal(gate, remembers=True), name, traffic).teach()
+        learned |= lesson.profile is not None
+        file = (
+            lesson.profile.save(usual_place("PROFILES")) if lesson.profile and not dry_run else None
+        )
+        if as_json:
+            profile = lesson.profile and lesson.profile.model_dump(mode="json", exclude_none=True)
+            print_json({**asdict(lesson), "profile": profile, "file": file and str(file)})
+        else:
+            _print_lesson(lesson, file)
+    raise typer.Exit(0 if learned else 1)
+
+
+def _print_lesson(lesson: Lesson, file: Path | None) -> None:
+    say(lesson.edge, "bold")
+    if profile := lesson.profile:
+        firm = sum(rule.halts for rule in profile.rules)
+        floor = "the floor stays" if profile.floor is None else f"floor {profile.floor:g}"
+        say(
+            f"  From {counted(profile.learned_from, 'handoff')}: {counted(firm, 'rule')} to halt on, "
+            f"{len(profile.rules) - firm} softer, {floor}."
+        )
+        for entry in profile.ignore:
+            say(f"  Silenced, because of a record labelled good: {entry}")
+        if adapter := profile.adapter:
+            say(
+                f"  Adapted the grader: AUROC {adapter.auroc_before} -> {adapter.auroc_after}, cross-validated."
+            )
+        say(f"  {counted(len(lesson.changes), 'verdict')} would change.")
+        for change in lesson.changes[:_CHANGES_SHOWN]:
+            say(f"    {_describe(change)}")
+        if len(lesson.changes) > _CHANGES_SHOWN:
+            say(f"    … and {len(lesson.changes) - _CHANGES_SHOWN} more; --json lists all.")
+        say(f"  Wrote {file}" if file else "  Dry run: nothing was written.", "dim")
+    for note in lesson.notes:
+        say(f"  {note}", "yellow")
+
+
+def calibrate(
+    paths: LogsOrCases = None,
+    max_false_halts: Annotated[
+        float, typer.Option(min=1e-9, max=0.5, help="The share of good handoffs that may halt.")
+    ] = 0.005,
+    confidence: Annotated[
+        float, typer.Option(min=0.5, max=0.9999, help="How sure the promise must be.")
+    ] = 0.95,
+    edge: EdgeFilter = None,
+    write: Annotated[
+        bool, typer.Option("--write", help="Put the floors in watchdog.toml.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Recommend each edge's floor, with a bound on its false halts."""
+    rehearsal = Rehearsal(Watchdog(log_dir=None)._find_gate())
+    edges = gather(rehearsal, with_progress(_samples(paths, edge), "Scoring"))
+    advice = [
+        advise(name, scores, max_false_halts, 1 - confidence) for name, scores in edges.items()
+    ]
+    for item in advice:
+        print_json(asdict(item)) if as_json else _print_advice(item, max_false_halts, confidence)
+    supported = [item for item in advice if item.floor is not None]
+    if write and supported:
+        write_floors(usual_place("CONFIG"), supported)
+        errors.print(plain(f"Wrote {counted(len(supported), 'floor')} to {usual_place('CONFIG')}."))
+    elif write:
+        errors.print(plain("No floor was written.", "yellow"))
+        raise typer.Exit(1)
+
+
+def _print_advice(advice: Advice, rate: float, confidence: float) -> None:
+    say(f"{advice.edge}: {advice.good:,} good or unlabelled, {advice.bad:,} labelled bad", "bold")
+    rows = [
+        (
+            f"{point.floor:g}{'  <- recommended' if point.floor == advice.floor else ''}",
+            f"{point.halted:,}",
+            f"{point.false_halts_at_most:.2%}",
+            f"{point.caught} of {advice.bad}" if advice.bad else "no labels",
+        )
+        for point in advice.curve
+    ]
+    if rows:
+        print_table(("Floor", "Good halted", "False halts at most", "Bad caught"), rows)
+    if advice.floor is not None:
+        say(
+            f"Floor {advice.floor:g} halts at most {rate:.2%} of good handoffs, with {confidence:.0%} confidence.",
+            "green",
+        )
+    for note in advice.notes:
+        say(note, "yellow")
+    say()
+
+
+def replay(
+    paths: LogsOrCases = None,
+    floor: Annotated[float | None, typer.Option(min=0, max=1, help="Try this floor.")] = None,
+    config: Annotated[Path | None, typer.Option(help="Try this settings file.")] = None,
+    edge: EdgeFilter = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show which recorded verdicts would change under today's settings and profiles, or others."""
+    rehearsal = Rehearsal(Watchdog(config=config or "auto", log_dir=None)._find_gate())
+    settings = {} if floor is None else {"floor": floor}
+    total = changed = without_data = 0
+    for sample in _samples(paths, edge):
+        total += 1
+        without_data += not sample.has_data
+        if change := replayed(rehearsal, sample, None, **settings):
+            changed += 1
+            print_json(asdict(change)) if as_json else say(f"{change.edge}  {_describe(change)}")
+    if not as_json:
+        say(f"{changed:,} of {counted(total, 'verdict')} would change.", "bold")
+        if without_data:
+            say(
+                f"{without_data:,} kept no payload, so only the floor could be tried on them.",
+                "dim",
+            )

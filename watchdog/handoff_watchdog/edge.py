@@ -1,0 +1,140 @@
+"""What code declares about an edge, and one call on it."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict
+
+from handoff_watchdog.checks.custom import CheckFunction, CustomCheck
+from handoff_watchdog.checks.declared import Declaration
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.plain import Copier, LimitError
+from handoff_watchdog.core.verdict import Mode
+from handoff_watchdog.schema import Schema, declared_schema
+from handoff_watchdog.settings import EdgeSettings, Recording, edge_settings
+
+_NO_SETTINGS = EdgeSettings()
+
+
+class SettingOptions(TypedDict, total=False):
+    """The options that watchdog.toml can give too."""
+
+    floor: float | None
+    mode: Mode | None
+    on_unchecked: Literal["block", "allow"] | None
+    timeout: float | None
+    record: Recording | None
+    trust_profile: bool | None
+    redact: str | Sequence[str] | None
+    ignore: str | Sequence[str] | None
+    expect: str | Sequence[str] | None
+
+
+class EdgeOptions(SettingOptions, total=False):
+    purpose: str | None
+    checks: Iterable[Declaration | CheckFunction]
+    sources: Any
+    agent: str | None
+
+
+class Edge:
+    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+        if not isinstance(name, str) or not name:
+            raise WatchdogUsageError(f"An edge's name must be a string, and {name!r} is not one.")
+        rest = dict(options)
+        self.name = name
+        self.annotation = rest.pop("schema", None)
+        self.purpose: str = rest.pop("purpose", None) or ""
+        self.sources = rest.pop("sources", None)
+        self.agent: str = rest.pop("agent", None) or name
+        checks = rest.pop("checks", None) or ()
+        checks = list(checks) if isinstance(checks, Iterable) else [checks]
+        self.declarations = [check for check in checks if isinstance(check, Declaration)]
+        self.custom = [CustomCheck(c) for c in checks if not isinstance(c, Declaration)]
+        self.settings = edge_settings(rest, f"Edge {name!r}") if rest else _NO_SETTINGS
+        if declared := tuple(entry for check in self.declarations for entry in check.ignore):
+            ignore = declared + (self.settings.ignore or ())
+            self.settings = self.settings.model_copy(update={"ignore": ignore})
+        # An unusable schema fails here, not at the first call.
+        self.schema()
+
+    def schema(self) -> Schema | None:
+        return None if self.annotation is None else declared_schema(self.annotation)
+
+
+@dataclass(slots=True)
+class Request:
+    """What a node was asked, copied before the node can change it."""
+
+    data: Any = None
+    sources: Any = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    secrets: set[str] = field(default_factory=set)
+    problem: str = ""
+
+
+def capture(edge: Edge, request: Any, arguments: Mapping[str, Any]) -> Request:
+    """`arguments` are what the edge's own checks and `sources=` may ask for by name."""
+    copier = Copier()
+    try:
+        data = copier.request(request)
+        sources, named = _sources(edge.sources, arguments)
+        if isinstance(data, dict):
+            data = {name: value for name, value in data.items() if name not in named}
+        return Request(
+            data,
+            copier.payload(sources),
+            {
+                name: _snapshot(value)
+                for name, value in arguments.items()
+                if any(check.takes_any or name in check.names for check in edge.custom)
+            },
+            copier.secrets,
+        )
+    except LimitError as error:
+        return Request(problem=f"the request is past a limit: {error}")
+    except Exception as error:
+        return Request(problem=f"the request could not be read ({type(error).__name__})")
+
+
+def source_names(sources: Any) -> list[str]:
+    names = [sources] if isinstance(sources, str) else sources
+    is_names = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+    return list(names) if is_names else []
+
+
+def _sources(sources: Any, arguments: Mapping[str, Any]) -> tuple[Any, list[str]]:
+    """`sources=` names arguments, or else is the material itself."""
+    names = source_names(sources)
+    if names and all(name in arguments for name in names):
+        return {name: arguments[name] for name in names}, names
+    return sources, []
+
+
+def _snapshot(value: Any) -> Any:
+    """Data is copied. A client is passed as it is, and so is data that holds one."""
+    try:
+        return value if Copier().request(value) is None else copy.deepcopy(value)
+    except (TypeError, copy.Error):
+        return value
+
+
+def named_parts(request: Any) -> Mapping[str, Any]:
+    parts = request if isinstance(request, Mapping) else getattr(request, "__dict__", {})
+    return {name: value for name, value in parts.items() if isinstance(name, str)}
+
+
+@dataclass(slots=True)
+class Offer:
+    """A payload on its way over an edge."""
+
+    edge: Edge
+    payload: Any
+    request: Request
+    schema: Schema | None
+    is_handed_on_as_is: bool = False
+    """The next node gets this very object, so it must already be what the schema describes."""
+    is_an_update: bool = False
+    """The payload holds only the fields that changed."""
+    purpose: str = ""
+    select: Callable[[Any], Any] | None = None

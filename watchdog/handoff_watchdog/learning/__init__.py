@@ -1,0 +1,1 @@
+"""Learn an edge from its own traffic."""

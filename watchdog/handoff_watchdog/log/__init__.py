@@ -1,0 +1,1 @@
+"""The record of decisions: its format, its files, and the labels put on it."""

@@ -1,0 +1,78 @@
+"""One line of the log."""
+
+import datetime
+import json
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from handoff_watchdog.core.verdict import Finding, Mode, Outcome
+
+LOG_VERSION = 1
+
+Stage = Literal["schema", "own checks", "checks", "profile", "run", "grader"]
+
+
+class RunPlace(BaseModel):
+    """Where a handoff stands in its run."""
+
+    id: str
+    step: int
+    agent: str
+    parent: str | None = None
+    task: str | None = None
+
+
+class Record(BaseModel):
+    version: Literal[1] = 1
+    type: Literal["decision", "context"] = Field(
+        default="decision",
+        description="A context line repeats an earlier decision with its payload, for blame.",
+    )
+    id: str
+    time: datetime.datetime
+    edge: str
+    outcome: Outcome
+    mode: Mode
+    halted: bool
+    confidence: float
+    floor: float
+    reason: str
+    findings: tuple[Finding, ...] = ()
+    rejected_by: Stage | None = None
+    in_code: dict[str, Any] | None = Field(
+        default=None, description="The settings that the edge's code gave."
+    )
+    grader: str | None = Field(default=None, description="Absent where no grader answered.")
+    graded_in_part: bool = False
+    duration_ms: float
+    run: RunPlace | None = None
+    purpose: str = ""
+    kept: Literal["routinely", "for cause"] | None = Field(
+        default=None,
+        description="Why request and payload are here. Those kept routinely are a fair sample.",
+    )
+    request: Any = None
+    payload: Any = None
+    sources: Any = None
+
+    def without_data(self) -> "Record":
+        blank = dict.fromkeys(("kept", "request", "payload", "sources"))
+        return self.model_copy(update=blank)
+
+    def as_json(self) -> dict[str, Any]:
+        # Pydantic's own serialiser refuses lone surrogates and deep nesting.
+        fields = {**vars(self), "time": self.time.isoformat(timespec="microseconds")}
+        fields["findings"] = [
+            {name: getattr(finding, name) for name in Finding.__slots__}
+            for finding in self.findings
+        ]
+        fields["run"] = self.run and vars(self.run)
+        is_data = ("request", "payload") if self.kept else ()
+        return {
+            name: value for name, value in fields.items() if value is not None or name in is_data
+        }
+
+
+def json_line(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"

@@ -1,0 +1,1 @@
+"""Tie handoffs into runs, and find the step that broke one."""

@@ -1,0 +1,153 @@
+"""Settings from watchdog.toml, the environment and code, and which of them wins."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
+
+from handoff_watchdog.core.errors import WatchdogUsageError, first_problem
+from handoff_watchdog.core.paths import parse_pattern
+from handoff_watchdog.core.silencing import parse_silence
+from handoff_watchdog.core.verdict import Mode
+from handoff_watchdog.graders.configured import GraderSettings
+from handoff_watchdog.log.writer import LogSettings
+
+SETTINGS_FILE = "watchdog.toml"
+PREFIX = "HANDOFF_WATCHDOG_"
+PLACE_VARIABLES = ("CONFIG", "LOG_DIR", "PROFILES")
+_RECORD_WORDS = ("auto", "all", "rejections", "none")
+# Hiding or silencing in one place is never undone by another.
+_ADDED_UP = ("redact", "ignore", "expect")
+
+Recording = Literal["auto", "all", "rejections", "none"] | float
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("Input should be a number")
+    return value
+
+
+def _recording(value: Any) -> Any:
+    if value in _RECORD_WORDS:
+        return value
+    if re.fullmatch(r"\d*\.?\d+(?:e-\d+)?", str(value)) and float(value) <= 1:
+        return float(value)
+    raise ValueError(f"Input should be {', '.join(_RECORD_WORDS)}, or a rate from 0 to 1")
+
+
+def _path(text: str) -> str:
+    return parse_pattern(text).text
+
+
+def _silence(text: str) -> str:
+    parse_silence(text)
+    return text
+
+
+_Number = Annotated[float, BeforeValidator(_not_a_switch), Field(allow_inf_nan=False)]
+_Many = BeforeValidator(_one_or_many)
+
+
+class EdgeSettings(BaseModel):
+    """One layer of settings. What it leaves out comes from a weaker layer."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    floor: Annotated[_Number, Field(ge=0, le=1)] | None = None
+    floor_fitted_for: str | None = None
+    mode: Mode | None = None
+    on_unchecked: Literal["block", "allow"] | None = None
+    timeout: Annotated[_Number, Field(gt=0)] | None = None
+    record: Annotated[Recording, BeforeValidator(_recording)] | None = None
+    trust_profile: bool | None = None
+    redact: Annotated[tuple[Annotated[str, AfterValidator(_path)], ...], _Many] | None = None
+    ignore: Annotated[tuple[Annotated[str, AfterValidator(_silence)], ...], _Many] | None = None
+    expect: Annotated[tuple[str, ...], _Many] | None = None
+
+
+class SettingsFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    version: Literal[1] = 1
+    defaults: EdgeSettings = EdgeSettings()
+    edges: dict[str, EdgeSettings] = {}
+    grader: GraderSettings = GraderSettings()
+    log: LogSettings = LogSettings()
+
+    def layers_for(self, edge: str) -> list[tuple[str, EdgeSettings]]:
+        """Strongest first: the exact name, then globs from the last to the first."""
+        globs = [name for name in reversed(self.edges) if name != edge and fnmatchcase(edge, name)]
+        names = [edge, *globs] if edge in self.edges else globs
+        return [(f'[edges."{name}"]', self.edges[name]) for name in names]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The settings in force on one edge."""
+
+    floor: float = 0.35
+    floor_fitted_for: str | None = None
+    mode: Mode = "enforce"
+    on_unchecked: Literal["block", "allow"] = "block"
+    timeout: float = 5.0
+    record: Recording = "auto"
+    trust_profile: bool = False
+    redact: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    expect: tuple[str, ...] = ()
+    origins: Mapping[str, str] = field(default_factory=dict)
+
+
+def resolve(layers: list[tuple[str, EdgeSettings]]) -> Policy:
+    """`layers` are named, and the strongest comes first."""
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for origin, layer in reversed(layers):
+        if layer.floor is not None:
+            values.pop("floor_fitted_for", None)
+        for key, value in layer:
+            if value is not None:
+                values[key] = values.get(key, ()) + value if key in _ADDED_UP else value
+                origins[key] = origin
+    return Policy(**values, origins=origins)
+
+
+def edge_settings(options: Mapping[str, Any], origin: str) -> EdgeSettings:
+    try:
+        return EdgeSettings.model_validate(options)
+    except ValidationError as error:
+        raise WatchdogUsageError(f"{origin}: {first_problem(error)}") from None
+
+
+def variable_name(edge: str) -> str:
+    return re.sub(r"[\W_]+", "_", edge).upper()
+
+
+def from_environment() -> dict[str, list[tuple[str, EdgeSettings]]]:
+    """Layers by the `variable_name` of their edge, or by "" for every edge."""
+    layers: dict[str, list[tuple[str, EdgeSettings]]] = {}
+    for variable, text in sorted(os.environ.items()):
+        name = variable.removeprefix(PREFIX)
+        if name == variable or name in PLACE_VARIABLES or name.endswith("_KEY") or not text.strip():
+            continue
+        edge, _, key = name.removeprefix("DEFAULTS__").removeprefix("EDGES__").rpartition("__")
+        key = key.lower()
+        value = [part.strip() for part in text.split(",")] if key in _ADDED_UP else text.strip()
+        layers.setdefault(edge, []).append((variable, edge_settings({key: value}, variable)))
+    return layers

@@ -1,0 +1,129 @@
+"""The object that users hold."""
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.verdict import Verdict
+from handoff_watchdog.decorator import Guarding
+from handoff_watchdog.edge import Edge, EdgeOptions, Offer, SettingOptions, capture, named_parts
+from handoff_watchdog.gate import Gate, GateOptions, GraderChoice, Hook
+from handoff_watchdog.learning.profile import PROFILES_FOLDER
+from handoff_watchdog.log.writer import DEFAULT_FOLDER
+from handoff_watchdog.runs.run import Run
+from handoff_watchdog.settings import PREFIX, SETTINGS_FILE, edge_settings
+
+Place = str | os.PathLike[str] | Literal["auto"] | None
+
+_USUAL_PLACES = {"CONFIG": SETTINGS_FILE, "LOG_DIR": DEFAULT_FOLDER, "PROFILES": PROFILES_FOLDER}
+
+
+def usual_place(name: str) -> Path:
+    return Path(os.environ.get(PREFIX + name) or _USUAL_PLACES[name]).absolute()
+
+
+def _located(place: Place, name: str) -> Path | None:
+    if place is None:
+        return None
+    return usual_place(name) if place == "auto" else Path(place).absolute()
+
+
+class Watchdog(Guarding):
+    """Guards the edges of a pipeline. It works with no file, key, server or download.
+
+    `grader` is the one in watchdog.toml, or else the built-in one; None means no model.
+    `config`, `log_dir` and `profiles` are found in the working directory; None means none.
+    Other options are defaults for every edge, weaker than any other setting.
+    """
+
+    def __init__(
+        self,
+        grader: GraderChoice = "configured",
+        *,
+        config: Place = "auto",
+        log_dir: Place = "auto",
+        profiles: Place = "auto",
+        builtin_checks: bool = True,
+        on_verdict: Hook | Iterable[Hook] = (),
+        **defaults: Unpack[SettingOptions],
+    ) -> None:
+        settings = _located(config, "CONFIG")
+        is_named = config != "auto" or os.environ.get(f"{PREFIX}CONFIG")
+        if settings and is_named and not settings.is_file():
+            raise WatchdogUsageError(f"There is no settings file at {settings}.")
+        self._gate = Gate(
+            GateOptions(
+                grader,
+                settings,
+                _located(log_dir, "LOG_DIR"),
+                _located(profiles, "PROFILES"),
+                builtin_checks,
+                (on_verdict,) if callable(on_verdict) else tuple(on_verdict),
+                edge_settings(defaults, "Watchdog()"),
+            )
+        )
+
+    def _find_gate(self) -> Gate:
+        return self._gate
+
+    def check(
+        self,
+        edge: str,
+        payload: Any,
+        *,
+        schema: Any = None,
+        request: Any = None,
+        **options: Unpack[EdgeOptions],
+    ) -> Verdict:
+        """Judge and log a payload. No payload makes this raise."""
+        return self._gate.judge(
+            _offer(edge, payload, request, {"schema": schema, **options})
+        ).verdict
+
+    async def acheck(
+        self,
+        edge: str,
+        payload: Any,
+        *,
+        schema: Any = None,
+        request: Any = None,
+        **options: Unpack[EdgeOptions],
+    ) -> Verdict:
+        """`check`, without blocking the event loop."""
+        offer = _offer(edge, payload, request, {"schema": schema, **options})
+        return (await self._gate.ajudge(offer)).verdict
+
+    def run(self, task: str = "", *, id: str | None = None) -> Run:
+        """A `with` block that ties its handoffs together."""
+        return Run(task, id)
+
+    def warm_up(self) -> None:
+        """Load the grader now rather than in the first handoff. Raises if it does not work."""
+        self._gate.warm_up()
+
+
+def _offer(name: str, payload: Any, request: Any, options: dict[str, Any]) -> Offer:
+    edge = Edge(name, options)
+    return Offer(edge, payload, capture(edge, request, named_parts(request)), edge.schema())
+
+
+@lru_cache(maxsize=8)
+def _watchdog_in(folder: str) -> Watchdog:
+    return Watchdog()
+
+
+def default_watchdog() -> Watchdog:
+    """Made at its first use, so that importing the package reads no file."""
+    return _watchdog_in(os.getcwd())
+
+
+class _Default(Guarding):
+    def _find_gate(self) -> Gate:
+        return default_watchdog()._find_gate()
+
+
+guard = _Default().guard
+handoff = _Default().handoff
