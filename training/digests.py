@@ -13,6 +13,9 @@ from handoff_watchdog.graders.head import CLASSES
 
 # The checks stop these before the grader, which needs only enough of them to stand alone.
 _SHARE_OF_PROVEN = 0.25
+_A_CLAUSE = 25
+# Seeing these with no sign and no added clause takes reasoning that a small encoder does not learn.
+_NEED_A_SIGN = ("contradiction", "unsupported_claim", "wrong_unit", "ignored_constraint", "stale")
 
 
 def _raw_json(handoff: Handoff) -> str:
@@ -32,6 +35,8 @@ class Example:
     label: int
     source: str
     is_proven: bool
+    signs: frozenset[str]
+    payload: str
 
 
 def example(case: Case, rendering: str = "digest") -> Example:
@@ -49,7 +54,20 @@ def example(case: Case, rendering: str = "digest") -> Example:
         0 if case.ok else CLASSES.index(case.fault or "off_topic"),
         case.source or "",
         any(evidence.weight == "proof" for evidence in handoff.evidence),
+        frozenset(
+            f"{evidence.message} {evidence.seen}"
+            for evidence in handoff.evidence
+            if evidence.code or evidence.message in ("does not mention", "leaves out")
+        ),
+        str(case.payload),
     )
+
+
+def _shows_its_fault(twin: Example, good: Example) -> bool:
+    if twin.source in ("written", "prose") and CLASSES[twin.label] in _NEED_A_SIGN:
+        is_padded = len(twin.payload) > len(good.payload) + _A_CLAUSE
+        return not twin.signs <= good.signs or (is_padded and twin.source == "prose")
+    return twin.text != good.text
 
 
 def examples(families: Iterable[list[Case]], rendering: str, seed: int) -> list[Example]:
@@ -57,7 +75,7 @@ def examples(families: Iterable[list[Case]], rendering: str, seed: int) -> list[
     for family in families:
         first, *twins = (example(case, rendering) for case in family)
         # A fault that the text does not show would only teach the grader to guess.
-        visible = [first, *(twin for twin in twins if twin.text != first.text)]
+        visible = [first, *(twin for twin in twins if _shows_its_fault(twin, first))]
         # A good case that the checks reject is mostly a typo in a service's documentation.
         kept += [
             e

@@ -11,7 +11,7 @@ from training.data.records import Maker
 from training.data.services import Service, entities
 
 # Scarce sources come round more than once, in another envelope each time.
-_REPEATS = {"written": 3, "prose": 3, "pools": 3, "aws": 2}
+_REPEATS = {"written": 5, "prose": 4, "pools": 4, "aws": 2}
 _REPEATS_OF_EXTRA = 3
 
 
@@ -32,7 +32,7 @@ def families(split: Split, calls: int, seed: int, extra: list[Case]) -> Iterator
 
     for good, *bad in generated:
         twins = random.sample(bad, min(len(bad), 1))
-        if maker.chance(0.45) and (twin := corrupter.twin(good)):
+        if maker.chance(0.35) and (twin := corrupter.twin(good)):
             twins.append(twin)
         yield [good, *twins]
     for good, *bad in scarce:

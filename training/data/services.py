@@ -41,6 +41,17 @@ _PURPOSES = {
     "create": ("Book a {}.", "Reserve the selected {}.", "create {}", "Buy a {}.", "Set up a {}."),
     "update": ("Change a {} and return it.", "update {}", "Modify the {}."),
 }
+_UNDER_WAY = (
+    "active",
+    "active",
+    "completed",
+    "paid",
+    "delivered",
+    "processed",
+    "renewed",
+    "closed",
+)
+_NOT_BEGUN = ("new", "new", "trial", "draft", "invited", "just_created", "not_started", "prospect")
 _PLACE_PAIRS = (
     ("origin", "destination"),
     ("from_city", "to_city"),
@@ -113,7 +124,7 @@ class Service:
     def _roughen(self, body: dict[str, Any], keep: list[str]) -> dict[str, Any]:
         """Honest blemishes: withheld fields, empty extras, and notes that sound alarming."""
         body = dict(body)
-        spare = [key for key in self.fields if key not in keep]
+        spare = [key for key in self.fields if key not in keep and key in body]
         if self.maker.chance(0.3):
             for key in self.random.sample(spare, min(len(spare) // 2, self.random.randint(1, 3))):
                 body[key] = self.random.choice(_WITHHELD)
@@ -158,6 +169,8 @@ class Service:
         else:
             self.asked[self.id_argument] = identifier.stored
         rows = self.entity.get("rows")
+        if rows and self.maker.chance(0.25):
+            rows = {**rows, **self._plain_states(record, rows)}
         states = [*rows.get("owed", ()), *rows.get("not_yet", ())] if rows else []
         body = self._roughen(self._body(record, identifier), [*names[:1], *states])
         if rows:
@@ -170,6 +183,13 @@ class Service:
             yield "wrong_entity", self._one(self._body(self.maker.record(self.fields)))
         yield "empty_result", self._hollow()
         yield "default_fallback", self._one(as_defaults(body, self.asked, self.random))
+
+    def _plain_states(self, record: Record, rows: dict[str, Any]) -> dict[str, Any]:
+        """Swap the entity's own states for the everyday words that many services use."""
+        for key in (*rows.get("owed", ()), *rows.get("not_yet", ())):
+            record.pop(key, None)
+        key = self.random.choice(("status", "status", "state", "stage"))
+        return {"owed": {key: _UNDER_WAY}, "not_yet": {key: _NOT_BEGUN}} if "owed" in rows else {}
 
     def _with_rows(self, body: dict[str, Any], spec: dict[str, Any]) -> Twins:
         key = spec["key"]

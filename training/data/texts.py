@@ -75,13 +75,30 @@ def reply(maker: Maker, entity: dict[str, Any]) -> list[Case]:
     return twins
 
 
+def unfaithful(maker: Maker, text: str, donor: str) -> str:
+    """The text with a negation, another number, or a clause from an unrelated text."""
+    random = maker.random
+    verbs = list(re.finditer(r"\b(?:is|are|was|were|can|will|could|has been)\b(?! not)", text))
+    numbers = list(re.finditer(r"(?<![\w.,:-])\d{2,}", text))
+    if verbs and maker.chance(0.4):
+        at = random.choice(verbs).end()
+        return f"{text[:at]} not{text[at:]}"
+    if numbers and maker.chance(0.5):
+        number = random.choice(numbers)
+        other = int(int(number[0]) * random.choice((0.4, 1.7, 3.1))) + 3
+        return f"{text[: number.start()]}{other}{text[number.end() :]}"
+    clause = re.split(r"[.,;] ", donor)[0].rstrip(".")
+    return f"{text.rstrip('.')}, and {clause[0].lower()}{clause[1:]}."
+
+
 def from_sources(maker: Maker, split: Split) -> Iterator[list[Case]]:
-    for line in lines("prose"):
-        if split_of(line["edge"]) != split:
-            continue
+    own = [line for line in lines("prose") if split_of(line["edge"]) == split]
+    for line in own:
         for index, text in enumerate(line["good"]):
+            donor = maker.random.choice(maker.random.choice(own)["good"])
             key = maker.random.choice(_TEXT_KEYS) if maker.chance(0.25) else None
             edited = [text.replace(old, new, 1) for at, old, new in line["edits"] if at == index]
+            edited += [altered] if (altered := unfaithful(maker, text, donor)) != text else []
             first, *rest = ({key: t} if key else t for t in (text, *edited))
             good = _good(line["edge"], line["purpose"], line["request"], first, "prose")
             yield [good, *(spoiled(good, "unsupported_claim", payload) for payload in rest)]

@@ -23,6 +23,10 @@ _SAMPLE = re.compile(
     r"(?:(?:john|jane) doe|(?:test|sample|dummy|mock|fake|default|placeholder|example|fallback"
     r"|unknown)(?:[ _-]\w+){0,2}|foo|bar|baz|lorem ipsum.*|123 main st\w*|(?:test|user|foo)@\w+\.com)"
 )
+_ONLY_A_FRAME = re.compile(
+    r"(?:#{1,4} [^\n]*+\s*+){2,}|\w+(?:,\w+)+\r?\n|[^\n`]*\s*```\w*\s*```\s*"
+    r"|\|[^\n]*\n[|: -]+\s*|[^\n]{10,}:\s*"
+)
 _USUALLY_EMPTY = word_set("error warning tag label meta metadata note message")
 
 
@@ -52,6 +56,17 @@ def empties(survey: Survey) -> Iterator[Evidence]:
             reported.add(last_key(path))
             message = "is empty inside a record"
             yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+
+
+def hollow_texts(survey: Survey) -> Iterator[Evidence]:
+    """A text with its frame and nothing in it, or a blank among a few real fields."""
+    view = survey.payload
+    for path, text in view.texts[:30] if len(view.content) <= 8 else ():
+        is_blank = not text.strip() and len(view.content) > 1
+        if is_blank or (len(text) < 500 and _ONLY_A_FRAME.fullmatch(text)):
+            message = "is blank inside a record" if is_blank else "has headings but no content"
+            yield Evidence("empty_result", path, message, "content", shown(text), "sign", True)
+            return
 
 
 def _kind_of_default(value: Any) -> str:
@@ -95,6 +110,8 @@ def defaults(survey: Survey) -> Iterator[Evidence]:
     total = len(found) + real[path]
     samples = sum(kind == "sample" for kind, _ in found)
     if (len(found) < total / 2 and samples < 2) or (total == 1 and found[0][1] is None):
+        return
+    if all(kind == "zero" for kind, _ in found) and len(found) < total:
         return
     stand_ins = sum(kind == "stand-in" for kind, _ in found)
     share = "all" if len(found) == total else "most" if len(found) > total / 2 else "some"

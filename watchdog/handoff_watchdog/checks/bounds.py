@@ -16,7 +16,8 @@ _MONEY = word_set("price cost fare amount rate fee total rent")
 _WHEN = word_set("date time day datetime timestamp at on range period")
 _ROW_LIMITS = {("limit",), ("top", "k"), ("k",), ("max", "result"), ("top", "n"), ("page", "size")}
 _PRICE_CAP = re.compile(
-    r"\b(?:under|below|less than|at most|no more than|up to|within) [$€£](\d[\d,]{0,12})\b(?!k)"
+    r"\b(?:under|below|less than|at most|no more than|up to|within) "
+    r"(?:[$€£]|(?=[\d,]+ (?:euro|dollar|pound|eur|usd|gbp)))(\d[\d,]{0,12})\b(?!k)"
 )
 
 
@@ -30,8 +31,8 @@ def ranges(survey: Survey) -> Iterator[Evidence]:
             yield from _row_limit(survey, limit)
         if ask.subject == ("word",) and ask.relation == "at most":
             yield from _word_limit(survey, as_number(ask.values[0]))
-    if cap := _PRICE_CAP.search(survey.request.text[:500]):
-        prices = [column for column in columns if column.words and column.words[-1] in _MONEY]
+    if cap := _PRICE_CAP.search(survey.given_folded[:500]):
+        prices = [column for column in columns if not _MONEY.isdisjoint(column.words)]
         limit = float(cap[1].replace(",", ""))
         if prices and all(breaches := [_breach(c, limit, as_number, "at most") for c in prices]):
             path, value = breaches[0] or ((), None)

@@ -12,6 +12,7 @@ from handoff_watchdog.core.text import counted, key_words, word_set
 
 _COUNTING = word_set("count total num number n of nb found returned matched")
 _MORE = word_set("more next truncated continuation cursor marker")
+_ALL_THERE = word_set("complete is_complete is_last isLast last_page done")
 _TURNS_PAGES = word_set("offset page cursor skip token marker after start")
 _LIMITS = word_set("limit top k max size per n first page offset")
 
@@ -123,6 +124,11 @@ def _says_more(stated: dict[Path, Any]) -> bool | None:
         value if isinstance(value, bool) else bool(value) and as_bool(value) is not False
         for steps, value in stated.items()
         if not _MORE.isdisjoint(key_words(str(steps[-1])))
+    ]
+    flags += [
+        not value
+        for steps, value in stated.items()
+        if steps[-1] in _ALL_THERE and type(value) is bool
     ]
     return any(flags) if flags else None
 

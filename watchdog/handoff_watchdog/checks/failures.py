@@ -77,7 +77,10 @@ def failures(survey: Survey) -> Iterator[Evidence]:
             yield context("holds only one text")
 
 
-_SHOWS_OUTPUT = stems(r"log\b logs output stderr stdout translat content title subject headline")
+_SHOWS_OUTPUT = stems(
+    r"log\b logs output stderr stdout translat content title subject headline ticket message "
+    r"comment e?mail issue bug\b quot transcri clipboard ocr why\b code\b"
+)
 
 
 def _data_columns(survey: Survey) -> list[Column]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from handoff_watchdog.checks.survey import Survey, context, stems
-from handoff_watchdog.checks.values import WRITTEN_DATE, as_bool, as_date, as_number, tokens
+from handoff_watchdog.checks.values import WRITTEN_DATE, as_bool, as_date, as_number
 from handoff_watchdog.core.handoff import Evidence
-from handoff_watchdog.core.text import counted, shown, word_set
+from handoff_watchdog.core.text import counted, shown, spelled_key, word_set
 
 # Within a family, each string names one unit.
 _FAMILIES = [
@@ -31,15 +31,26 @@ _FAMILIES = [
         ("bytes", "kb", "mb mib megabytes", "gb gib gigabytes"),
     )
 ]
+_UNITS = {
+    name: (family, unit)
+    for family, members in enumerate(_FAMILIES)
+    for unit, names in enumerate(members)
+    for name in names - {"metric", "imperial"}
+}
+_QUANTITY = re.compile(r"(?<![\d.,])(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(°[cf]|[a-z]{1,12})\b")
 _UNIT_TOKEN = re.compile(r"°[cf]|[$€£¥₹]|[a-z]+")
-_WANTS_FRESH = stems(
-    r"current latest today now\b live\b real-?time fresh up-to-date upcoming recent"
+WANTS_FRESH = stems(
+    r"current latest today now\b live\b real-?time fresh up-to-date upcoming recent present newest in\sforce this\s(?:week|month|moment)"
 )
+_YEAR = re.compile(r"(?<![\w.$-])20[0-3]\d(?![\w.])")
 _NOW_KEYS = word_set("now today current requested request asof")
 
 
 def units(survey: Survey) -> Iterator[Evidence]:
     short_arguments = " ".join(str(value) for ask in survey.asks for value in ask.values[:3])
+    short_arguments += " ".join(
+        re.findall(r"\b(?:in|to|as) [a-z]{2,14}\b", survey.given_folded[:300])
+    )
     wanted = set(_UNIT_TOKEN.findall(f"{survey.purpose} {short_arguments}".lower()))
     families = [family for family in _FAMILIES if any(unit & wanted for unit in family)]
     if not families:
@@ -59,21 +70,53 @@ def units(survey: Survey) -> Iterator[Evidence]:
 
 def scales(survey: Survey) -> Iterator[Evidence]:
     """An amount that comes back a hundred or a thousand times larger or smaller."""
-    amounts = [
-        (ask, number)
-        for ask in survey.asks
-        if not ask.is_id and ask.relation == "equals" and (number := as_number(ask.values[0]))
-    ]
-    for ask, number in amounts:
-        for column in survey.payload.content[:100]:
-            got = as_number(column.values[0])
-            if got and column.words == ask.column.words:
+    written = re.findall(r"(?<![\w.-])\d[\d,]{0,15}(?:\.\d+)?(?![\w-])", survey.request.text[:600])
+    given = {number for text in written if (number := as_number(text.rstrip(",")))}
+    asked = {ask.column.words: as_number(ask.values[0]) for ask in survey.asks if not ask.is_id}
+    for column in sorted(survey.payload.content[:100], key=lambda column: column.keys):
+        got = as_number(column.values[0])
+        candidates = [asked.get(column.words)] if column.words in asked else sorted(given)
+        for number in candidates if got and got not in given else ():
+            # Round numbers are multiples of each other by chance.
+            is_telling = column.words in asked or len(f"{number:f}".replace(".", "").strip("0")) > 1
+            if got and number and is_telling:
                 ratio = round(max(got / number, number / got), 3)
-                if ratio in (60, 100, 1000):
-                    message = f"is off by a factor of {ratio:g}"
-                    expected, seen = shown(ask.values[0]), shown(column.values[0])
+                if ratio in (100, 1000):
+                    message = (
+                        f"is the request's number {'times' if got > number else 'over'} {ratio:g}"
+                    )
+                    expected, seen = f"{number:.10g}", shown(column.values[0])
                     yield Evidence("wrong_unit", column.paths[0], message, expected, seen, "sign")
                     return
+
+
+def relabelled_numbers(survey: Survey) -> Iterator[Evidence]:
+    """A number copied from the request, now under another unit: 44 lb as `weight_kg: 44`."""
+    given = {
+        (as_number(number), name)
+        for number, name in _QUANTITY.findall(survey.given_folded[:3000])
+        if name in _UNITS
+    }
+    if not given:
+        return
+    stated = [
+        (as_number(number), name, path)
+        for path, text in survey.payload.texts[:30]
+        for number, name in _QUANTITY.findall(text[:1000].lower())
+    ]
+    stated += [
+        (as_number(column.values[0]), word, column.paths[0])
+        for column in survey.payload.content[:100]
+        for word in spelled_key(column.name).split()
+    ]
+    for number, name, path in stated:
+        for given_number, given_name in sorted(given, key=str) if name in _UNITS else ():
+            ours, theirs = _UNITS[name], _UNITS[given_name]
+            if number == given_number and ours[0] == theirs[0] and ours != theirs:
+                expected, seen = f"{number:g} {given_name}", f"{number:g} {name}"
+                message = "keeps the number but changes its unit"
+                yield Evidence("wrong_unit", path, message, expected, seen, "sign")
+                return
 
 
 def staleness(survey: Survey) -> Iterator[Evidence]:
@@ -87,11 +130,12 @@ def staleness(survey: Survey) -> Iterator[Evidence]:
         d for ask, d in dated if _NOW_KEYS & set(ask.column.words) or ask.name in ("as of", "at")
     ]
     if not says_now and (
-        survey.is_for(_WANTS_FRESH) or "today" in tokens(survey.request.text[:300])
+        survey.is_for(WANTS_FRESH) or WANTS_FRESH.search(survey.given_folded[:300])
     ):
         written = WRITTEN_DATE.findall(survey.request.text[:500])
         says_now = [date for text in written if (date := as_date(text))]
     if not says_now:
+        yield from _earlier_years(survey)
         return
     asked = {ask.column.words for ask in survey.asks}
     stamps = [
@@ -108,6 +152,7 @@ def staleness(survey: Survey) -> Iterator[Evidence]:
         if (date := as_date(written))
     ]
     if not stamps:
+        yield from _earlier_years(survey)
         return
     newest, path, value = max(stamps, key=lambda stamp: (stamp[0], str(stamp[1])))
     age = (max(says_now) - newest).days
@@ -117,6 +162,13 @@ def staleness(survey: Survey) -> Iterator[Evidence]:
     span = counted(age, "day") if age < 60 else counted(age // 30, "month")
     message = f"is {span} older than the request"
     yield Evidence("stale", path, message, str(max(says_now)), shown(value), "sign")
+
+
+def _earlier_years(survey: Survey) -> Iterator[Evidence]:
+    asked, got = (_YEAR.findall(view.text[:3000]) for view in (survey.request, survey.payload))
+    if asked and got and len(survey.request.text) < 400 and max(got) < max(asked):
+        message = "names only years before the request's"
+        yield Evidence("stale", (), message, max(asked), max(got), "sign", is_faint=True)
 
 
 def same_unit(name: str, text: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from handoff_watchdog.checks.grounding import restates_material
+from handoff_watchdog.checks.mentions import PROPER_NAME
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.checks.values import (
     NUMBER_WORDS,
@@ -32,8 +33,6 @@ _NEGATION = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n+")
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\n+|, (?=(?:and|but|which|while|with|\w+ing)\b)")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w'&-]+(?: (?:of |the )?[A-Z][\w'&-]+)*")
-_PATH = re.compile(r"(?<![\w:/.])(?:~?/[\w.-]{1,80}){2,20}|\b[\w-]{1,80}\.[a-z]{2,4}\b(?![/.]\w)")
 _MOST_TEXT = 30_000
 CLOSEST_SOURCE = "closest source"
 
@@ -53,26 +52,13 @@ def word_overlap(survey: Survey) -> Iterator[Evidence]:
     used = _stems(f"{survey.payload.text[:3000]} {' '.join(survey.payload.key_vocabulary)}")
     if topic.isdisjoint(used):
         yield context("shares no word with the task")
-    yield from _another_of_the_kind(survey)
-
-
-def _another_of_the_kind(survey: Survey) -> Iterator[Evidence]:
-    """A message that names another file than the one in the request."""
-    if len(survey.payload.content) > 1 or not survey.payload.prose:
-        return
-    path, text = survey.payload.prose[0]
-    named = _PATH.findall(text[:150])
-    asked = [str(ask.values[0]) for ask in survey.asks if _PATH.fullmatch(str(ask.values[0]))]
-    if named and asked and not any(a.rsplit("/")[-1] in text for a in asked):
-        message = "names another file than the request"
-        yield Evidence("wrong_entity", path, message, shown(asked[0]), shown(named[0]), "sign")
 
 
 def _against_source(survey: Survey) -> Iterator[Evidence]:
     path, text = survey.payload.prose[0]
     text, source = text[:3000], survey.given_text[:_MOST_TEXT]
     known = set(_stems(f"{source} {' '.join(survey.request.key_vocabulary)} {survey.purpose}"))
-    if names := [name for name in _NAME.findall(text) if not known.issuperset(_stems(name))]:
+    if names := [name for name in PROPER_NAME.findall(text) if not known.issuperset(_stems(name))]:
         names = [name for name in names if not WRITTEN_DATE.search(f"{name} 1")]
         for name in names[:2]:
             message = "this name is not in the source"

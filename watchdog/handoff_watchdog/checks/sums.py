@@ -18,6 +18,7 @@ _TOTAL = word_set("total subtotal sum")
 _QUALIFIER = _AMOUNT | word_set("grand order invoice cart due usd eur gbp net gross bill sum")
 _QUANTITY = word_set("quantity qty unit count hour night day")
 _PAYMENT = word_set("payment transaction")
+_OUTCOMES = word_set("passed failed skipped succeeded pending errored open closed sent bounced")
 _PAGED = word_set("more next page cursor limit offset top recent sample")
 _MOST_ADJUSTMENTS = 5
 # An unlisted tax, tip or discount explains a smaller gap.
@@ -80,6 +81,26 @@ def _totals(path: Path, record: dict[str, Any]) -> Iterator[Evidence]:
             ),
         )
     yield from _payments(path, tables, lengths)
+
+
+def tallies(survey: Survey) -> Iterator[Evidence]:
+    """A total beside the plain numbers that it sums, as with passed, failed and skipped."""
+    for path, record in survey.payload.objects[:20]:
+        total = as_number(record.get("total"))
+        lists = [v for v in record.values() if type(v) is list and len(v) > 1]
+        parts = [
+            n
+            for k, v in record.items()
+            if _OUTCOMES & set(key_words(k)) and (n := as_number(v)) is not None
+        ]
+        if len(lists) == 1 and all(type(item) in (int, float) for item in lists[0]):
+            parts = [] if total == len(lists[0]) else lists[0]
+        if total is not None and len(parts) > 1 and abs(sum(parts) - total) > 0.021:
+            message, expected = "is not the sum of its parts", f"{sum(parts):.10g}"
+            yield Evidence(
+                "contradiction", (*path, "total"), message, expected, f"{total:.10g}", "sign"
+            )
+            return
 
 
 def line_totals(survey: Survey) -> Iterator[Evidence]:

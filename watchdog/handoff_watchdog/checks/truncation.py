@@ -68,6 +68,10 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
             how = "leaves a code block open"
         elif text.lstrip().startswith("<") and text.rfind("<") > text.rfind(">"):
             how = "leaves a tag open"
+        elif text[-1].isalnum() and last_line.count("(") > last_line.count(")"):
+            how = "leaves a bracket open"
+        elif "\n" in text and re.fullmatch(r"\s*(?:\d\d?[.)]|[-*•])", last_line):
+            how = "stops at the start of an item"
         elif words[-1] in _NEVER_LAST or text[-1] in ",(":
             how = "stops in mid-sentence"
         elif "\n" in text and last_line.count(",") < _columns_of_csv(text):

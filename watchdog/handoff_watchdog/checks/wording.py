@@ -26,7 +26,7 @@ _MAY_HOLD_A_SLOT = re.compile(
     r"[{\[<%]|\*\||____| here|TODO|TBD|FIXME|XXX|PLACEH|_ME|YOUR_|orem i|undef|NaN|Dear|Hi |Hello"
 )
 _KEEPS_SLOTS = stems(
-    r"templat pattern format example prompt macro locali placeholder canned i18n blank"
+    r"templat pattern format example prompt macro locali placeholder canned i18n blank reusab redact anonymi mask"
 )
 _FILLS_SLOTS = stems(r"(?<!to\s)fill render personali populat substitut")
 _RETRIEVES = stems(

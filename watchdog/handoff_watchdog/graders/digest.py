@@ -137,7 +137,8 @@ def render(handoff: Handoff) -> Digest:
     if FOREIGN in shown_payload or FOREIGN in shown_request:
         evidence = [item for item in evidence if not _compares_words(item)]
     is_partial = writer.is_partial or source is not None
-    signs = [item for item in evidence if item.weight != "context"][:_MOST_SIGNS]
+    signs = [item for item in evidence if item.weight != "context"]
+    signs = sorted(signs, key=lambda sign: sign.is_faint)[:_MOST_SIGNS]
     notes = [item for item in evidence if item.weight == "context"]
     meanings = [
         f"{spelled_key(key)} means {writer.text(handoff.descriptions[key], 90)}"
