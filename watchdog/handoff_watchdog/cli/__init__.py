@@ -5,7 +5,16 @@ import sys
 
 import typer
 
-from handoff_watchdog.cli import demo, doctor, evaluating, labelling, reading, reporting, tuning
+from handoff_watchdog.cli import (
+    blaming,
+    demo,
+    doctor,
+    evaluating,
+    labelling,
+    reading,
+    reporting,
+    tuning,
+)
 from handoff_watchdog.cli.terminal import errors, plain
 from handoff_watchdog.core.errors import WatchdogUsageError
 
@@ -21,6 +30,7 @@ for command in (
     reading.show,
     reporting.stats,
     reporting.report,
+    blaming.blame,
     labelling.label,
     tuning.learn,
     tuning.calibrate,

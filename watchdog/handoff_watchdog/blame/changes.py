@@ -1,0 +1,127 @@
+"""What a step did to the values that it was given."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from handoff_watchdog.blame.values import Field, Material, Value
+from handoff_watchdog.checks.values import tokens
+from handoff_watchdog.core.paths import format_path, last_key
+from handoff_watchdog.core.text import counted, key_words
+
+_MOST_COMPARED = 60
+# Honest steps change a status or a total all the time, and hardly ever an id.
+_FIELD_CHANGED = {"id": 0.8, "date": 0.65, "number": 0.55, "name": 0.55, "flag": 0.5}
+_GARBLED = 0.85
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """`value` is what the step passed on, and `lost` what it was given."""
+
+    weight: float
+    evidence: str
+    value: Value | None = None
+    lost: Value | None = None
+    field: Field = ()
+
+
+def changes(given: Material, task: Material, passed: Material) -> Iterator[Change]:
+    yield from _changed_fields(given, passed)
+    yield from _garbled_values(given, task, passed)
+    yield from _shortened_lists(given, passed)
+
+
+def is_garbled(value: Value, original: Value) -> bool:
+    """Whether it looks like a slip in copying: two digits swapped, one wrong, a point moved."""
+    ours, theirs = value.key, original.key
+    if value.kind != original.kind or ours == theirs:
+        return False
+    if value.kind == "number":
+        a, b = float(ours), float(theirs)
+        if a and b and any(math.isclose(r, 10**n) for r in (a / b, b / a) for n in (1, 2, 3)):
+            return value.is_distinctive and original.is_distinctive
+        is_long = min(len(ours), len(theirs)) >= 5 and "." not in ours + theirs
+        return a == -b or (len(ours) > 2 and _is_a_slip(ours, theirs, swaps_only=not is_long))
+    if value.kind == "date":
+        return ours.split("/") == theirs.split("/")[::-1]
+    return min(len(ours), len(theirs)) >= 4 and _is_a_slip(ours, theirs, swaps_only=False)
+
+
+def _is_a_slip(ours: str, theirs: str, swaps_only: bool) -> bool:
+    if len(ours) != len(theirs):
+        short, long = sorted((ours, theirs), key=len)
+        one_less = (long[:at] + long[at + 1 :] for at in range(len(long)))
+        return not swaps_only and len(long) == len(short) + 1 and short in one_less
+    differences = sum(a != b for a, b in zip(ours, theirs, strict=True))
+    is_swap = differences == 2 and sorted(ours) == sorted(theirs)
+    return is_swap or (differences == 1 and not swaps_only)
+
+
+def _likeness(value: Value, original: Value) -> float:
+    return SequenceMatcher(None, value.key[:80], original.key[:80]).ratio()
+
+
+def _changed_fields(given: Material, passed: Material) -> Iterator[Change]:
+    for field, after in passed.fields.items():
+        before = given.fields.get(field, {})
+        lost = [v for key, v in before.items() if key not in after and v.kind != "blank"]
+        gained = [value for key, value in after.items() if key not in before]
+        for value in gained[:_MOST_COMPARED] if lost else ():
+            old = next((o for o in lost[:_MOST_COMPARED] if is_garbled(value, o)), None)
+            weight = _GARBLED if old else _FIELD_CHANGED.get(value.kind, 0.75)
+            old = old or max(lost[:5], key=lambda original: _likeness(value, original))
+            is_reworded = value.kind == old.kind == "name" and set(tokens(old.text)) <= set(
+                tokens(value.text)
+            )
+            if weight < _GARBLED and (is_reworded or given.operands(value)):
+                continue
+            # A lookup by `id` returns rows with ids of their own.
+            if weight < _GARBLED and len(after) > len(before):
+                weight = 0.2
+            evidence = f"It was given {old} and passed on {value} at {format_path(value.path)}."
+            yield Change(weight, evidence, value, old, field)
+
+
+def _shape(value: Value) -> str:
+    return re.sub(r"\d", "0", value.key)
+
+
+def _garbled_values(given: Material, task: Material, passed: Material) -> Iterator[Change]:
+    """A new value in the place of a like one, in any field or in prose."""
+    known = {v.key: v for v in (*task.values, *given.values) if v.is_distinctive}
+    lost = [value for value in known.values() if not passed.holds(value)][:_MOST_COMPARED]
+    own = list({v.key: v for v in passed.values if v.is_distinctive}.values())
+    new = [value for value in own if not given.holds(value) and not task.holds(value)]
+    new = [value for value in new if not given.operands(value)]
+    # The more that a step only relays, the more a new value stands out.
+    relayed = 1 - len(new) / len(own) if own else 0
+    for value in new[:_MOST_COMPARED]:
+        place = f" at {format_path(value.path)}" if value.path else ""
+        old = next((o for o in lost if is_garbled(value, o)), None)
+        weight = _GARBLED if relayed or value.kind == "id" or len(new) < 3 else 0.5
+        if not old and value.kind == "id":
+            old, weight = next((o for o in lost if _shape(o) == _shape(value)), None), 0.7
+        if not old and len(new) <= 2 and (not value.is_whole or value.kind == "date"):
+            alike = (o for o in lost if o.kind == value.kind and given.holds(o))
+            old, weight = next(alike, None), 0.5
+        if old:
+            yield Change(weight, f"It was given {old} and passed on {value}{place}.", value, old)
+        elif relayed >= 0.5:
+            evidence = f"{value}{place} is not in its input, though most of its output is."
+            yield Change(0.4 * relayed, evidence, value)
+
+
+def _shortened_lists(given: Material, passed: Material) -> Iterator[Change]:
+    lengths = {key_words(last_key(path)): len(rows) for path, rows in given.view.lists}
+    for path, rows in passed.view.lists:
+        field = key_words(last_key(path))
+        is_nested = any(isinstance(step, int) for step in path)
+        if field and not is_nested and len(rows) < (before := lengths.get(field, 0)):
+            evidence = (
+                f"It was given {counted(before, 'row')} and passed on {len(rows)} "
+                f"at {format_path(path)}."
+            )
+            yield Change(0.4 if rows else 0.75, evidence, field=field)

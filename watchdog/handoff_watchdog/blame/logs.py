@@ -1,0 +1,63 @@
+"""Find runs in a log, without holding the log in memory."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import islice
+from pathlib import Path
+
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.files import read_lines
+from handoff_watchdog.log.reader import LogReader
+from handoff_watchdog.log.record import Record
+
+
+def is_log(path: Path) -> bool:
+    """Whether it holds the gate's records, rather than a conversation."""
+    if path.is_dir():
+        return True
+    # The first line may have been cut by a kill.
+    for line in islice(filter(str.strip, read_lines(path)), 3):
+        try:
+            entry = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        return isinstance(entry, dict) and {"version", "edge", "outcome"} <= entry.keys()
+    return False
+
+
+def has_failed(record: Record) -> bool:
+    return record.outcome == "reject" or record.halted
+
+
+def latest_failed_run(reader: LogReader) -> str:
+    latest = None
+    for record in reader.decisions():
+        if record.run and has_failed(record):
+            latest = record.run.id
+    if latest is None:
+        raise WatchdogUsageError(
+            "The log holds no failed run. Handoffs form a run inside `with dog.run(task=...)`. "
+            "To blame a conversation, name its file."
+        )
+    return latest
+
+
+def run_named(reader: LogReader, id_or_prefix: str) -> str | None:
+    found = set()
+    for record in reader.decisions():
+        if record.run and record.run.id == id_or_prefix:
+            return id_or_prefix
+        if record.run and record.run.id.startswith(id_or_prefix) and len(found) < 2:
+            found.add(record.run.id)
+    if len(found) > 1:
+        raise WatchdogUsageError(f"More than one run's id starts with {id_or_prefix!r}.")
+    return found.pop() if found else None
+
+
+def records_by_run(records: Iterable[Record], runs: Collection[str]) -> dict[str, list[Record]]:
+    found = defaultdict(list)
+    for record in records:
+        if record.run and record.run.id in runs:
+            found[record.run.id].append(record)
+    return found
