@@ -1,11 +1,17 @@
 """Read a guarded function: its arguments, its annotations and its docstring."""
 
+import dataclasses
+import enum
 import inspect
+import re
 import sys
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
+
+from pydantic import BaseModel
+from typing_extensions import is_typeddict
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.paths import parse_pattern
@@ -15,7 +21,7 @@ PayloadSelector = str | Callable[[Any], Any]
 
 # Frameworks pass their own machinery to nodes and tools as dataclasses and models.
 _FRAMEWORKS = ("langgraph", "langchain", "langchain_core", "pydantic_ai", "agents", "mcp")
-_MACHINERY = ("Runtime", "Context", "ContextWrapper")
+_MACHINERY = ("Runtime", "Context", "ContextWrapper", "NodeError")
 
 
 class Signature:
@@ -48,6 +54,60 @@ class Signature:
             return self._signature.return_annotation
         parameter = self._signature.parameters.get(name)
         return parameter.annotation if parameter else inspect.Parameter.empty
+
+
+class StateSignature(Signature):
+    """Where the first argument is a graph's state, its keys can be named as arguments are."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self.state_keys: list[str] = []
+        first, *rest = [name for name in self.names if name not in ("self", "cls")] or [""]
+        kind = self.annotation(first)
+        kind_name = kind if isinstance(kind, str) else getattr(kind, "__name__", "")
+        is_state = (
+            first.lower().endswith("state")
+            or kind_name.endswith("State")
+            or ("runtime" in rest and "ToolRuntime" not in str(self.annotation("runtime")))
+            or re.search(r"\bRunnableConfig\b", str(self.annotation("config")))
+            or re.search(r"\bCommand\b", str(self.annotation("return")))
+        )
+        is_scalar = kind_name in ("str", "int", "bool") or isinstance(kind, enum.EnumType)
+        self.state = first if is_state and not is_scalar else ""
+
+    def require(self, names: Sequence[str], who_asks: str) -> None:
+        keys = [name for name in names if name not in self.names]
+        known = _declared_keys(self.annotation(self.state))
+        if unknown := [key for key in keys if known and key not in known and not self._rest]:
+            raise WatchdogUsageError(
+                f"{who_asks} names {unknown[0]!r}, but the function's arguments and the keys of "
+                f"its state are: {', '.join([*self.names, *known])}."
+            )
+        self.state_keys += keys
+
+    def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any] | None:
+        named = super().bind(args, kwargs)
+        if named is None or not self.state_keys:
+            return named
+        state = fields_of(named[self.state]) or {}
+        return named | {key: state.get(key) for key in self.state_keys if key not in named}
+
+
+def _declared_keys(kind: Any) -> list[str]:
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        return list(kind.model_fields)
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind)]
+    return list(kind.__annotations__) if is_typeddict(kind) else []
+
+
+def fields_of(record: Any) -> dict[str, Any] | None:
+    """The keys and values of a mapping, a model or a dataclass, and None for anything else."""
+    if isinstance(record, Mapping | BaseModel):
+        return dict(record)
+    if dataclasses.is_dataclass(record):
+        return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+    return None
 
 
 def _is_machinery(name: str, value: Any) -> bool:

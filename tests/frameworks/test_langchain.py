@@ -1,0 +1,103 @@
+import asyncio
+
+import pytest
+
+pytest.importorskip("langchain")
+
+from langchain.agents import create_agent
+from langchain_core.language_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command, interrupt
+
+from handoff_watchdog import HandoffRejectedError, Watchdog
+from handoff_watchdog.integrations.langchain import guard_tools
+from handoff_watchdog.testing import ScriptedGrader
+from tests.frameworks.contract import (
+    ASK,
+    GOOD,
+    Contract,
+    History,
+    Seen,
+    logged,
+    run_example,
+    without_model,
+)
+
+QUESTION = {"messages": [ASK]}
+
+
+def agent_with(fetch, middleware, seen, arguments=({"account_id": "ACC-1042"},) * 2, **options):
+    """Its model calls the tool, and again after an error."""
+    turns = iter(enumerate(arguments))
+
+    class Model(GenericFakeChatModel):
+        def bind_tools(self, tools, **_):
+            return self
+
+        def _generate(self, messages, *args, **kwargs):
+            last = messages[-1]
+            if last.type == "tool" and last.status == "success":
+                seen.delivered.append(last.content)
+                self.messages = iter(["Done."])
+            else:
+                seen.told += [last.content] if last.type == "tool" else []
+                turn, given = next(turns)
+                call = {"name": "history", "args": given, "id": str(turn)}
+                self.messages = iter([AIMessage("", tool_calls=[call])])
+            return super()._generate(messages, *args, **kwargs)
+
+    @tool
+    def history(account_id: str):
+        """Fetch the billing history of the account."""
+        return fetch()
+
+    model = Model(messages=iter([]))
+    return create_agent(model, [history], middleware=middleware, name="billing", **options)
+
+
+class TestTools(Contract):
+    def pipeline(self, seen, results, **options):
+        agent_with(lambda: results.pop(0), [guard_tools(**options)], seen).invoke(QUESTION)
+
+
+class TestToolsAsync(Contract):
+    def pipeline(self, seen, results, **options):
+        agent = agent_with(lambda: results.pop(0), [guard_tools(**options)], seen)
+        asyncio.run(agent.ainvoke(QUESTION))
+
+
+def test_an_interrupt_passes_through():
+    seen, thread = Seen(), {"configurable": {"thread_id": "1"}}
+    middleware = [guard_tools(watchdog=without_model(), on_reject="feedback")]
+    agent = agent_with(lambda: interrupt("Sure?"), middleware, seen, checkpointer=InMemorySaver())
+    assert agent.invoke(QUESTION, thread)["__interrupt__"][0].value == "Sure?"
+    agent.invoke(Command(resume=GOOD), thread)
+    assert "ACC-1042" in seen.delivered[0]
+
+
+def test_bad_arguments_are_left_for_the_model_to_mend():
+    seen, arguments = Seen(), [{"acount": 1}, {"account_id": "ACC-1042"}]
+    middleware = [guard_tools(watchdog=without_model(), schema=History)]
+    agent_with(lambda: GOOD, middleware, seen, arguments).invoke(QUESTION)
+    assert (len(seen.told), len(seen.delivered), len(logged())) == (1, 1, 1)
+
+
+def test_no_result_passes_and_an_empty_one_is_graded():
+    middleware = [guard_tools(watchdog=Watchdog(ScriptedGrader(then=0.1)))]
+    agent_with(lambda: None, middleware, Seen()).invoke(QUESTION)
+    with pytest.raises(HandoffRejectedError, match=r"saw \[\]"):
+        agent_with(list, middleware, Seen()).invoke(QUESTION)
+
+
+def test_an_agent_takes_several_guards_each_for_its_own_tools():
+    middleware = [guard_tools(watchdog=without_model(), only=name) for name in ("a", "history")]
+    agent_with(lambda: GOOD, middleware, Seen()).invoke(QUESTION)
+    assert len(logged()) == 1
+
+
+def test_the_example_runs(capsys):
+    out = run_example("langchain_tools.py", capsys)
+    assert "error_in_success" in out
+    assert "You paid" in out

@@ -1,0 +1,1 @@
+"""Optional adapters. Each module needs its own framework, so this one imports nothing."""
