@@ -5,6 +5,7 @@ import pytest
 pytest.importorskip("langchain")
 
 from langchain.agents import create_agent
+from langchain.agents.middleware import ToolRetryMiddleware
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
@@ -17,6 +18,7 @@ from handoff_watchdog.testing import ScriptedGrader
 from tests.frameworks.contract import (
     ASK,
     GOOD,
+    WRONG,
     Contract,
     History,
     Seen,
@@ -95,6 +97,12 @@ def test_an_agent_takes_several_guards_each_for_its_own_tools():
     middleware = [guard_tools(watchdog=without_model(), only=name) for name in ("a", "history")]
     agent_with(lambda: GOOD, middleware, Seen()).invoke(QUESTION)
     assert len(logged()) == 1
+
+
+def test_listed_first_it_halts_past_middleware_that_catches_errors():
+    middleware = [guard_tools(watchdog=without_model()), ToolRetryMiddleware(initial_delay=0)]
+    with pytest.raises(HandoffRejectedError):
+        agent_with(lambda: WRONG, middleware, Seen()).invoke(QUESTION)
 
 
 def test_the_example_runs(capsys):

@@ -11,13 +11,13 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import NodeError
 from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.prebuilt import ToolNode
+from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, RetryPolicy, Send, interrupt
 
 from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError, feedback
 from handoff_watchdog.integrations.langgraph import guard_nodes
 from handoff_watchdog.testing import ScriptedGrader, capture_verdicts
-from tests.frameworks.contract import GOOD, WRONG, Contract, logged, run_example, without_model
+from tests.frameworks.contract import ASK, GOOD, WRONG, Contract, logged, run_example, without_model
 
 ACCOUNT = {"account_id": "ACC-1042"}
 
@@ -148,6 +148,23 @@ def test_a_tool_node_that_swallows_errors_still_halts_on_one_result_of_two(optio
     with pytest.raises(HandoffRejectedError):
         asyncio.run(compiled.ainvoke(state)) if is_async else compiled.invoke(state)
     assert [(r["edge"], r["outcome"]) for r in logged()] == [("fetch", "pass"), ("fetch", "reject")]
+
+
+def test_an_ordinary_chat_with_a_tool_flows_through_the_default_watchdog_in_a_run():
+    @tool
+    def fetch(account_id: str):
+        """Fetch the billing history of the account."""
+        return GOOD
+
+    call = AIMessage("", tool_calls=[{"name": "fetch", "args": ACCOUNT, "id": "1"}])
+    turns = [call, AIMessage("Account ACC-1042 is on the Pro plan and paid $49 twice.")]
+    graph = graph_of(lambda state: {"messages": [turns.pop(0)]}, MessagesState)
+    graph.add_node("tools", ToolNode([fetch])).add_edge("tools", "history")
+    graph.add_conditional_edges("history", tools_condition)
+    dog = Watchdog()
+    with dog.run(ASK), capture_verdicts() as verdicts:
+        guard_nodes(graph, watchdog=dog).compile().invoke({"messages": [ASK]})
+    assert [verdict.edge for verdict in verdicts] == ["history", "fetch", "history"]
 
 
 def test_misuse_is_explained():

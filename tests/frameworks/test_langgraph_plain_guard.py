@@ -10,6 +10,8 @@ import pytest
 
 pytest.importorskip("langgraph")
 
+from hypothesis import given
+from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.memory import InMemorySaver
@@ -257,6 +259,26 @@ def test_a_secret_in_the_state_reaches_no_log():
     compiled(node, KeyState).invoke({"vault": SecretStr("old-hush-9932")})
     assert "From" in str(logged())
     assert "hush" not in str(logged())
+
+
+WORDS = st.sampled_from(["type", "role", "content", "id", "tool_calls", "tool", "ai", "user", ""])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 2) | WORDS,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(WORDS, inner, max_size=3)
+        | st.fixed_dictionaries({"role": WORDS, "content": inner, "tool_calls": inner})
+    ),
+    max_leaves=8,
+)
+STATES = st.dictionaries(WORDS | st.integers(0, 1), VALUES, max_size=3)
+
+
+@given(STATES, STATES)
+def test_any_update_comes_back_as_it_was_and_a_state_alone_passes(state, update):
+    dog = Watchdog(ScriptedGrader(then=0.0), log_dir=None)
+    assert dog.guard("node", mode="observe")(lambda state: update)(state) is update
+    assert dog.guard("node")(lambda state: state)(state) is state
 
 
 def test_a_function_of_some_other_state_is_no_node():

@@ -52,7 +52,7 @@ def _said(message: Any) -> str | None:
 
 
 def _conversation(value: Any) -> list[Any]:
-    if speaker(value):
+    if isinstance(value, dict) and speaker(value):
         return [value]
     return value if isinstance(value, list) and any(map(speaker, value)) else []
 
@@ -134,6 +134,7 @@ def tool_arguments(state: dict[str, Any], update: dict[str, Any]) -> Any:
     for value in state.values() if answered else ():
         for message in reversed(_conversation(value)):
             calls = message.get("tool_calls") if isinstance(message, dict) else None
-            if calls and any(call.get("id") in answered for call in calls):
+            calls = [c for c in calls if isinstance(c, dict)] if isinstance(calls, list) else []
+            if any(call.get("id") in answered for call in calls):
                 return one_or_all([call.get("args") for call in calls])
     return None
