@@ -1,9 +1,9 @@
 """Call a guarded function, and again after a rejection if its edge asks for that."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any
 
 import tenacity
@@ -12,24 +12,19 @@ from handoff_watchdog.core.verdict import Verdict
 from handoff_watchdog.edge import Request
 from handoff_watchdog.gate import Gate, Ruling
 from handoff_watchdog.guarded import Guard
+from handoff_watchdog.runs.reflection_store import take_reflection
+from handoff_watchdog.runs.run import current_task
 
-_rejection: ContextVar[Verdict | None] = ContextVar("handoff_watchdog_feedback", default=None)
-
-_Attempt = tuple[Any, Ruling]
+_call: ContextVar["Call | None"] = ContextVar("handoff_watchdog_call", default=None)
 
 
 def feedback() -> Verdict | None:
-    """Inside a retried function or a fallback: the last rejection of this call. Else None."""
-    return _rejection.get()
+    """Inside a guarded function or its fallback: the last rejection of this call.
 
-
-@contextmanager
-def _offering(rejection: Verdict | None) -> Iterator[None]:
-    token = _rejection.set(rejection)
-    try:
-        yield
-    finally:
-        _rejection.reset(token)
+    Before there is one, the reflection that `run.reflect()` left for this agent. Else None.
+    """
+    call = _call.get()
+    return call.feedback() if call else None
 
 
 class Call:
@@ -39,65 +34,94 @@ class Call:
         self._guard, self._args, self._kwargs = guard, args, kwargs
         self._gate: Gate = guard.find_gate()
         self._request: Request = guard.request(self._gate, args, kwargs)
-        self._last: Verdict | None = None
+        self._outer = _call.get()
+        self._ruling: Ruling | None = None
+        self._result: Any = None
+        self._pending: Awaitable[Any] | None = None
+
+    def feedback(self) -> Verdict | None:
+        if self._ruling:
+            return self._ruling.verdict
+        outer, function = self._outer, self._guard.function
+        # Guards may be stacked on one function, and any of them may be the one that retries.
+        is_stacked = (
+            outer
+            and outer._guard.function is not function
+            and inspect.unwrap(outer._guard.function) is inspect.unwrap(function)
+        )
+        return (outer.feedback() if outer and is_stacked else None) or self._reflection
+
+    @cached_property
+    def _reflection(self) -> Verdict | None:
+        return take_reflection(self._gate.options.log_dir, self._guard.edge.agent, current_task())
 
     def run(self) -> Any:
-        guard = self._guard
-        if not (guard.options.retries or guard.options.fallback or _rejection.get()):
-            result = guard.function(*self._args, **self._kwargs)
-            if inspect.isawaitable(result):
-                return self._judged_later(result)
-            self._gate.judge(guard.offer(result, self._request)).enforce()
-            return result
-        attempt: _Attempt = tenacity.Retrying(**self._rules())(self._attempt, guard.function)
-        result, ruling = attempt
-        if guard.options.fallback and self._is_rejected((result, ruling)):
-            result, ruling = self._attempt(guard.options.fallback)
-        ruling.enforce()
-        return result
+        options, function = self._guard.options, self._guard.function
+        if options.retries:
+            tenacity.Retrying(**self._rules())(self._attempt, function)
+        else:
+            self._attempt(function)
+        if self._pending is not None:
+            # An async function under a plain decorator, which hides that it is async.
+            return self.arun()
+        if options.fallback and self._is_rejected():
+            self._attempt(options.fallback)
+        return self._settle() if self._pending is None else self._settle_later()
 
     async def arun(self) -> Any:
-        guard = self._guard
-        if guard.options.retries:
-            retrying = tenacity.AsyncRetrying(**self._rules())
-            attempt: _Attempt = await retrying(self._aattempt, guard.function)
-            result, ruling = attempt
+        options, function = self._guard.options, self._guard.function
+        if options.retries:
+            await tenacity.AsyncRetrying(**self._rules())(self._aattempt, function)
         else:
-            result, ruling = await self._aattempt(guard.function)
-        if guard.options.fallback and self._is_rejected((result, ruling)):
-            result, ruling = await self._aattempt(guard.options.fallback)
-        ruling.enforce()
-        return result
+            await self._aattempt(function)
+        if options.fallback and self._is_rejected():
+            await self._aattempt(options.fallback)
+        return self._settle()
 
     def _rules(self) -> dict[str, Any]:
+        attempts = self._guard.options.retries + 1
         return {
-            "stop": tenacity.stop_after_attempt(self._guard.options.retries + 1),
-            "retry": tenacity.retry_if_result(self._is_rejected),
+            # Without `failed`, tenacity would obey a TryAgain that the function itself raises.
+            "stop": lambda state: state.outcome.failed or state.attempt_number >= attempts,
+            "retry": tenacity.retry_if_result(lambda _: self._is_rejected()),
             "retry_error_callback": lambda state: state.outcome.result(),
         }
 
-    @staticmethod
-    def _is_rejected(attempt: _Attempt) -> bool:
+    def _is_rejected(self) -> bool:
         """An unchecked payload may be fine, and an observed one goes on, so neither repeats."""
-        return attempt[1].halts and attempt[1].verdict.outcome == "reject"
+        ruling = None if self._pending is not None else self._ruling
+        return ruling is not None and ruling.halts and ruling.verdict.outcome == "reject"
 
-    def _attempt(self, function: Callable[..., Any]) -> _Attempt:
-        with _offering(self._last):
+    def _attempt(self, function: Callable[..., Any]) -> None:
+        token = _call.set(self)
+        try:
             result = function(*self._args, **self._kwargs)
-        ruling = self._gate.judge(self._guard.offer(result, self._request))
-        self._last = ruling.verdict
-        return result, ruling
+        finally:
+            _call.reset(token)
+        if inspect.isawaitable(result):
+            self._pending = result
+        else:
+            self._result = result
+            self._ruling = self._gate.judge(self._guard.offer(result, self._request))
 
-    async def _aattempt(self, function: Callable[..., Any]) -> _Attempt:
-        with _offering(self._last):
-            result = function(*self._args, **self._kwargs)
-            result = await result if inspect.isawaitable(result) else result
-        ruling = await self._gate.ajudge(self._guard.offer(result, self._request))
-        self._last = ruling.verdict
-        return result, ruling
+    async def _aattempt(self, function: Callable[..., Any]) -> None:
+        result: Any
+        result, self._pending = self._pending, None
+        _call.set(self)
+        try:
+            result = function(*self._args, **self._kwargs) if result is None else result
+            self._result = await result if inspect.isawaitable(result) else result
+        finally:
+            # No token: an abandoned coroutine is closed from whatever context collects it.
+            if _call.get() is self:
+                _call.set(self._outer)
+        self._ruling = await self._gate.ajudge(self._guard.offer(self._result, self._request))
 
-    async def _judged_later(self, pending: Awaitable[Any]) -> Any:
-        """For an async function under a plain decorator, which hides that it is async."""
-        result = await pending
-        (await self._gate.ajudge(self._guard.offer(result, self._request))).enforce()
-        return result
+    def _settle(self) -> Any:
+        assert self._ruling is not None
+        self._ruling.enforce()
+        return self._result
+
+    async def _settle_later(self) -> Any:
+        await self._aattempt(self._guard.function)
+        return self._settle()

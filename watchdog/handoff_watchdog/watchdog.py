@@ -13,7 +13,10 @@ from handoff_watchdog.edge import Edge, EdgeOptions, Offer, SettingOptions, capt
 from handoff_watchdog.gate import Gate, GateOptions, GraderChoice, Hook
 from handoff_watchdog.learning.profile import PROFILES_FOLDER
 from handoff_watchdog.log.writer import DEFAULT_FOLDER
-from handoff_watchdog.runs.run import Run
+from handoff_watchdog.run_host import GateHost
+from handoff_watchdog.runs.contract import Contract
+from handoff_watchdog.runs.reflection_store import take_reflection
+from handoff_watchdog.runs.run import Run, current_task, find_run
 from handoff_watchdog.settings import PREFIX, SETTINGS_FILE, edge_settings
 
 Place = str | os.PathLike[str] | Literal["auto"] | None
@@ -96,9 +99,24 @@ class Watchdog(Guarding):
         offer = _offer(edge, payload, request, {"schema": schema, **options})
         return (await self._gate.ajudge(offer)).verdict
 
-    def run(self, task: str = "", *, id: str | None = None) -> Run:
-        """A `with` block that ties its handoffs together."""
-        return Run(task, id)
+    def run(
+        self, task: str = "", *, id: str | None = None, contract: Contract | None = None
+    ) -> Run:
+        """A `with` or `async with` block that ties its handoffs together.
+
+        `id` joins the run of that id, which may have begun in another process.
+        """
+        if not isinstance(task, str):
+            raise WatchdogUsageError(f"task= is text, not a {type(task).__name__}.")
+        if id is not None and not (isinstance(id, str) and id):
+            raise WatchdogUsageError("id= is the text of another run's `id`, or one of your own.")
+        if contract is not None and not isinstance(contract, Contract):
+            raise WatchdogUsageError("contract= takes a Contract(...).")
+        return find_run(GateHost(self._gate), task, id, contract)
+
+    def feedback(self, agent: str) -> Verdict | None:
+        """Take the reflection that waits for an agent, where `feedback()` cannot tell the agent."""
+        return take_reflection(self._gate.options.log_dir, agent, current_task())
 
     def warm_up(self) -> None:
         """Load the grader now rather than in the first handoff. Raises if it does not work."""

@@ -17,10 +17,14 @@ class RunPlace(BaseModel):
     """Where a handoff stands in its run."""
 
     id: str
-    step: int
+    step: int = Field(description="Counted in each process. Across processes, order by time.")
     agent: str
     parent: str | None = None
     task: str | None = None
+    findings: tuple[Finding, ...] = Field(
+        default=(),
+        description="Failure modes seen at this step that were not certain enough to halt.",
+    )
 
 
 class Record(BaseModel):
@@ -45,6 +49,9 @@ class Record(BaseModel):
     )
     grader: str | None = Field(default=None, description="Absent where no grader answered.")
     graded_in_part: bool = False
+    escalated: bool | None = Field(
+        default=None, description="Whether a cascade asked its larger grader. Absent for others."
+    )
     duration_ms: float
     run: RunPlace | None = None
     purpose: str = ""
@@ -63,15 +70,16 @@ class Record(BaseModel):
     def as_json(self) -> dict[str, Any]:
         # Pydantic's own serialiser refuses lone surrogates and deep nesting.
         fields = {**vars(self), "time": self.time.isoformat(timespec="microseconds")}
-        fields["findings"] = [
-            {name: getattr(finding, name) for name in Finding.__slots__}
-            for finding in self.findings
-        ]
-        fields["run"] = self.run and vars(self.run)
+        fields["findings"] = _as_json(self.findings)
+        fields["run"] = self.run and {**vars(self.run), "findings": _as_json(self.run.findings)}
         is_data = ("request", "payload") if self.kept else ()
         return {
             name: value for name, value in fields.items() if value is not None or name in is_data
         }
+
+
+def _as_json(findings: tuple[Finding, ...]) -> list[dict[str, str]]:
+    return [{name: getattr(finding, name) for name in Finding.__slots__} for finding in findings]
 
 
 def json_line(value: Any) -> bytes:

@@ -1,0 +1,71 @@
+"""Reflections wait beside the log, a file each, until their agent takes them."""
+
+import hashlib
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from handoff_watchdog.core.errors import WatchdogUsageError, first_problem, warn
+from handoff_watchdog.core.files import read_text, replace_text
+from handoff_watchdog.core.verdict import Verdict
+from handoff_watchdog.log.writer import make_private_folder
+from handoff_watchdog.runs.reflection import Reflection
+
+FOLDER = "reflections"
+_SECONDS_KEPT = 7 * 86_400
+
+
+def save_reflection(log_dir: Path | None, reflection: Reflection, task: str) -> None:
+    """It replaces one that still waits for the same agent and task."""
+    if log_dir is None:
+        raise WatchdogUsageError("A reflection is stored beside the log, so it needs a log_dir.")
+    folder = log_dir / FOLDER
+    make_private_folder(log_dir)
+    make_private_folder(folder)
+    for path in folder.glob("*.json"):
+        if _age(path) > _SECONDS_KEPT:
+            path.unlink(missing_ok=True)
+    path = folder / f"{_digest(reflection.agent)}-{_digest(task)}.json"
+    replace_text(path, reflection.model_dump_json(indent=2))
+
+
+def take_reflection(log_dir: Path | None, agent: str, task: str) -> Verdict | None:
+    """A run on another task gets none, since a reflection quotes its own task's data."""
+    if log_dir is None:
+        return None
+    tasks = (_digest(task), _digest("")) if task else ("*",)
+    paths = (p for t in tasks for p in (log_dir / FOLDER).glob(f"{_digest(agent)}-{t}.json"))
+    for path in sorted(paths, key=_age):
+        if _age(path) <= _SECONDS_KEPT and (reflection := _claim(path)):
+            return reflection.as_verdict()
+    return None
+
+
+def _claim(path: Path) -> Reflection | None:
+    """Of several callers only one can rename the file."""
+    claimed = path.with_suffix(f".{os.urandom(4).hex()}")
+    try:
+        path.rename(claimed)
+    except OSError:
+        return None
+    try:
+        return Reflection.model_validate_json(read_text(claimed))
+    except (ValidationError, WatchdogUsageError) as error:
+        problem = first_problem(error) if isinstance(error, ValidationError) else error
+        warn(f"The reflection {path} cannot be read, and is dropped: {problem}")
+        return None
+    finally:
+        claimed.unlink(missing_ok=True)
+
+
+def _age(path: Path) -> float:
+    with suppress(OSError):
+        return time.time() - path.stat().st_mtime
+    return float("inf")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
