@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from handoff_watchdog import Watchdog
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -19,3 +21,9 @@ def empty_working_folder(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith("HANDOFF_WATCHDOG_"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def dog():
+    """A watchdog with the checks and the log, but no model."""
+    return Watchdog(grader=None)

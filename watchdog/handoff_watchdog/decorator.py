@@ -11,7 +11,8 @@ from handoff_watchdog.block import HandoffBlock
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.edge import Edge, EdgeOptions
 from handoff_watchdog.gate import Gate
-from handoff_watchdog.guarded import Guard, GuardOptions, Stream
+from handoff_watchdog.guarded import GuardOptions, Stream
+from handoff_watchdog.nodes import guard_class
 from handoff_watchdog.wrappers import wrap
 
 P = ParamSpec("P")
@@ -74,7 +75,8 @@ class Guarding(ABC):
                     "A type goes in schema=, and a framework's own decorator above the guard."
                 )
             name, edge_options = None if is_bare else edge, {"schema": schema, **options}
-            return wrap(Guard(self._find_gate, function, name, own, edge_options, local_names))
+            kind = guard_class(function)
+            return wrap(kind(self._find_gate, function, name, own, edge_options, local_names))
 
         return decorate(edge) if is_bare else decorate
 

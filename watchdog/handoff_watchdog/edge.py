@@ -138,3 +138,7 @@ class Offer:
     """The payload holds only the fields that changed."""
     purpose: str = ""
     select: Callable[[Any], Any] | None = None
+    content: Any = None
+    """What the built-in checks, the grader and the log read, if that is not the whole payload."""
+    waiver: str = ""
+    """Why the built-in checks, the run and the grader have nothing to judge."""

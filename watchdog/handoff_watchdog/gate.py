@@ -110,7 +110,9 @@ class Gate:
     def warm_up(self) -> None:
         if workers := self.workers():
             deadline = time.monotonic() + _SECONDS_TO_WARM_UP
-            workers.grade(Handoff(purpose="Say hello.", payload="Hello.", deadline=deadline))
+            # A cascade would settle this in its first stage, and leave the other untried.
+            for stage in getattr(workers.grader, "stages", (workers,)):
+                stage.grade(Handoff(purpose="Say hello.", payload="Hello.", deadline=deadline))
 
     def judge(self, offer: Offer) -> Ruling:
         trial, snapshot = self._open(offer)

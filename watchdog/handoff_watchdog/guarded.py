@@ -41,6 +41,8 @@ class GuardOptions:
 
 
 class Guard:
+    signature_class = Signature
+
     def __init__(
         self,
         find_gate: Callable[[], Gate],
@@ -51,7 +53,7 @@ class Guard:
         local_names: Mapping[str, Any],
     ) -> None:
         self.find_gate, self.function, self.options = find_gate, function, options
-        self._signature = Signature(function)
+        self._signature = self.signature_class(function)
         target = getattr(function, "func", function)
         own_name = getattr(target, "__qualname__", type(target).__name__)
         default = f"{own_name}.{options.incoming}" if options.incoming else own_name

@@ -14,6 +14,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    field_validator,
 )
 
 from handoff_watchdog.core.errors import WatchdogUsageError, first_problem
@@ -89,6 +90,15 @@ class SettingsFile(BaseModel):
     edges: dict[str, EdgeSettings] = {}
     grader: GraderSettings = GraderSettings()
     log: LogSettings = LogSettings()
+
+    @field_validator("edges", mode="before")
+    @classmethod
+    def _dots_need_quotes(cls, edges: Any) -> Any:
+        for name, table in edges.items() if isinstance(edges, dict) else ():
+            for key, value in table.items() if isinstance(table, dict) else ():
+                if isinstance(value, dict):
+                    raise ValueError(f'a name with a dot needs quotes: [edges."{name}.{key}"]')
+        return edges
 
     def layers_for(self, edge: str) -> list[tuple[str, EdgeSettings]]:
         """Strongest first: the exact name, then globs from the last to the first."""

@@ -76,7 +76,8 @@ class Trial:
 
     @cached_property
     def _plain(self) -> Any:
-        return self._copier.payload(self._part)
+        content = self.offer.content
+        return self._copier.payload(self._part if content is None else content)
 
     def _check_schema(self) -> None:
         offer = self.offer
@@ -103,7 +104,9 @@ class Trial:
             expect=self.policy.expect,
             descriptions=schema.descriptions if schema else {},
         )
-        if self._part is None and schema and schema.allows_none:
+        if offer.waiver:
+            self._skips_grader = offer.waiver
+        elif self._part is None and schema and schema.allows_none:
             self._skips_grader = "the schema allows None"
         elif needs_evidence:
             handoff = examine_except(handoff, self._silences)
@@ -117,7 +120,7 @@ class Trial:
             self._add_proofs("profile", broken)
             if is_familiar and self.policy.trust_profile:
                 self._skips_grader = "it fits the edge's profile"
-        if self.run:
+        if self.run and not offer.waiver:
             self._add_proofs("run", self.run.review(handoff, offer.edge.agent))
         self.handoff = handoff
 
@@ -284,6 +287,7 @@ class Trial:
             rejected_by=self.rejected_by,
             in_code=self.offer.edge.settings.model_dump(exclude_none=True) or None,
             grader=self.grader_name,
+            escalated=self.grade.escalated if self.grade else None,
             graded_in_part=verdict.graded_in_part,
             duration_ms=round(verdict.duration_ms, 2),
         )

@@ -7,7 +7,7 @@ from handoff_watchdog.checks.asks import Ask, read_asks
 from handoff_watchdog.checks.values import fold
 from handoff_watchdog.checks.view import View
 from handoff_watchdog.core.handoff import Evidence, Handoff
-from handoff_watchdog.core.text import key_words, spelled_key
+from handoff_watchdog.core.text import key_words
 
 
 def stems(alternatives: str) -> re.Pattern[str]:
@@ -44,7 +44,7 @@ class Survey:
         self.handoff = handoff
         self.payload = View(handoff.payload)
         self.request = View(handoff.request)
-        self.purpose = handoff.purpose[:500].lower() or spelled_key(handoff.edge)
+        self.purpose = handoff.described[:500].lower()
         self.purpose_words = frozenset(key_words(self.purpose))
 
     def is_for(self, pattern: re.Pattern[str]) -> bool:

@@ -37,11 +37,13 @@ def stats(
     rows = [(name, *(f"{row[key]:,}" for key in columns.values())) for name, row in figures.items()]
     print_table(("Edge", *columns), rows)
     for name, row in figures.items():
-        if row["top_reasons"] or row["warning"]:
+        if row["top_reasons"] or row["warning"] or row["share_escalated"] is not None:
             say()
             say(f"{name}", "bold")
         for reason, count in row["top_reasons"].items():
             say(f"  {count:>6,}  {reason}")
+        if row["share_escalated"] is not None:
+            say(f"  {row['share_escalated']:.1%} of graded handoffs went to the larger grader.")
         if row["warning"]:
             say(f"  Warning: {row['warning']}", "yellow")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.text import spelled_key
 
 FAULTS = {
     "wrong_entity": "it seems to be about something other than what was asked for",
@@ -65,3 +66,8 @@ class Handoff:
     """Kinds of fault that the edge has silenced."""
     deadline: float = math.inf
     """When the gate stops waiting for a grade, by `time.monotonic()`."""
+
+    @property
+    def described(self) -> str:
+        """The purpose, or for want of one the words in the edge's own name."""
+        return self.purpose or spelled_key(self.edge.rpartition("<locals>.")[2])

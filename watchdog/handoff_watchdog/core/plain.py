@@ -140,6 +140,8 @@ def _scalar(value: Any) -> Any:
         return str.__str__(value)
     if isinstance(value, int):
         return int(value)
+    if isinstance(value, Decimal) and value.is_nan():
+        return math.nan
     if isinstance(value, float | Decimal | Fraction):
         return float(value)
     if isinstance(value, _WRITTEN_AS_TEXT):

@@ -149,7 +149,7 @@ def render(handoff: Handoff) -> Digest:
         [*map(writer.evidence, signs), *meanings[:1], *map(writer.evidence, notes)]
     )
     parts = [
-        f"task: {writer.text(handoff.purpose or spelled_key(handoff.edge), 140)}",
+        f"task: {writer.text(handoff.described, 140)}",
         f"{'signs' if signs else 'no signs'}: {'; '.join(lines)}",
         f"result: {shown_payload}",
         f"request: {shown_request}" if shown_request else "",

@@ -11,7 +11,7 @@ class Grade:
     """`confidence` is the probability that the handoff is sound.
 
     `fault` is the likeliest kind of fault. `rejects` halts the handoff whatever the floor.
-    `embedding` lets `learn` adapt the grader to one edge.
+    `embedding` lets `learn` adapt the grader to one edge. A cascade sets `escalated`.
     """
 
     confidence: float
@@ -20,6 +20,7 @@ class Grade:
     rejects: bool = False
     in_part: bool = False
     embedding: tuple[float, ...] = field(default=(), repr=False)
+    escalated: bool | None = None
 
 
 @runtime_checkable

@@ -54,6 +54,7 @@ class EdgeStats:
     confidences: list[int] = field(default_factory=lambda: [0] * BINS)
     floor: float = 0.0
     stopped: int = 0
+    escalations: Counter[bool] = field(default_factory=Counter)
     recent: deque[bool] = field(default_factory=lambda: deque(maxlen=_RECENT))
 
     def add(self, record: Record, by_hour: bool) -> None:
@@ -63,6 +64,8 @@ class EdgeStats:
         self.floor = record.floor
         self.stopped += record.outcome != "pass"
         self.recent.append(record.outcome != "pass")
+        if record.escalated is not None:
+            self.escalations[record.escalated] += 1
         if record.grader:
             self.confidences[min(int(record.confidence * BINS), BINS - 1)] += 1
         for finding in record.findings[:1]:
@@ -92,6 +95,9 @@ class EdgeStats:
             **counts,
             "p50_ms": self.total.latency(0.5),
             "p95_ms": self.total.latency(0.95),
+            "share_escalated": (
+                self.escalations[True] / self.escalations.total() if self.escalations else None
+            ),
             "top_reasons": dict(self.reasons.most_common(3)),
             "warning": self.warning,
         }
