@@ -18,7 +18,8 @@ from handoff_watchdog.graders.encoder import SHIPPED_MODEL, shipped_grader
 from handoff_watchdog.graders.workers import Workers
 from handoff_watchdog.settings import Policy
 
-_SECONDS_A_ROW = 6
+_SECONDS_A_ROW = 5
+_SERVER_OPTIONS = ("--embeddings", "-fa", "off", "--cache-ram", "0")
 
 
 def _measure(label: str, grader: Grader, handoffs: list[Handoff], callers: int) -> None:
@@ -60,7 +61,7 @@ def main() -> None:
     for callers in (1, 16):
         _measure("In process", shipped_grader(), handoffs, callers)
     threads = os.environ.get("OMP_NUM_THREADS") or str(os.cpu_count())
-    with llama_server(SHIPPED_MODEL, "--embeddings", "--cache-ram", "0", "-t", threads) as url:
+    with llama_server(SHIPPED_MODEL, *_SERVER_OPTIONS, "-t", threads) as url:
         for callers in (1, 16):
             _measure("Shared server", SharedGrader(url), handoffs, callers)
         _compare(SharedGrader(url), handoffs)

@@ -123,6 +123,6 @@ def ask_until_it_fits(prompt: str, characters: int, ask: Callable[[str], _Answer
 
 
 def _halves(characters: int) -> Iterator[int]:
-    while characters >= 200:
+    while characters >= _SHORTEST_PART:
         yield characters
         characters //= 2

@@ -15,8 +15,8 @@ from handoff_watchdog.graders.server import ServerGrader, checked_url, server_at
 
 _PROBE = "task: fetch the invoice | no signs | result: total 42, status paid | request: invoice 7"
 _SECONDS_BETWEEN_PROBES = 60
-# Two builds of llama.cpp round differently, by about 1% of an embedding's length.
-_TOLERANCE = 0.05
+# Builds of llama.cpp differ by about 2% of an embedding's length, two trainings by far more.
+_TOLERANCE = 0.1
 
 
 class _Pooled(BaseModel):
@@ -65,7 +65,7 @@ class SharedGrader(ServerGrader):
     def _wrong_model(self) -> GraderError:
         return GraderError(
             f"{self._server.url} does not run this version's model; "
-            f"start it with: llama-server --embeddings -m {SHIPPED_MODEL}"
+            f"start it with: llama-server --embeddings -fa off -m {SHIPPED_MODEL}"
         )
 
 
