@@ -16,7 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.blame_pipelines import SHAPES, Case, Stage
+from benchmarks.blame_faults import Case, Stage
+from benchmarks.blame_pipelines import SHAPES
 from handoff_watchdog import HandoffRejectedError, Watchdog
 from handoff_watchdog.blame import Blame, Step, blame_records
 from handoff_watchdog.blame.attribution import METHODS, blame_steps, ranked
@@ -28,6 +29,7 @@ from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.settings import SettingsFile
 
+_MOST_TRIES = 5000
 _VISIBLE_ERROR = re.compile(r"error|exception|traceback|failed", re.IGNORECASE)
 
 
@@ -43,34 +45,51 @@ def play(case: Case, victim: str | None, chance: random.Random) -> tuple[list[Re
         dog = Watchdog(None, config=None, profiles=None, log_dir=folder)
         stage = Stage(dog, victim, chance)
         # A spoiled value may crash a node, which needs no blame.
-        with dog.run(task=case.task), suppress(HandoffRejectedError, LookupError, TypeError):
+        crashes = (LookupError, TypeError) if victim else ()
+        with dog.run(task=case.task), suppress(HandoffRejectedError, *crashes):
             case.play(stage)
         return list(LogReader([Path(folder)]).records()), stage.fault
 
 
-def planted_runs(shape: Callable[[random.Random], Case], seed: int) -> Iterator[Planted]:
-    """Runs in which the fault passed its own gate, and another gate rejected its effect."""
+def planted_runs(
+    shape: Callable[[random.Random], Case], seed: int, is_upstream: bool = True
+) -> Iterator[Planted]:
+    """Failed runs. A fault upstream passed its own gate, and another gate rejected its effect."""
     chance = random.Random(f"{shape.__name__} {seed}")
     healthy, _ = play(shape(chance), None, chance)
     if any(record.outcome != "pass" for record in healthy):
         raise RuntimeError(f"{shape.__name__} fails with no fault planted: {healthy[-1].reason}")
-    victims = sorted({record.edge for record in healthy[:-1]})
-    while True:
+    victims = sorted({record.edge for record in (healthy[:-1] if is_upstream else healthy[-1:])})
+    for _ in range(_MOST_TRIES):
         victim = chance.choice(victims)
         records, fault = play(shape(chance), victim, chance)
         rejected = [record.edge for record in records if record.outcome == "reject"]
-        if fault and rejected and victim not in rejected:
+        if fault and rejected and (victim not in rejected) == is_upstream:
             yield Planted(records, victim, fault)
+
+
+def _nearest(blame: Blame, victim: str) -> int:
+    return next((s.step for s in blame.ranking[:2] if s.agent == victim), blame.step)
+
+
+def _as_messages(blame: Blame) -> int:
+    """The same run with no requests: the task, each output, and the rejection's words."""
+    steps = [Step(step.agent, step.content) for step in blame.steps]
+    error = Step("gate", f"Error: {blame.steps[blame.failed_step or 0].reason}", "user")
+    return blame_steps([Step("user", blame.task, "user"), *steps, error], task=blame.task).step - 1
 
 
 def guarded(runs: int, seed: int, options: dict[str, Any], show_misses: bool) -> None:
     hits: dict[str, Counter[str]] = defaultdict(Counter)
+    control: Counter[bool] = Counter()
     for shape in SHAPES:
         for run in itertools.islice(planted_runs(shape, seed), runs):
             blame = blame_records(run.records, **options)
             failed = blame.failed_step or 0
             guesses = {
                 "blame": blame.step,
+                "in top two": _nearest(blame, run.victim),
+                "as messages": _as_messages(blame),
                 "failed step": failed,
                 "step before": max(failed - 1, 0),
                 "first step": 0,
@@ -81,10 +100,14 @@ def guarded(runs: int, seed: int, options: dict[str, Any], show_misses: bool) ->
                     hits[row][name] += blame.steps[guess].edge == run.victim
             if show_misses and blame.steps[blame.step].edge != run.victim:
                 print(f"\n{shape.__name__}: {run.fault} at {run.victim}\n{blame}")
+        # The control: a method that always looks further back would fail it.
+        for run in itertools.islice(planted_runs(shape, seed, is_upstream=False), runs // 5):
+            control[blame_records(run.records, **options).agent == run.victim] += 1
     hits["all"] = hits.pop("all")
     print(f"\n{'Guarded pipelines':<18}" + "".join(f"{name:>13}" for name in hits["all"]))
     for row, counts in hits.items():
         print(f"{row:<18}" + "".join(f"{count:>13}" for count in counts.values()))
+    print(f"A fault in the very step that is rejected: {control[True]} of {control.total()}.")
 
 
 class Labelled(NamedTuple):
@@ -122,11 +145,12 @@ def _commonest_step(log: Labelled, logs: list[Labelled]) -> int:
 def cross_validated(logs: list[Labelled]) -> list[int]:
     """Each log's step, by the weights that do best on the logs of the other questions."""
     grid = {
-        "later_turn": (0.7, 0.8, 0.9, 1.0),
+        "later_turn": (0.7, 0.85, 1.0),
+        "seen_before": (0.3, 0.6, 1.0),
         "answer": (0.1, 0.3),
         "unsupported": (0.1, 0.3, 0.5),
         "trouble": (0.1, 0.3, 0.5),
-        "repeated": (0.1, 0.3),
+        "asked_again": (0.1, 0.3, 0.5),
         "guess": (0.1, 0.3, 0.5),
     }
     talks = [Conversation(log.steps, log.task) for log in logs]

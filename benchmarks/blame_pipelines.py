@@ -4,91 +4,11 @@ Each ends in a check that a user might write. Honest steps change values too (th
 add tax, filter rows, move a status on), so the origin is not simply the step that changed one.
 """
 
-import contextvars
-import copy
 import random
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
-from handoff_watchdog import Watchdog, checks
-
-NAMES = ("Ines Okafor", "Tomas Berg", "Mei Tanaka", "Omar Haddad", "Lena Novak", "Raj Menon")
-CITIES = ("Lisbon", "Oslo", "Nairobi", "Osaka", "Quito", "Perth", "Denver", "Tallinn")
-Node = Callable[..., Any]
-
-
-class Stage:
-    """Runs nodes through the gate, and spoils the output of the one called `victim`."""
-
-    def __init__(self, dog: Watchdog, victim: str | None, chance: random.Random) -> None:
-        self.dog, self.victim, self.chance = dog, victim, chance
-        self.fault: str | None = None
-
-    def __call__(self, name: str, node: Node, rules: Any = (), **arguments: Any) -> Any:
-        output = node(**copy.deepcopy(arguments))
-        if name == self.victim:
-            output = self._spoiled(output)
-        purpose = node.__doc__ if node.__name__ != "<lambda>" else None
-        with self.dog.handoff(name, request=arguments, checks=rules, purpose=purpose) as edge:
-            return edge.send(output)
-
-    def fan_out(self, *calls: Callable[[], Any]) -> list[Any]:
-        with ThreadPoolExecutor() as pool:
-            jobs = [pool.submit(contextvars.copy_context().run, call) for call in calls]
-            return [job.result() for job in jobs]
-
-    def _spoiled(self, output: Any) -> Any:
-        """Any field, in any way that fits its type. The planter knows nothing of the pipeline."""
-        holder = [output]
-        parent, key = self.chance.choice(list(_slots(holder))[isinstance(output, dict) :])
-        self.fault, spoil = self.chance.choice(list(_faults(parent[key], self.chance).items()))
-        if isinstance(parent, dict) and self.chance.random() < 0.1:
-            self.fault = "field dropped"
-            del parent[key]
-        else:
-            parent[key] = spoil
-        return holder[0]
-
-
-def _slots(node: Any) -> Any:
-    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
-        yield node, key
-        if isinstance(child, dict | list):
-            yield from _slots(child)
-
-
-def _faults(value: Any, chance: random.Random) -> dict[str, Any]:
-    if isinstance(value, bool):
-        return {"flag flipped": not value}
-    if isinstance(value, int | float):
-        return {
-            "unit slip": value * 100,
-            "sign lost": -value,
-            "other number": type(value)(round(value * chance.uniform(1.3, 4), 2) + 1),
-        }
-    if isinstance(value, list):
-        return {"rows emptied": [], "row lost": value[:-1]}
-    if not isinstance(value, str):
-        return {"blanked": None}
-    faults = {"blanked": "", "placeholder": "N/A", "cut off": value[: len(value) // 2]}
-    if digits := [at for at, character in enumerate(value) if character.isdigit()]:
-        at, characters = chance.choice(digits), list(value)
-        characters[at] = str((int(value[at]) + chance.randint(1, 9)) % 10)
-        faults["one digit wrong"] = "".join(characters)
-        faults["other id"] = "".join(str(chance.randint(1, 9)) if c.isdigit() else c for c in value)
-    for pool in (NAMES, CITIES):
-        for name in (name for name in pool if name in value):
-            other = chance.choice([other for other in pool if other != name])
-            faults["other name"] = value.replace(name, other)
-    return faults
-
-
-@dataclass
-class Case:
-    task: str
-    play: Callable[[Stage], Any]
+from benchmarks.blame_faults import CITIES, NAMES, Case, Node
+from handoff_watchdog import checks
 
 
 def _mentions(*facts: Any) -> Node:
@@ -282,4 +202,65 @@ def payroll(chance: random.Random) -> Case:
     return Case("Run this month's payroll.", play)
 
 
-SHAPES = (refund, invoice, trip, newsletter, payroll)
+def release(chance: random.Random) -> Case:
+    """A diamond: two branches of two steps each, which rename their fields on the way."""
+    version, build = f"v{chance.randint(2, 9)}.{chance.randint(10, 40)}", chance.getrandbits(40)
+    service, copies = chance.choice(("checkout", "search", "ledger")), chance.randint(3, 9)
+    task = f"Roll out {service} {version} on {copies} replicas."
+
+    def is_as_asked(payload):
+        if payload["image"] != f"registry/{service}:{version}":
+            return f"cannot pull {payload['image']}"
+        if not payload["approved"]:
+            return "approved is false"
+        return None if payload["replicas"] == copies else "replicas differs from the plan"
+
+    def play(stage):
+        wish = {"service": service, "version": version, "count": copies}
+        plan = stage("plan", lambda task: dict(wish), task=task)
+
+        def package():
+            made = {"digest": f"sha{build:x}", "seconds": 184}
+            built = stage("build", lambda **a: a | made, name=plan["service"], tag=plan["version"])
+            image = {"image": f"registry/{built['name']}:{built['tag']}"}
+            return stage("push", lambda build: image, build=built)
+
+        def size():
+            quota = stage(
+                "quota", lambda count: {"granted": count, "ok": True}, count=plan["count"]
+            )
+            spec = {"replicas": quota["granted"], "approved": quota["ok"], "memory_mb": 512}
+            return stage("size", lambda quota: spec, quota=quota)
+
+        image, spec = stage.fan_out(package, size)
+        stage("apply", lambda image, spec: image | spec, is_as_asked, image=image, spec=spec)
+
+    return Case(task, play)
+
+
+def helpdesk(chance: random.Random) -> Case:
+    """Retrieval, an answer that is held to its sources, and a mail to the one who asked."""
+    name, days, order = chance.choice(NAMES), chance.randint(14, 90), chance.randint(10**5, 10**6)
+    email = f"{name.split()[0].lower()}{chance.randint(10, 99)}@example.org"
+    question = f"How long do I have to return order RX-{order}? Write to {email}."
+    pages = [
+        {"page": "KB-310", "text": f"Goods may be returned within {days} days of delivery."},
+        {"page": "KB-877", "text": "Delivery takes 4 days, or 2 by express."},
+    ]
+
+    def answer(order, passage):
+        """Answer from the passage."""
+        return {"reply": f"About order {order}: {passage}", "tone": "friendly"}
+
+    def play(stage):
+        read = {"order": f"RX-{order}", "email": email, "topic": "returns"}
+        asked = stage("read", lambda question: dict(read), question=question)
+        best = stage("rank", lambda topic, pages: pages[0], topic=asked["topic"], pages=pages)
+        reply = stage("answer", answer, order=asked["order"], passage=best["text"])
+        rules = _mentions(email, f"RX-{order}", f"{days} days")
+        stage("mail", lambda **mail: mail, rules, to=asked["email"], body=reply["reply"])
+
+    return Case(question, play)
+
+
+SHAPES = (refund, invoice, trip, newsletter, payroll, release, helpdesk)

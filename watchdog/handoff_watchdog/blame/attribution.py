@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from handoff_watchdog.blame.asking import Inquiry
 from handoff_watchdog.blame.conversation import Conversation
-from handoff_watchdog.blame.dataflow import Flow
+from handoff_watchdog.blame.dataflow import Traceback
 from handoff_watchdog.blame.records import as_step, failed_step, in_order
-from handoff_watchdog.blame.result import Blame, Step, Suspect
+from handoff_watchdog.blame.result import Blame, Clue, Step, Suspect
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
 from handoff_watchdog.graders.protocol import ChatModel
@@ -77,7 +77,7 @@ def blame_steps(
     return _asked(traced, method, model)
 
 
-def ranked(steps: Sequence[Step], clues: Iterable[tuple[int, float, str]]) -> tuple[Suspect, ...]:
+def ranked(steps: Sequence[Step], clues: Iterable[Clue]) -> tuple[Suspect, ...]:
     """Clues add up as independent chances do. Of two equal steps, the earlier is first."""
     by_step: dict[int, list[tuple[float, str]]] = defaultdict(list)
     for index, weight, evidence in clues:
@@ -99,8 +99,8 @@ def _traceback(steps: tuple[Step, ...], task: str, failed: int | None) -> Blame:
     if steps[0].edge:
         end = len(steps) if failed is None else failed + 1
         start = max(end - _MOST_TRACED, 0)
-        found = Flow(steps[start:end], task).clues()
-        clues = [(start + index, weight, words) for index, weight, words in found]
+        found = Traceback(steps[start:end], task).clues()
+        clues = [clue._replace(step=start + clue.step) for clue in found]
         if failed is None:
             notes.append("No handoff was rejected, so this walks back from the last one.")
         if start:

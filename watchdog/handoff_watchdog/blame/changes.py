@@ -13,8 +13,9 @@ from handoff_watchdog.core.text import counted, key_words
 
 _MOST_COMPARED = 60
 # Honest steps change a status or a total all the time, and hardly ever an id.
-_FIELD_CHANGED = {"id": 0.8, "date": 0.65, "number": 0.55, "name": 0.55, "flag": 0.5}
+_FIELD_CHANGED = {"id": 0.8, "date": 0.65, "number": 0.6, "name": 0.6, "flag": 0.5}
 _GARBLED = 0.85
+_STAND_INS = {"n a", "na", "none", "null", "unknown", "undefined", "tbd", "todo", "placeholder"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,19 +25,24 @@ class Change:
     weight: float
     evidence: str
     value: Value | None = None
-    lost: Value | None = None
+    lost: tuple[Value, ...] = ()
     field: Field = ()
+    is_empty: bool = False
 
 
 def changes(given: Material, task: Material, passed: Material) -> Iterator[Change]:
     yield from _changed_fields(given, passed)
     yield from _garbled_values(given, task, passed)
     yield from _shortened_lists(given, passed)
+    yield from _empty_values(given, passed)
 
 
 def is_garbled(value: Value, original: Value) -> bool:
-    """Whether it looks like a slip in copying: two digits swapped, one wrong, a point moved."""
+    """Whether it looks like a slip in copying: two digits swapped, one wrong, the end cut off."""
     ours, theirs = value.key, original.key
+    is_cut = 3 <= len(ours) < len(theirs) and theirs.startswith(ours)
+    if is_cut and original.kind == "id" and value.kind in ("id", "name"):
+        return True
     if value.kind != original.kind or ours == theirs:
         return False
     if value.kind == "number":
@@ -46,7 +52,8 @@ def is_garbled(value: Value, original: Value) -> bool:
         is_long = min(len(ours), len(theirs)) >= 5 and "." not in ours + theirs
         return a == -b or (len(ours) > 2 and _is_a_slip(ours, theirs, swaps_only=not is_long))
     if value.kind == "date":
-        return ours.split("/") == theirs.split("/")[::-1]
+        (*day, year), (*old_day, old_year) = ours.split("/"), theirs.split("/")
+        return day == old_day[::-1] != old_day or (day == old_day and bool(year and old_year))
     return min(len(ours), len(theirs)) >= 4 and _is_a_slip(ours, theirs, swaps_only=False)
 
 
@@ -82,7 +89,11 @@ def _changed_fields(given: Material, passed: Material) -> Iterator[Change]:
             if weight < _GARBLED and len(after) > len(before):
                 weight = 0.2
             evidence = f"It was given {old} and passed on {value} at {format_path(value.path)}."
-            yield Change(weight, evidence, value, old, field)
+            yield Change(weight, evidence, value, (old,), field)
+
+
+def _is_comparable(value: Value) -> bool:
+    return value.kind not in ("flag", "blank")
 
 
 def _shape(value: Value) -> str:
@@ -91,9 +102,9 @@ def _shape(value: Value) -> str:
 
 def _garbled_values(given: Material, task: Material, passed: Material) -> Iterator[Change]:
     """A new value in the place of a like one, in any field or in prose."""
-    known = {v.key: v for v in (*task.values, *given.values) if v.is_distinctive}
+    known = {v.key: v for v in (*task.values, *given.values) if _is_comparable(v)}
     lost = [value for value in known.values() if not passed.holds(value)][:_MOST_COMPARED]
-    own = list({v.key: v for v in passed.values if v.is_distinctive}.values())
+    own = list({v.key: v for v in passed.values if _is_comparable(v)}.values())
     new = [value for value in own if not given.holds(value) and not task.holds(value)]
     new = [value for value in new if not given.operands(value)]
     # The more that a step only relays, the more a new value stands out.
@@ -104,14 +115,37 @@ def _garbled_values(given: Material, task: Material, passed: Material) -> Iterat
         weight = _GARBLED if relayed or value.kind == "id" or len(new) < 3 else 0.5
         if not old and value.kind == "id":
             old, weight = next((o for o in lost if _shape(o) == _shape(value)), None), 0.7
-        if not old and len(new) <= 2 and (not value.is_whole or value.kind == "date"):
+        if (
+            not old
+            and len(new) <= 3
+            and (value.kind != "name" or (relayed and value.text.istitle()))
+        ):
+            # A lookup's argument is not replaced by its answer, but a figure read from prose is.
             alike = (o for o in lost if o.kind == value.kind and given.holds(o))
-            old, weight = next(alike, None), 0.5
+            old = next((o for o in alike if not (o.is_whole and value.is_whole)), None)
+            weight = 0.3 if value.kind == "name" and value.is_whole else 0.5
         if old:
-            yield Change(weight, f"It was given {old} and passed on {value}{place}.", value, old)
-        elif relayed >= 0.5:
+            yield Change(weight, f"It was given {old} and passed on {value}{place}.", value, (old,))
+        elif value.kind == "id" and given.view.prose and len(new) <= 3:
+            yield Change(0.6, f"{value}{place} is not in the text that it was given.", value)
+        elif value.key.startswith("-") and not any(key.startswith("-") for _, key in given.keys):
+            yield Change(0.3, f"{value}{place} is below zero, as nothing in its input is.", value)
+        elif relayed >= 0.5 and value.is_distinctive:
             evidence = f"{value}{place} is not in its input, though most of its output is."
-            yield Change(0.4 * relayed, evidence, value)
+            yield Change(0.15 * relayed, evidence, value)
+
+
+def _empty_values(given: Material, passed: Material) -> Iterator[Change]:
+    had = {value.key for value in given.values}
+    for value in passed.values:
+        is_empty = value.kind == "blank" or (value.is_whole and value.key in _STAND_INS)
+        if (
+            is_empty
+            and (value.key not in had or value.field in given.fields)
+            and not given.holds(value)
+        ):
+            evidence = f"It passed on {value} at {format_path(value.path)}."
+            yield Change(0.65, evidence, value, is_empty=True)
 
 
 def _shortened_lists(given: Material, passed: Material) -> Iterator[Change]:
@@ -124,4 +158,5 @@ def _shortened_lists(given: Material, passed: Material) -> Iterator[Change]:
                 f"It was given {counted(before, 'row')} and passed on {len(rows)} "
                 f"at {format_path(path)}."
             )
-            yield Change(0.4 if rows else 0.75, evidence, field=field)
+            gone = tuple(v for v in given.values[:500] if v.is_distinctive and not passed.holds(v))
+            yield Change(0.5 if rows else 0.8, evidence, lost=gone, field=field)

@@ -1,28 +1,31 @@
 """Traceback over a conversation, where each message may draw on all those before it."""
 
+import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from handoff_watchdog.blame.changes import is_garbled
-from handoff_watchdog.blame.result import Step
+from handoff_watchdog.blame.objection import objection_clues
+from handoff_watchdog.blame.result import Clue, Step
 from handoff_watchdog.blame.values import Material, Value
 from handoff_watchdog.core.text import clip
 
 WEIGHTS: Mapping[str, float] = {
     "garbled": 0.85,
-    "disputed": 0.7,
     "answer": 0.3,
     "unsupported": 0.3,
     "trouble": 0.3,
     "repeated": 0.3,
+    "asked_again": 0.3,
     "guess": 0.3,
     "spoke": 0.1,
-    "later_turn": 0.9,
-    "coordinator": 0.3,
+    "later_turn": 0.85,
+    "seen_before": 0.6,
+    "not_a_worker": 0.15,
 }
-"""A weight for each signal. The last two multiply the others."""
+"""A weight for each signal. The last three multiply the others."""
 
 _EXIT_REPORT = re.compile(r"\b(?:exit ?(?:code|status)|exited with)\b\D{0,20}(-?\d{1,3})", re.I)
 _CRASH = re.compile(
@@ -31,13 +34,9 @@ _CRASH = re.compile(
     r"(?:error|forbidden|not found|unauthorized|bad)|\baccess denied|\btimed out\b)"
 )
 _STALL = re.compile(
-    r"\b(?:no|not|without)(?: \w{1,12}){0,2} progress|progress\w{0,20}.{0,400}?\bfalse\b"
+    r"\b(?:no|not|without)(?: \w{1,12}){0,2} progress"
+    r"|progress\w{0,20}[\"':= ]{1,4}(?:\{[^{}]{0,600}?)?false\b"
     r"|\b(?:stuck|stalled) ",
-    re.IGNORECASE,
-)
-_OBJECTION = re.compile(
-    r"\b(?:wrong|incorrect|invalid|mismatch\w{0,2}|(?:does|do|did)(?: not|n't) (?:match|exist)"
-    r"|not found|no such|unknown|rejected|exceeds|error|failed|cannot|could not)\b",
     re.IGNORECASE,
 )
 _GUESS = re.compile(
@@ -45,7 +44,8 @@ _GUESS = re.compile(
     r"|mock|made[- ]up|fabricat\w{1,4}|dummy|guess\w{0,3}|from memory|manually)\b",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"```[^`]{0,20000}```")
+_QUOTES_A_SOURCE = re.compile(r"https?://|file://")
+_CODE = re.compile(r"```[^`]*(?:```|$)")
 _MOST_VALUES = 150
 _SHORT_MESSAGE = 600
 
@@ -53,11 +53,19 @@ _SHORT_MESSAGE = 600
 class Conversation:
     def __init__(self, steps: Sequence[Step], task: str) -> None:
         self.steps, self.task = steps, Material(task)
+        self._objection = objection_clues(steps, task)
         self.said = [Material(step.content) for step in steps]
         self.runners = {s.agent for s in steps if _EXIT_REPORT.search(s.content[:100])} - {
             step.agent for step in steps if "```" in step.content[:_SHORT_MESSAGE]
         }
-        """Those who only run others' code and report how it ended."""
+        lines = Counter((step.agent, step.content) for step in steps)
+        spoken = Counter(step.agent for step in steps)
+        self.runners |= {
+            agent
+            for (agent, _), count in lines.items()
+            if count == spoken[agent] > 1 and len(spoken) > 2
+        }
+        """Those who only report how others' code ended, or only ever give one stock reply."""
         self.turns = [
             index
             for index, step in enumerate(steps)
@@ -72,8 +80,11 @@ class Conversation:
         if len(counts) < 2 or agents[0] != counts[0][0] or counts[0][1] < 3:
             return None
         hub = agents[0]
-        between = all(hub in pair for pair in zip(agents, agents[1:], strict=False))
-        return hub if between and (len(counts) > 2 or counts[0][1] > 2 * counts[1][1]) else None
+        between = all(hub in pair for pair in itertools.pairwise(agents))
+        own = [self.steps[i].content for i in self.turns if self.steps[i].agent == hub]
+        writes_code = 3 * sum("```" in content for content in own) > len(own)
+        leads = len(counts) > 2 or counts[0][1] > 2 * counts[1][1]
+        return hub if between and leads and not writes_code else None
 
     @cached_property
     def new_values(self) -> list[list[Value]]:
@@ -81,13 +92,13 @@ class Conversation:
         found, keys = [], set(self.task.keys)
         for index, material in enumerate(self.said):
             fresh = {v.key: v for v in material.values if (v.kind, v.key) not in keys}
-            earlier = [self.task, *self.said[:index]]
+            earlier = [self.task, *self.said[max(index - 20, 0) : index]]
             distinctive = [value for value in fresh.values() if value.is_distinctive]
             found.append(
                 [
                     value
                     for value in distinctive[:_MOST_VALUES]
-                    if not any(source.holds(value) for source in earlier[-20:])
+                    if not any(source.holds(value) for source in earlier)
                     and not (index and self.said[index - 1].operands(value))
                 ]
             )
@@ -95,7 +106,19 @@ class Conversation:
         return found
 
     def _is_taken_up(self, value: Value, index: int) -> bool:
-        return any((value.kind, value.key) in later.keys for later in self.said[index + 1 :])
+        return any(
+            self.steps[later].agent != self.steps[index].agent or later == self._conclusion
+            for later in self._places[value.kind, value.key]
+            if later > index
+        )
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, str], list[int]]:
+        places: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for index, material in enumerate(self.said):
+            for key in material.keys:
+                places[key].append(index)
+        return places
 
     @cached_property
     def _conclusion(self) -> int:
@@ -103,32 +126,27 @@ class Conversation:
         specific = (i for i in reversed(self.turns) if self.said[i].values)
         return next(specific, len(self.steps) - 1)
 
-    @cached_property
-    def _disputed(self) -> Material:
-        """The values that a short, late message objects to."""
-        late = [step.content for step in self.steps[-2:] if len(step.content) < _SHORT_MESSAGE]
-        return Material([text for text in late if _OBJECTION.search(text)])
-
     def signals(self, index: int) -> Iterator[tuple[str, float, str]]:
         """Each signal's name, strength and evidence."""
         step, new = self.steps[index], self.new_values[index]
         taken_up = [value for value in new if self._is_taken_up(value, index)]
         yield from self._garbled(index, taken_up)
-        if disputed := [value for value in taken_up if self._disputed.holds(value)]:
-            words = f"{disputed[0]} first appears here, and the run ends objecting to it."
-            yield "disputed", 1.0, words
+        # One who quotes a page or a file has a source for what is new.
+        own = 0.4 if _QUOTES_A_SOURCE.search(_CODE.sub(" ", step.content[:_SHORT_MESSAGE])) else 1
         if final := [v for v in taken_up if self.said[self._conclusion].holds(v)]:
             words = f"{_listed(final)} in the run's conclusion first appeared here."
-            yield "answer", min(len(final) / 2, 1), words
+            yield "answer", own * min(len(final) / 2, 1), words
         if step.role != "agent":
             return
         if taken_up:
             words = f"Later steps take up {_listed(taken_up)}, which nothing before it supports."
-            yield "unsupported", min(len(taken_up) / 4, 1), words
+            yield "unsupported", own * min(len(taken_up) / 4, 1), words
         if trouble := self._trouble(index):
             yield "trouble", 1.0, trouble
         if repeated := self._repeated(index):
             yield "repeated", 1.0, repeated
+        if asked_again := self._asked_again(index):
+            yield "asked_again", 1.0, asked_again
         if new and (guess := _GUESS.search(step.content)):
             around = step.content[max(guess.start() - 30, 0) : guess.end() + 50]
             yield "guess", 1.0, f'It admits to going without data: "{" ".join(around.split())}".'
@@ -160,6 +178,23 @@ class Conversation:
             return f"Step {index + 1} reports no progress after it."
         return None
 
+    def _asked_again(self, index: int) -> str | None:
+        """The coordinator's orders before and after it are much the same."""
+        if not self.coordinator or self.steps[index].agent == self.coordinator:
+            return None
+        after = (i for i in self.turns if i > index and self.steps[i].agent != self.coordinator)
+        if (end := next(after, None)) is None:
+            return None
+        for first, second in ((1, 1), (2, 2)):
+            if index - first >= 0 and end - second > index:
+                ours, theirs = (
+                    {word for word in self.said[i].vocabulary if len(word) > 3}
+                    for i in (index - first, end - second)
+                )
+                if len(ours) > 3 and len(ours & theirs) >= 0.4 * len(ours | theirs):
+                    return f"Step {end - second} has to ask for the same work again."
+        return None
+
     def _repeated(self, index: int) -> str | None:
         agent, words = self.steps[index].agent, self.said[index].vocabulary
         earlier = [i for i in self.turns if i < index and self.steps[i].agent == agent]
@@ -174,26 +209,30 @@ class Conversation:
         tools = [index for index, step in enumerate(self.steps) if step.role == "tool"]
         return {index: list(self.signals(index)) for index in sorted(self.turns + tools)}
 
-    def clues(self, weights: Mapping[str, float] = WEIGHTS) -> Iterator[tuple[int, float, str]]:
-        """A step, how strongly this points at it (0 to 1), and the evidence in words."""
-        turn = 0
+    def clues(self, weights: Mapping[str, float] = WEIGHTS) -> Iterator[Clue]:
+        traced = [clue for clue in self._objection if clue.step in self._signals]
+        yield from traced
+        turn, seen = 0, Counter[str]()
         for index, signals in self._signals.items():
             step = self.steps[index]
             # The decisive fault is the first one, and what follows it often looks wrong too.
-            factor = weights["later_turn"] ** turn
-            if step.agent == self.coordinator or step.role == "tool" or self._is_briefing(index):
-                factor *= weights["coordinator"]
-            else:
-                turn += 1
+            factor = weights["later_turn"] ** turn * (0.3 if traced else 1)
+            is_a_worker = step.role == "agent" and step.agent != self.coordinator and index > 0
+            # An opening message sets the task, whoever it is filed under.
+            factor *= 1 if is_a_worker else weights["not_a_worker"]
+            turn += is_a_worker
             for name, strength, words in signals:
-                is_firm = name in ("garbled", "disputed")
-                yield index, weights[name] * strength * (1 if is_firm else factor), words
+                if any(
+                    clue.step == index and clue.evidence[:-1].startswith(words[:-1])
+                    for clue in traced
+                ):
+                    continue
+                if name != "garbled":
+                    strength *= factor * weights["seen_before"] ** seen[name]
+                    seen[name] += is_a_worker
+                yield Clue(index, weights[name] * strength, words)
             if not signals:
-                yield index, weights["spoke"] * factor, "Nothing but its place points at it."
-
-    def _is_briefing(self, index: int) -> bool:
-        """An opening message with no user before it sets the task, whoever it is filed under."""
-        return index == 0 and len(self.steps) > 1
+                yield Clue(index, weights["spoke"] * factor, "Only its place points at it.")
 
 
 def _listed(values: Sequence[Value]) -> str:

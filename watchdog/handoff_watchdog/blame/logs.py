@@ -44,7 +44,7 @@ def latest_failed_run(reader: LogReader) -> str:
 
 
 def run_named(reader: LogReader, id_or_prefix: str) -> str | None:
-    found = set()
+    found: set[str] = set()
     for record in reader.decisions():
         if record.run and record.run.id == id_or_prefix:
             return id_or_prefix

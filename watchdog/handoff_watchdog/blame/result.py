@@ -1,7 +1,7 @@
 """A run's timeline, and who is blamed for its failure."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from handoff_watchdog.core.text import clip, printable
 from handoff_watchdog.core.verdict import Finding, Outcome
@@ -37,6 +37,14 @@ class Step:
     def preview(self) -> str:
         """The content on one short line that is safe to print."""
         return printable(clip(" ".join(clip(self.content, 2000).split()), 160))
+
+
+class Clue(NamedTuple):
+    """`weight` is how strongly it points at the step, from 0 to 1."""
+
+    step: int
+    weight: float
+    evidence: str
 
 
 @dataclass(frozen=True, slots=True)

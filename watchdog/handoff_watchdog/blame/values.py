@@ -68,14 +68,13 @@ def values_in_text(text: str, path: Path = ()) -> Iterator[Value]:
     text = _NUMBERING.sub(" ", clip(text, _LONGEST_TEXT))
     for match in _VALUE.finditer(text):
         written = match[0]
-        is_whole = bool(path) and len(written) >= len(text) - 1
+        is_whole = len(written) >= len(text) - 1
         if match["number"]:
             digits = written.replace(",", "")
             yield _number(float(digits) if "." in digits else int(digits), written, path, is_whole)
         elif match["date"] and (days := as_days(written)):
-            # The year is often left out.
-            _, month, day = min(days, key=lambda day: day[1:])
-            yield Value("date", f"{month}/{day}", written, path, bool(path) and len(text) < 36)
+            year, month, day = min(days, key=lambda day: day[1:])
+            yield Value("date", f"{month}/{day}/{year or ''}", written, path, len(text) < 36)
         elif match["name"]:
             yield Value("name", " ".join(tokens(written)), written, path)
         else:
@@ -83,7 +82,7 @@ def values_in_text(text: str, path: Path = ()) -> Iterator[Value]:
 
 
 def _values_in_field(value: Any, path: Path) -> Iterator[Value]:
-    if value is None or value in ("", [], {}):
+    if value is None or value in ([], {}) or (isinstance(value, str) and not value.strip()):
         yield Value("blank", "", "nothing", path, True)
     elif isinstance(value, bool):
         yield Value("flag", str(value), str(value).lower(), path, True)
@@ -126,6 +125,10 @@ class Material:
         return f" {' '.join(tokens(clip(self.view.text, _LONGEST_TEXT)))} "
 
     @cached_property
+    def _days(self) -> set[str]:
+        return {key.rstrip("0123456789") for kind, key in self.keys if kind == "date"}
+
+    @cached_property
     def vocabulary(self) -> frozenset[str]:
         return frozenset(self._words.split())
 
@@ -140,6 +143,10 @@ class Material:
             return value.key in self.fields.get(value.field, ())
         if (value.kind, value.key) in self.keys:
             return True
+        if value.kind == "date":
+            # The year is often left out.
+            day = value.key.rstrip("0123456789")
+            return ("date", day) in self.keys or (value.key == day and day in self._days)
         if value.kind == "number":
             return any(
                 str(number) == value.key and word in self.vocabulary
@@ -152,7 +159,16 @@ class Material:
         """The numbers here from which simple arithmetic gives `value`."""
         if value.kind != "number":
             return []
-        return self._results.get(_cents(float(value.key)), [])
+        number = float(value.key)
+        if found := self._results.get(_cents(number)):
+            return found
+        # Tax or a discount moves a figure by a round rate that the input need not state.
+        for old in itertools.islice(self.fields.get(value.field, {}).values(), _MOST_OPERANDS):
+            if old.kind == "number" and abs(before := float(old.key)) >= 20:
+                rate = round(number / before * 200) / 200
+                if 0.7 <= rate <= 1.3 and abs(before * rate - number) < 0.006:
+                    return [old]
+        return []
 
     @cached_property
     def _results(self) -> dict[int, list[Value]]:

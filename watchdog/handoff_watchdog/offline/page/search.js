@@ -1,10 +1,12 @@
 const box = document.getElementById("search");
-const items = [...document.querySelectorAll(".rejection")];
-const texts = items.map((item) => item.textContent.toLowerCase());
-box.addEventListener("input", () => {
-  const words = box.value.toLowerCase().split(/\s+/);
-  items.forEach((item, index) => {
-    item.hidden = !words.every((word) => texts[index].includes(word));
+for (const section of document.querySelectorAll(".searched")) {
+  const items = [...section.querySelectorAll("details")];
+  const texts = items.map((item) => item.textContent.toLowerCase());
+  box.addEventListener("input", () => {
+    const words = box.value.toLowerCase().split(/\s+/);
+    items.forEach((item, index) => {
+      item.hidden = !words.every((word) => texts[index].includes(word));
+    });
+    section.querySelector(".shown").textContent = items.filter((item) => !item.hidden).length;
   });
-  document.getElementById("shown").textContent = items.filter((item) => !item.hidden).length;
-});
+}
