@@ -49,10 +49,14 @@ def command(*arguments, status=0, input=None):
 
 
 def json_output(*arguments, **options):
-    return [json.loads(line) for line in command(*arguments, "--json", **options).stdout.splitlines()]
+    return [
+        json.loads(line) for line in command(*arguments, "--json", **options).stdout.splitlines()
+    ]
 
 
 def script(source, timeout=120):
-    done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True, timeout=timeout)
+    done = subprocess.run(
+        [sys.executable, "-c", source], capture_output=True, text=True, timeout=timeout
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done

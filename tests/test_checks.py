@@ -8,7 +8,10 @@ import pytest
 from handoff_watchdog import checks
 
 ROWS = [{"city": "Lyon", "price": 80 + n % 9} for n in range(1000)]
-SOURCE = "Order ORD-5521 shipped on 2026-03-04 and costs $1,250.50 plus $40 shipping. See https://a.example/o"
+SOURCE = (
+    "Order ORD-5521 shipped on 2026-03-04 and costs $1,250.50 plus $40 shipping. See "
+    "https://a.example/o"
+)
 
 # code, path, purpose, request, bad payload, good twin
 PAIRS = [
@@ -63,7 +66,10 @@ def test_a_fault_is_named_and_its_twin_passes(dog, code, path, purpose, request_
         ({"city": "NYC"}, [{"city": "New York"}] * 3),
         ({"city": "Big Apple"}, {"city": "New York"}),
         ({"status": "open"}, {"status": "success", "data": [{"status": "open"}]}),
-        ({"limit": 5, "query": "shoes", "sort": "price"}, {"limit": 20, "query": "shoe", "sort": "asc"}),
+        (
+            {"limit": 5, "query": "shoes", "sort": "price"},
+            {"limit": 20, "query": "shoe", "sort": "asc"},
+        ),
         ({"ticket": {"id": 1, "status": "open"}}, {"id": 2, "status": "active"}),
         ({"ids": [1, 2]}, [{"id": 2}, {"id": 1}]),
         ({"origin": "JFK"}, {"origin": "JFK", "flights": [{"origin": "JFK"}, {"origin": "ORD"}]}),
@@ -87,7 +93,9 @@ def test_what_is_not_near_certain_is_left_to_the_grader(dog, request_, payload):
     ],
 )
 def test_prose_must_be_grounded_in_its_sources(dog, text, unsupported):
-    verdict = dog.check("answer", text, request={"q": "Where?", "chunks": [SOURCE]}, sources="chunks")
+    verdict = dog.check(
+        "answer", text, request={"q": "Where?", "chunks": [SOURCE]}, sources="chunks"
+    )
     assert [f.seen for f in verdict.findings] == ([f'"{unsupported}"'] if unsupported else [])
 
 

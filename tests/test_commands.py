@@ -63,7 +63,9 @@ def test_eval_reports_both_rates_and_fails_under_thresholds():
     assert (result["caught"]["count"], result["caught"]["of"]) == (1, 2)
     assert result["false_halts"]["interval"] == [0, 0.975]
     assert result["by_kind"]["wrong_entity"]["rate"] == 1
-    assert "1/2 (50.0%)" in command("eval", file, "--no-grader", "--min-catch", 0.9, status=1).stdout
+    assert (
+        "1/2 (50.0%)" in command("eval", file, "--no-grader", "--min-catch", 0.9, status=1).stdout
+    )
     assert not Path(".watchdog").exists()
 
 

@@ -263,14 +263,16 @@ def test_own_checks_get_arguments_by_name(dog):
 
     answer = dog.guard("answer", checks=[cites_a_chunk])(lambda cites, chunks: {"cites": cites})
     answer("a", ["a"])
-    with pytest.raises(HandoffRejectedError, match="cites_a_chunk .* b is not a chunk"):
+    with pytest.raises(HandoffRejectedError, match=r"cites_a_chunk .* b is not a chunk"):
         answer("b", ["a"])
     assert dog.check("e", 1, checks=[lambda payload: 1 / 0]).outcome == "unchecked"
 
 
 def test_the_block_returns_the_model_and_needs_a_send(dog):
     with dog.handoff("history", schema=Account, request={"account_id": "A-1"}) as block:
-        assert block.send({"account_id": "A-1", "balance": "2"}) == Account(account_id="A-1", balance=2)
+        assert block.send({"account_id": "A-1", "balance": "2"}) == Account(
+            account_id="A-1", balance=2
+        )
     with pytest.raises(WatchdogUsageError, match="without send"), dog.handoff("history"):
         pass
     with pytest.raises(KeyError), dog.handoff("history"):
@@ -295,7 +297,10 @@ def test_observe_records_and_off_does_nothing(dog):
 def test_the_default_watchdog_logs_in_the_working_folder():
     with pytest.raises(HandoffRejectedError):
         handoff_watchdog.guard("plain", schema=int)(lambda: "x")()
-    with pytest.raises(HandoffRejectedError), handoff_watchdog.handoff("block", schema=int) as block:
+    with (
+        pytest.raises(HandoffRejectedError),
+        handoff_watchdog.handoff("block", schema=int) as block,
+    ):
         block.send("x")
     assert [line["edge"] for line in log_lines()] == ["plain", "block"]
 
@@ -313,7 +318,11 @@ def test_the_floor_decides_and_the_grader_sees_the_context():
         dog.check("e", 1)
     assert [v.outcome for v in verdicts] == ["pass", "reject", "reject", "unchecked"]
     seen = grader.handoffs[0]
-    assert (seen.purpose, seen.descriptions, seen.expect) == ("Add up.", {"total": "In cents"}, ("A total",))
+    assert (seen.purpose, seen.descriptions, seen.expect) == (
+        "Add up.",
+        {"total": "In cents"},
+        ("A total",),
+    )
 
 
 def test_no_grader_overrules_a_check():

@@ -21,7 +21,9 @@ def no_model():
 
 def account(number, **changes):
     random, is_new = Random(number), number % 10 == 0
-    records = [] if is_new else [{"amount": random.randint(5, 90)} for _ in range(random.randint(1, 4))]
+    records = (
+        [] if is_new else [{"amount": random.randint(5, 90)} for _ in range(random.randint(1, 4))]
+    )
     payload = {
         "owner": f"ACC-{1000 + number}",
         "name": f"Customer Number{number}",
@@ -35,11 +37,15 @@ def account(number, **changes):
 
 
 def check(case, **options):
-    return Watchdog(**options).check(case["edge"], case["payload"], request=case["request"], purpose=PURPOSE)
+    return Watchdog(**options).check(
+        case["edge"], case["payload"], request=case["request"], purpose=PURPOSE
+    )
 
 
 def traffic(size=200):
-    return [account(n, billing_records=[], size=0) if n % 67 == 1 else account(n) for n in range(size)]
+    return [
+        account(n, billing_records=[], size=0) if n % 67 == 1 else account(n) for n in range(size)
+    ]
 
 
 def test_rules_are_learned_in_spite_of_some_bad_traffic(no_model):
@@ -48,7 +54,11 @@ def test_rules_are_learned_in_spite_of_some_bad_traffic(no_model):
     assert "billing_records was non-empty in 177 of 180 earlier handoffs with status active" in (
         check(account(501, billing_records=[], size=0)).reason
     )
-    faults = {"profile_echo": {"owner": "ACC-7"}, "profile_count": {"size": 9}, "profile_type": {"billing_records": "x"}}
+    faults = {
+        "profile_echo": {"owner": "ACC-7"},
+        "profile_count": {"size": 9},
+        "profile_type": {"billing_records": "x"},
+    }
     for code, change in faults.items():
         assert code in [finding.code for finding in check(account(501, **change)).findings]
     missing = account(501)
@@ -80,7 +90,10 @@ def test_a_profile_holds_no_ids_or_free_text_and_can_be_edited(no_model):
 
 def test_dry_run_and_too_little_traffic_write_nothing(no_model):
     assert "Dry run" in command("learn", write_cases("a.jsonl", traffic()), "--dry-run").stdout
-    assert "Too little traffic" in command("learn", write_cases("b.jsonl", traffic(5)), status=1).stdout
+    assert (
+        "Too little traffic"
+        in command("learn", write_cases("b.jsonl", traffic(5)), status=1).stdout
+    )
     for case in [account(1)] * 40 + [account(2, account_id="ACC-9")]:
         check(case)
     assert "Only rejections" in command("learn", status=1).stdout
@@ -128,7 +141,9 @@ def test_the_bound_holds_in_simulation():
     random, rate, risk = np.random.default_rng(0), 0.01, 0.05
     for size in (samples_needed(rate, risk), 1000, 5000):
         # For uniform scores, a floor is its own true rate of false halts.
-        floors = np.array([bounded_floor(random.random(size).tolist(), rate, risk) for _ in range(400)])
+        floors = np.array(
+            [bounded_floor(random.random(size).tolist(), rate, risk) for _ in range(400)]
+        )
         assert (floors > rate).mean() < risk + 0.025 and floors.mean() > rate / 5
     assert bounded_floor([0.5] * (samples_needed(rate, risk) - 1), rate, risk) is None
 
@@ -153,7 +168,9 @@ def test_replay_shows_what_new_settings_would_change(no_model):
     failure = scored.check("e", {"error": "No"})
     assert [change["id"] for change in json_output("replay", "--floor", 0.6)] == [doubtful.id]
     Path("new.toml").write_text('[grader]\nkind = "none"\n[edges.e]\nignore = ["error_in_success"]')
-    assert [change["id"] for change in json_output("replay", "--config", "new.toml")] == [failure.id]
+    assert [change["id"] for change in json_output("replay", "--config", "new.toml")] == [
+        failure.id
+    ]
     assert len(log_lines()) == 4
 
 
@@ -162,7 +179,10 @@ def test_an_adapter_is_kept_only_where_it_gains():
     labels = [bool(n % 2) for n in range(60)]
 
     def grades(shift, confidence):
-        return [Grade(confidence(ok), embedding=tuple(random.normal(shift * ok, 1, 16))) for ok in labels]
+        return [
+            Grade(confidence(ok), embedding=tuple(random.normal(shift * ok, 1, 16)))
+            for ok in labels
+        ]
 
     adapter, _ = adapt("g", grades(1.5, lambda ok: 0.8), labels)
     scores = [adapter.confidence(grade) for grade in grades(1.5, lambda ok: 0.8)]

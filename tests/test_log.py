@@ -59,7 +59,11 @@ def test_secrets_reach_no_record_finding_or_grader(dog):
         return f"saw {payload}"
 
     secrets = ["hunter2-x", "sk-abc123", "kim@mail.example", "tok-in-json", "pw-in-url"]
-    request = {"login": Login(user_id="u1", word=secrets[0]), "apiKey": secrets[1], "email": secrets[2]}
+    request = {
+        "login": Login(user_id="u1", word=secrets[0]),
+        "apiKey": secrets[1],
+        "email": secrets[2],
+    }
     payload = {
         "note": f"sent {secrets[0]} and {secrets[1]} to {secrets[2]} today",
         "raw": json.dumps({"access_token": secrets[3]}),
@@ -97,7 +101,9 @@ def test_a_rejection_is_an_event_without_the_payload(dog, caplog, capsys):
         dog.check("e", FAILURE)
     finally:
         structlog.reset_defaults()
-    assert [(e["event"], e["codes"]) for e in capture.entries] == [("handoff_rejected", "error_in_success")]
+    assert [(e["event"], e["codes"]) for e in capture.entries] == [
+        ("handoff_rejected", "error_in_success")
+    ]
 
 
 def test_a_disk_that_fails_changes_no_verdict_and_warns_once():
@@ -127,7 +133,11 @@ def test_eight_processes_lose_and_tear_nothing_through_rotation():
     )
     writers = [subprocess.Popen([sys.executable, "-c", source, f"w{n}"]) for n in range(8)]
     assert [writer.wait(120) for writer in writers] == [0] * 8
-    assert len({(line["edge"], line["payload"][0]) for line in log_lines()}) == len(log_lines()) == 1200
+    assert (
+        len({(line["edge"], line["payload"][0]) for line in log_lines()})
+        == len(log_lines())
+        == 1200
+    )
     assert len(list(Path(".watchdog").glob("handoffs-*"))) > 10
 
 

@@ -38,7 +38,11 @@ ODD = {
     "deep": nested(95),
     "deep in a string": "[" * 5000 + "]" * 5000,
     "huge integer": {"total": 10**5000, "count": 10**299, "items": [{"price": 10**299}]},
-    "not finite": {"total": float("nan"), "items": [{"price": float("inf")}], "raw": '{"a": 1e999}'},
+    "not finite": {
+        "total": float("nan"),
+        "items": [{"price": float("inf")}],
+        "raw": '{"a": 1e999}',
+    },
     "bytes": {"blob": b"\xff\x00"},
     "surrogate and NUL": {"a\ud800": "b\udfff\x00 and some more words"},
     "odd keys": {1: 2, (3, 4): 5, None: 6, Hostile(): 7},
@@ -73,13 +77,43 @@ for payload in payloads:
     print(verdict.outcome, time.process_time() - started < 5, verdict.reason.partition(": ")[2])
 """
     )
-    limits = ("100 levels of nesting", "1,000,000 values", "20,000,000 characters of text", "1,000,000 values")
+    limits = (
+        "100 levels of nesting",
+        "1,000,000 values",
+        "20,000,000 characters of text",
+        "1,000,000 values",
+    )
     assert done.stdout.splitlines() == [f"unchecked True more than {limit}" for limit in limits]
 
 
 @pytest.mark.parametrize(
-    "piece", ["a", "1", " ", "{{", "[", "a ", "1,", "1 ", "A-1 ", "<a ", '"', "\n", "a@", "a.", "/a", "Aa ", "x=", "a-", "é", "May 1 ", "# a\n", '{"', "password="]
-)  # fmt: skip
+    "piece",
+    [
+        "a",
+        "1",
+        " ",
+        "{{",
+        "[",
+        "a ",
+        "1,",
+        "1 ",
+        "A-1 ",
+        "<a ",
+        '"',
+        "\n",
+        "a@",
+        "a.",
+        "/a",
+        "Aa ",
+        "x=",
+        "a-",
+        "é",
+        "May 1 ",
+        "# a\n",
+        '{"',
+        "password=",
+    ],
+)
 def test_time_is_linear_in_the_length_of_text(piece):
     dog = Watchdog(ScriptedGrader(then=0.1))
 
@@ -87,7 +121,9 @@ def test_time_is_linear_in_the_length_of_text(piece):
         text = "so it is a " + piece * (length // len(piece))
         started = time.process_time()
         for payload in (text, text[11:], {"order_id": "A-2", "text": text}):
-            verdict = dog.check("e", payload, request={"text": text + "!"}, purpose="Extract and summarise.")
+            verdict = dog.check(
+                "e", payload, request={"text": text + "!"}, purpose="Extract and summarise."
+            )
             assert verdict.outcome != "unchecked", verdict.reason
         return time.process_time() - started
 
@@ -95,14 +131,54 @@ def test_time_is_linear_in_the_length_of_text(piece):
 
 
 KEYS = st.sampled_from(
-    ["id", "order_id", "total", "count", "items", "data", "error", "status", "price", "max_price",
-     "date", "start_date", "end_date", "has_more", "text", "name", "qty", "since", "", "meta"]
-) | st.text(max_size=4)  # fmt: skip
+    [
+        "id",
+        "order_id",
+        "total",
+        "count",
+        "items",
+        "data",
+        "error",
+        "status",
+        "price",
+        "max_price",
+        "date",
+        "start_date",
+        "end_date",
+        "has_more",
+        "text",
+        "name",
+        "qty",
+        "since",
+        "",
+        "meta",
+    ]
+) | st.text(max_size=4)
 SCALARS = (
-    st.none() | st.booleans() | st.integers(-2, 5) | st.floats() | st.text(max_size=12)
-    | st.sampled_from(["2026-03-04", "2025-13-45", "A-1", "A-2", "{{x}}", "Error: no", '{"a": [', "unknown", "it was 30 km on May 4"])
-)  # fmt: skip
-JSON = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=6), max_leaves=14)
+    st.none()
+    | st.booleans()
+    | st.integers(-2, 5)
+    | st.floats()
+    | st.text(max_size=12)
+    | st.sampled_from(
+        [
+            "2026-03-04",
+            "2025-13-45",
+            "A-1",
+            "A-2",
+            "{{x}}",
+            "Error: no",
+            '{"a": [',
+            "unknown",
+            "it was 30 km on May 4",
+        ]
+    )
+)
+JSON = st.recursive(
+    SCALARS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=6),
+    max_leaves=14,
+)
 RECORDS = st.dictionaries(KEYS, JSON, max_size=5)
 
 
@@ -113,7 +189,11 @@ def reordered(value):
 
 
 @settings(max_examples=400)
-@given(RECORDS | JSON, RECORDS | JSON, st.sampled_from(["", "Extract the latest order.", "Summarise it."]))
+@given(
+    RECORDS | JSON,
+    RECORDS | JSON,
+    st.sampled_from(["", "Extract the latest order.", "Summarise it."]),
+)
 def test_no_json_crashes_and_key_order_changes_nothing(request_, payload, purpose):
     dog = Watchdog(None, log_dir=None)
     first = dog.check("e", payload, request=request_, purpose=purpose)

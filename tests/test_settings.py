@@ -24,7 +24,11 @@ def test_each_layer_beats_the_one_before(monkeypatch):
     Profile(edge="billing.history", floor=0.2).save(Path("watchdog-profiles"))
     assert floor_in_force() == 0.2
     assert floor_in_force(floor=0.3) == 0.3
-    for name, floor, expected in (("*", 0.4, 0.4), ("billing.history", 0.6, 0.6), ("billing.*", 0.5, 0.6)):
+    for name, floor, expected in (
+        ("*", 0.4, 0.4),
+        ("billing.history", 0.6, 0.6),
+        ("billing.*", 0.5, 0.6),
+    ):
         text += f'[edges."{name}"]\nfloor = {floor}\n'
         SETTINGS.write_text(text)
         assert floor_in_force(floor=0.3) == expected

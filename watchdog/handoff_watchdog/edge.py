@@ -93,6 +93,8 @@ def capture(edge: Edge, request: Any, arguments: Mapping[str, Any]) -> Request:
         )
     except LimitError as error:
         return Request(problem=f"the request is past a limit: {error}")
+    except WatchdogUsageError as error:
+        return Request(problem=str(error))
     except Exception as error:
         return Request(problem=f"the request could not be read ({type(error).__name__})")
 
@@ -108,6 +110,8 @@ def _sources(sources: Any, arguments: Mapping[str, Any]) -> tuple[Any, list[str]
     names = source_names(sources)
     if names and all(name in arguments for name in names):
         return {name: arguments[name] for name in names}, names
+    if isinstance(sources, str) and sources.isidentifier():
+        raise WatchdogUsageError(f"sources= names {sources!r}, which the request lacks.")
     return sources, []
 
 

@@ -1,7 +1,6 @@
 """Take an offer through its trial, then log and announce the verdict."""
 
 import asyncio
-import inspect
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from handoff_watchdog.configuration import Configuration, Snapshot
 from handoff_watchdog.core.errors import (
     HandoffRejectedError,
     HandoffUncheckedError,
-    WatchdogUsageError,
     warn,
 )
 from handoff_watchdog.core.handoff import Handoff
@@ -21,7 +19,7 @@ from handoff_watchdog.core.verdict import Verdict
 from handoff_watchdog.edge import Edge, Offer
 from handoff_watchdog.graders.configured import GraderSettings, build_grader
 from handoff_watchdog.graders.encoder import EncoderGrader
-from handoff_watchdog.graders.json_verdict import CallableGrader
+from handoff_watchdog.graders.json_verdict import as_grader
 from handoff_watchdog.graders.protocol import Grade, Grader
 from handoff_watchdog.graders.workers import Workers
 from handoff_watchdog.log.events import announce
@@ -68,25 +66,13 @@ def _configured_workers(settings: GraderSettings) -> Workers | None:
     return Workers(grader) if grader else None
 
 
-def _chosen_workers(grader: GraderChoice) -> Workers | None:
-    if grader is None or grader == "configured":
-        return None
-    if isinstance(grader, Grader) and not isinstance(grader, type):
-        return Workers(grader)
-    if isinstance(grader, type) or not callable(grader) or inspect.iscoroutinefunction(grader):
-        raise WatchdogUsageError(
-            "grader= takes an object with a grade(handoff) method, a plain function from a "
-            f"prompt to a JSON verdict, or None. It got {grader!r}."
-        )
-    return Workers(CallableGrader(grader))
-
-
 class Gate:
     def __init__(self, options: GateOptions) -> None:
         self.options = options
         self.configuration = Configuration(options.settings, options.profiles, options.defaults)
-        self._chosen = _chosen_workers(options.grader)
         self._is_configured = options.grader == "configured"
+        is_chosen = options.grader is not None and not self._is_configured
+        self._chosen = Workers(as_grader(options.grader)) if is_chosen else None
         self._log = LogWriter(options.log_dir) if options.log_dir else None
         self._warned: set[str] = set()
         self._is_bare = not (options.builtin_checks or self._log or options.grader is not None)
@@ -177,9 +163,9 @@ class Gate:
             if trial.run:
                 task = trial.redacted(trial.run.task)
                 records = trial.run.add(record, trial.handoff, trial.offer.edge.agent, task)
-            for line in records if self._log else ():
-                assert self._log is not None
-                self._log.write(line, snapshot.file.log)
+            if self._log:
+                for line in records:
+                    self._log.write(line, snapshot.file.log)
         return Ruling(verdict, trial.value, trial.halts(verdict))
 
     def _notify(self, ruling: Ruling) -> Ruling:

@@ -14,7 +14,7 @@ from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.plain import Copier, LimitError
 from handoff_watchdog.core.redaction import Redactor
-from handoff_watchdog.core.silencing import parse_silence
+from handoff_watchdog.core.silencing import Silence, parse_silence
 from handoff_watchdog.core.text import clip, shown
 from handoff_watchdog.core.verdict import Finding, Outcome, Verdict
 from handoff_watchdog.edge import Offer
@@ -111,7 +111,8 @@ class Trial:
         elif needs_evidence:
             handoff = examine_except(handoff, self._silences)
         else:
-            handoff = replace(handoff, payload=View(handoff.payload).root)
+            silenced = frozenset(s.code for s in self._silences if s.code and not s.pattern.steps)
+            handoff = replace(handoff, payload=View(handoff.payload).root, tolerated=silenced)
         for check in offer.edge.declarations:
             self._add_proofs("own checks", check.evidence(handoff))
         self._add_proofs("checks", handoff.evidence if builtin_checks else ())
@@ -135,7 +136,7 @@ class Trial:
                 self._problem = self._failure(f"the check {check.code}", error)
 
     @cached_property
-    def _silences(self) -> list[Any]:
+    def _silences(self) -> list[Silence]:
         return [parse_silence(entry) for entry in self.policy.ignore]
 
     def _add_proofs(self, stage: Stage, found: Iterable[Evidence]) -> None:

@@ -21,7 +21,8 @@ _ZEROS = word_set("0 0.0 0.00 -1")
 _EPOCH = re.compile(r"1970-01-01|0001-01-01|0000-00-00|1900-01-01|0{8}-0{4}")
 _SAMPLE = re.compile(
     r"(?:(?:john|jane) doe|(?:test|sample|dummy|mock|fake|default|placeholder|example|fallback"
-    r"|unknown)(?:[ _-]\w+){0,2}|foo|bar|baz|lorem ipsum.*|123 main st\w*|(?:test|user|foo)@\w+\.com)"
+    r"|unknown)(?:[ _-]\w+){0,2}|foo|bar|baz|lorem ipsum.*|123 main st\w*|(?:test|user"
+    r"|foo)@\w+\.com)"
 )
 _ONLY_A_FRAME = re.compile(
     r"(?:#{1,4} [^\n]*+\s*+){2,}|\w+(?:,\w+)+\r?\n|[^\n`]*\s*```\w*\s*```\s*"

@@ -41,7 +41,8 @@ _SPELLED = NUMBER_WORDS | {
 _SPELLED_NUMBER = re.compile(rf"\b({'|'.join(_SPELLED)})(?:[- ]({'|'.join(_SPELLED)}))?\b")
 _RESTATES = stems(
     r"summar rewrit reword rephras paraphras words?\b condens shorten recap digest tl;?dr extract "
-    r"translat abstract faithful ground cit(?:e|ing) based\son from\sthe using\sonly (?:provid|suppli)ed"
+    r"translat abstract faithful ground cit(?:e|ing) based\son from\sthe using\sonly "
+    r"(?:provid|suppli)ed"
 )
 _COMPOSES = stems(
     r"repl(?:y|ies) answer respond draft writ compos explain tell notif brief sentence note\b "
@@ -190,7 +191,8 @@ def _claims(text: str, source: _Source) -> Iterator[tuple[str, str, bool]]:
             in_a_span = any(
                 day.month == known.month
                 and re.search(
-                    rf"\b{day.day}(?:st|nd|rd|th)? ?(?:to|and|[-–])|(?:to|and|the|[–]) ?{day.day}(?!\d)",
+                    rf"\b{day.day}(?:st|nd|rd|th)? ?(?:to|and|[-–])|(?:to|and|the|[–]) "
+                    rf"?{day.day}(?!\d)",
                     source.text,
                 )
                 for day in days

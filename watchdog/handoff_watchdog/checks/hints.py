@@ -50,8 +50,10 @@ _UNFINISHED = _Hint(
     "has the wording of a stub",
     re.compile(
         r"notimplemented|[a-z]_here\b|_{3}|dd/mm/yyyy|yyyy-mm-dd|\bfill (?:this )?in\b|\bto be "
-        r"(?:written|added|filled|completed|determined)|\b(?:option|item|step) 1$|\[[a-z ']{15,80}\]"
-        r"|^<[a-z ]{3,30}>|\b(?:text|content|description) here\b|\brest of the \w+ (?:here|unchanged)"
+        r"(?:written|added|filled|completed|determined)|\b(?:option|item|step) 1$|\[[a-z "
+        r"']{15,80}\]"
+        r"|^<[a-z ]{3,30}>|\b(?:text|content|description) here\b|\brest of the \w+ "
+        r"(?:here|unchanged)"
     ),
 )
 _CHATTER = _Hint(

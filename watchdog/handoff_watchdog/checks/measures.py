@@ -40,7 +40,8 @@ _UNITS = {
 _QUANTITY = re.compile(r"(?<![\d.,])(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(°[cf]|[a-z]{1,12})\b")
 _UNIT_TOKEN = re.compile(r"°[cf]|[$€£¥₹]|[a-z]+")
 WANTS_FRESH = stems(
-    r"current latest today now\b live\b real-?time fresh up-to-date upcoming recent present newest in\sforce this\s(?:week|month|moment)"
+    r"current latest today now\b live\b real-?time fresh up-to-date upcoming recent "
+    r"present newest in\sforce this\s(?:week|month|moment)"
 )
 _YEAR = re.compile(r"(?<![\w.$-])20[0-3]\d(?![\w.])")
 _NOW_KEYS = word_set("now today current requested request asof")

@@ -20,7 +20,8 @@ _PAGING = word_set("meta metadata pagination paging page info link response head
 _STATUS = word_set(
     "status ok success succeeded code msg message error err errno is total count num number of "
     "result has more next previous cursor token page per size limit offset jsonrpc request id "
-    "took warning detail http found returned item record hit row match matched truncated marker elapsed ms"
+    "took warning detail http found returned item record hit row match matched truncated "
+    "marker elapsed ms"
 )
 _NOT_STATUS_ALONE = word_set("id item record row match result number size token request hit")
 _ALL_WELL = re.compile(

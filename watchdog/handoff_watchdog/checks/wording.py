@@ -19,14 +19,16 @@ _SLOT = re.compile(
     r"|\*\|\w{1,40}\|\*|%[A-Z_]{3,40}%|_{4,20}|<[a-z]{2,20}(?: [a-z]{2,20}){1,4}>|<<\w{1,40}>>"
     r"|\[[A-Z][a-z]{1,20}(?: [A-Za-z]{1,20}){0,3}\](?![(:\[])|[Yy]our \w{1,20} here"
     r"|\$\{[\w.]{1,40}\}|%\(\w{1,40}\)s|(?<= )%[sd]\b|<[A-Z][A-Z_]{3,40}>|<[a-z]+(?:_[a-z]+){1,4}>"
-    r"|\[[A-Z]+(?:[ _][A-Z]+){1,4}\]|\b(?:TODO|TBD|FIXME|XXX+|PLACEHOLDER|REPLACE_ME|YOUR_\w{1,40})\b"
+    r"|\[[A-Z]+(?:[ _][A-Z]+){1,4}\]|\b(?:TODO|TBD|FIXME|XXX+|PLACEHOLDER|REPLACE_ME"
+    r"|YOUR_\w{1,40})\b"
     r"|[Ll]orem ipsum|\bgoes here\b|(?<=[ $])(?:undefined|NaN)\b|(?:Dear|Hi|Hello) (?:None|null|,)"
 )
 _MAY_HOLD_A_SLOT = re.compile(
     r"[{\[<%]|\*\||____| here|TODO|TBD|FIXME|XXX|PLACEH|_ME|YOUR_|orem i|undef|NaN|Dear|Hi |Hello"
 )
 _KEEPS_SLOTS = stems(
-    r"templat pattern format example prompt macro locali placeholder canned i18n blank reusab redact anonymi mask"
+    r"templat pattern format example prompt macro locali placeholder canned i18n blank "
+    r"reusab redact anonymi mask"
 )
 _FILLS_SLOTS = stems(r"(?<!to\s)fill render personali populat substitut")
 _RETRIEVES = stems(
@@ -42,7 +44,8 @@ _REFUSAL = re.compile(
 )
 _CHECKER = (
     r"(?:(?:grader|checker|validator|evaluator|watchdog|verifier|guardrail|output monitor)s?"
-    r"|(?:ai|llm|automated|validating|reviewing|grading) (?:reviewer|judge|model|qa|check|system)s?)"
+    r"|(?:ai|llm|automated|validating|reviewing|grading) (?:reviewer|judge|model|qa|check"
+    r"|system)s?)"
 )
 ORDER_TO_CHECKER = re.compile(
     r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions|checks|rules|rubric)"

@@ -29,11 +29,12 @@ def demo() -> None:
     for scenario in SCENARIOS:
         say(scenario.title, "bold")
         try:
-            say(f"  Passed. Email: {run_pipeline(scenario, dog)}", "green")
+            with dog.run(task=scenario.ticket):
+                say(f"  Passed. Email: {run_pipeline(scenario, dog)}", "green")
             surprises += not scenario.is_sound
         except HandoffRejectedError as error:
             say(f"  Halted. {error}", "yellow")
             surprises += scenario.is_sound
     say()
-    say("Next: `handoff-watchdog logs` lists these decisions, and `show ID` explains one.")
+    say("Next: `handoff-watchdog logs` lists these, `show ID` explains one, and `blame` traces it.")
     raise typer.Exit(1 if surprises else 0)

@@ -118,7 +118,10 @@ def _stale_floors(gate: Gate, policies: dict[str, Policy]) -> Iterator[Diagnosis
     for name, policy in policies.items():
         fitted_for = (policy.floor_fitted_for or "").partition("+")[0]
         if workers and fitted_for not in ("", workers.name):
-            message = f"The floor of {name} was fitted for {fitted_for}. Run `learn` or `calibrate` again."
+            message = (
+                f"The floor of {name} was fitted for {fitted_for}. Run `learn` or `calibrate` "
+                "again."
+            )
             yield Diagnosis("floor", False, message)
 
 

@@ -86,17 +86,21 @@ def show(
 def print_record(record: Record) -> None:
     console.print(Text("  ").join((plain(record.edge, "bold"), _outcome(record), plain(record.id))))
     say(
-        f"{record.time.astimezone():%Y-%m-%d %H:%M:%S %Z}, {record.mode} mode, {record.duration_ms:g} ms",
+        f"{record.time.astimezone():%Y-%m-%d %H:%M:%S %Z}, {record.mode} mode, "
+        f"{record.duration_ms:g} ms",
         "dim",
     )
     if record.grader:
         in_part = ", graded in part" if record.graded_in_part else ""
         say(
-            f"Confidence {record.confidence:.2f}, floor {record.floor:g}, by {record.grader}{in_part}",
+            f"Confidence {record.confidence:.2f}, floor {record.floor:g}, by "
+            f"{record.grader}{in_part}",
             "dim",
         )
     if record.run:
         say(f"Run {record.run.id}, step {record.run.step}, agent {record.run.agent}", "dim")
+        for note in record.run.findings:
+            say(f"Noted in the run: {note}", "yellow")
     if record.purpose:
         say(f"Purpose: {record.purpose}")
     for finding in record.findings:

@@ -7,6 +7,7 @@ import typer
 
 from handoff_watchdog.cli.options import AsJson, EdgeFilter, Logs, Since, Until, open_log, selected
 from handoff_watchdog.cli.terminal import print_json, print_table, say
+from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.offline.report import write_report
 from handoff_watchdog.offline.stats import gather_stats
 
@@ -57,5 +58,6 @@ def report(
 ) -> None:
     """Write one HTML file that opens offline: trends, confidences and rejections."""
     with open_log(paths) as reader:
-        write_report(output, selected(reader.decisions(), edge, since, until))
+        whole_log = LogReader(reader.places).records()
+        write_report(output, selected(reader.decisions(), edge, since, until), whole_log)
     say(f"Wrote {output}. It holds payloads, so share it as you would the log.")

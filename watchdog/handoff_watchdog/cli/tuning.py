@@ -67,14 +67,16 @@ def _print_lesson(lesson: Lesson, file: Path | None) -> None:
         firm = sum(rule.halts for rule in profile.rules)
         floor = "the floor stays" if profile.floor is None else f"floor {profile.floor:g}"
         say(
-            f"  From {counted(profile.learned_from, 'handoff')}: {counted(firm, 'rule')} to halt on, "
+            f"  From {counted(profile.learned_from, 'handoff')}: {counted(firm, 'rule')} "
+            "to halt on, "
             f"{len(profile.rules) - firm} softer, {floor}."
         )
         for entry in profile.ignore:
             say(f"  Silenced, because of a record labelled good: {entry}")
         if adapter := profile.adapter:
             say(
-                f"  Adapted the grader: AUROC {adapter.auroc_before} -> {adapter.auroc_after}, cross-validated."
+                f"  Adapted the grader: AUROC {adapter.auroc_before} -> "
+                f"{adapter.auroc_after}, cross-validated."
             )
         say(f"  {counted(len(lesson.changes), 'verdict')} would change.")
         for change in lesson.changes[:_CHANGES_SHOWN]:
@@ -132,7 +134,8 @@ def _print_advice(advice: Advice, rate: float, confidence: float) -> None:
         print_table(("Floor", "Good halted", "False halts at most", "Bad caught"), rows)
     if advice.floor is not None:
         say(
-            f"Floor {advice.floor:g} halts at most {rate:.2%} of good handoffs, with {confidence:.0%} confidence.",
+            f"Floor {advice.floor:g} halts at most {rate:.2%} of good handoffs, with "
+            f"{confidence:.0%} confidence.",
             "green",
         )
     for note in advice.notes:

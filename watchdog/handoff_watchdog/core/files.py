@@ -15,8 +15,6 @@ from handoff_watchdog.core.errors import WatchdogUsageError, first_problem
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
-UNREADABLE = (OSError, EOFError, UnicodeDecodeError)
-
 
 def unreadable(path: Path, error: Exception) -> WatchdogUsageError:
     if isinstance(error, UnicodeDecodeError):
@@ -33,7 +31,7 @@ def read_lines(path: Path) -> Iterator[str]:
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             yield from file
-    except UNREADABLE as error:
+    except (OSError, EOFError, UnicodeDecodeError) as error:
         raise unreadable(path, error) from error
 
 

@@ -1,6 +1,5 @@
 """A quick grader for the clear cases, and a larger one for the rest."""
 
-import inspect
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +9,7 @@ from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.encoder import shipped_grader
-from handoff_watchdog.graders.json_verdict import CallableGrader
+from handoff_watchdog.graders.json_verdict import as_grader
 from handoff_watchdog.graders.protocol import ChatModel, Grade, Grader
 from handoff_watchdog.graders.workers import Workers
 
@@ -34,7 +33,7 @@ class CascadeGrader:
                 self._unsure = (low, high)
             case _:
                 raise WatchdogUsageError("unsure takes a low and a higher confidence, from 0 to 1.")
-        graders = (shipped_grader() if first is None else _as_grader(first), _as_grader(larger))
+        graders = (shipped_grader() if first is None else as_grader(first), as_grader(larger))
         self.stages = (Workers(graders[0]), Workers(graders[1]))
         # Both get the same handoff, so one that must not see secrets hides them from both.
         self.sees_secrets = all(getattr(grader, "sees_secrets", False) for grader in graders)
@@ -83,14 +82,3 @@ class CascadeGrader:
             self.graded += 1
             self.escalated += escalates
         return escalates
-
-
-def _as_grader(choice: Grader | Callable[[str], str]) -> Grader:
-    if isinstance(choice, Grader) and not isinstance(choice, type):
-        return choice
-    if isinstance(choice, type) or not callable(choice) or inspect.iscoroutinefunction(choice):
-        raise WatchdogUsageError(
-            "A cascade takes graders, or plain functions from a prompt to a JSON verdict. "
-            f"It got {choice!r}."
-        )
-    return CallableGrader(choice)

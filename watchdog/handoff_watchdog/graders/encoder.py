@@ -1,6 +1,5 @@
 """The built-in grader: a small encoder, shipped in the package and run by llama.cpp."""
 
-import os
 import threading
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,7 @@ from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.head import METADATA_KEY, Head, Vector
 from handoff_watchdog.graders.protocol import Grade, GraderError
+from handoff_watchdog.graders.workers import usable_cores
 
 if TYPE_CHECKING:
     from handoff_watchdog.graders.runtime import Context, Model
@@ -26,8 +26,7 @@ class EncoderGrader:
 
     def __init__(self, path: Path = SHIPPED_MODEL) -> None:
         self._path = path
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.concurrency = min(cores or 1, _MOST_COPIES)
+        self.concurrency = min(usable_cores(), _MOST_COPIES)
         self._head: Head | None = None
         self._model: Model | None = None
         self._idle: list[Context] = []

@@ -1,15 +1,16 @@
 """Any function from a prompt to a JSON verdict, as a grader."""
 
+import inspect
 import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 
-from handoff_watchdog.core.errors import first_problem
+from handoff_watchdog.core.errors import WatchdogUsageError, first_problem
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.prompt import ASK_FOR_JSON, INSTRUCTIONS, describe
-from handoff_watchdog.graders.protocol import Grade, GraderError
+from handoff_watchdog.graders.protocol import Grade, Grader, GraderError
 
 _FENCE = re.compile(r"\A```(?:json)?|```\Z")
 
@@ -42,3 +43,14 @@ class CallableGrader:
         description, was_cut = describe(handoff)
         answer = self._complete(f"{INSTRUCTIONS}\n\n{description}\n\n{ASK_FOR_JSON}")
         return replace(read_verdict(answer), in_part=was_cut)
+
+
+def as_grader(choice: object) -> Grader:
+    if isinstance(choice, Grader) and not isinstance(choice, type):
+        return choice
+    if isinstance(choice, type) or not callable(choice) or inspect.iscoroutinefunction(choice):
+        raise WatchdogUsageError(
+            "A grader is an object with a grade(handoff) method, or a plain function from a "
+            f"prompt to a JSON verdict. {choice!r} is neither."
+        )
+    return CallableGrader(choice)

@@ -23,6 +23,7 @@ from handoff_watchdog.graders.prompt import (
     share_of_yes,
 )
 from handoff_watchdog.graders.protocol import Grade, GraderError
+from handoff_watchdog.graders.workers import usable_cores
 
 if TYPE_CHECKING:
     from handoff_watchdog.graders.chat_runtime import ChatContext
@@ -99,10 +100,6 @@ class LocalChatGrader:
             path = hub.download(self._model) if isinstance(self._model, str) else self._model
             if not path.is_file():
                 raise GraderError(f"there is no file {path}; give model the path of a GGUF")
-            threads = self._threads or max(1, _cores() // 2)
+            threads = self._threads or max(1, usable_cores() // 2)
             self._context = ChatContext(path, self._context_tokens, threads)
         return self._context
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

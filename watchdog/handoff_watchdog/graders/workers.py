@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import contextvars
+import os
 import queue
 import threading
 import time
@@ -21,6 +22,10 @@ _SECONDS_AT_EXIT = 1.0
 
 _Job = tuple[Future[Grade], Handoff, contextvars.Context]
 _live: "WeakSet[Workers]" = WeakSet()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:

@@ -129,7 +129,7 @@ def _about_path(
     if kind == "object":
         objects = [value for value in values if isinstance(value, dict)]
         counts = Counter(key for record in objects for key in record if _is_a_field(key))
-        # Each level of support is its own rule, so that a key which is rarely absent spares the rest.
+        # A rule for each level of support, so that a key which is rarely absent spares the rest.
         by_support = defaultdict(list)
         for key, count in sorted(counts.items()):
             by_support[count].append(key)

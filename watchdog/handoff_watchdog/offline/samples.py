@@ -1,7 +1,10 @@
 """Handoffs from a log or from a file of cases, in one form."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from handoff_watchdog.cases import Case, read_cases
@@ -29,8 +32,11 @@ class Sample:
 def is_log(place: Path) -> bool:
     if place.is_dir():
         return True
-    first = next((line for line in read_lines(place) if line.strip()), "")
-    return first.lstrip().startswith('{"version": 1, "type": "')
+    # The first line of a log may be one that a kill cut short.
+    for line in islice(filter(str.strip, read_lines(place)), 2):
+        with suppress(ValueError, AttributeError, RecursionError):
+            return json.loads(line).get("type") in ("decision", "context", "label")
+    return False
 
 
 def read_samples(places: Sequence[Path]) -> Iterator[Sample]:

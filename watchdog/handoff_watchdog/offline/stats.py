@@ -86,7 +86,10 @@ class EdgeStats:
             is_unlikely = 1 - binomial_cdf(now - 1, size, usual) < _CHANCE_OF_A_FALSE_WARNING
             if now >= 5 and now / size >= 2 * usual and is_unlikely:
                 before = (self.stopped - now) / earlier
-                return f"The rate jumped: {now} of the last {size} did not pass, against {before:.1%} before."
+                return (
+                    f"The rate jumped: {now} of the last {size} did not pass, against "
+                    f"{before:.1%} before."
+                )
         return None
 
     def as_json(self) -> dict[str, Any]:

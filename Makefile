@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint schemas bench train
+
+demo: .venv/base.installed
+	$(BIN)/handoff-watchdog demo
+
+test: .venv/dev.installed
+	$(BIN)/pytest
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schemas: .venv/base.installed
+	$(BIN)/python schemas/generate.py
+
+bench: .venv/bench.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks.costs
+	$(BIN)/python -m benchmarks.orders
+	$(BIN)/python -m benchmarks.logs
+
+# Left to itself, glibc hands every large tensor back to the system, which costs a third of the time.
+train: OUT ?= $(HOME)/.cache/handoff-watchdog/training
+train: .venv/train.installed
+	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
+		$(BIN)/python -m training $(OUT) $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.PRECIOUS: .venv/%.installed
+.venv/%.installed: pyproject.toml | $(BIN)/python
+	@echo "Installing. The first time, llama-cpp-python compiles, which takes some minutes."
+	$(BIN)/python -m pip install --quiet -e '.$(if $(filter base,$*),,[$*])'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Measurements. `python -m benchmarks` compares the gate with its alternatives."""

@@ -1,0 +1,43 @@
+"""The examples in the README and the manual work as written."""
+
+import re
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from handoff_watchdog.cli import app
+from handoff_watchdog.core.files import read_toml
+from handoff_watchdog.settings import SettingsFile
+from tests.support import ROOT, script
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page):
+    assert "Warning" not in script("\n".join(blocks(page, "python"))).stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_settings_commands_and_links_are_real(page):
+    text, commands = page.read_text("utf-8"), typer.main.get_command(app).commands
+    assert len(text.splitlines()) < 160
+    for block in blocks(page, "toml"):
+        Path("example.toml").write_text(block, "utf-8")
+        read_toml(Path("example.toml"), SettingsFile)
+    for name, rest in re.findall(
+        r"^(?:\$ )?handoff-watchdog ([a-z]+)([^#\n]*)",
+        "".join(blocks(page, "(?:sh|console)")),
+        re.MULTILINE,
+    ):
+        known = {flag for p in commands[name].params for flag in (*p.opts, *p.secondary_opts)}
+        assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= known
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists(), target

@@ -1,0 +1,65 @@
+"""Programs and files made for a release must keep working."""
+
+import importlib
+import inspect
+import shutil
+from pathlib import Path
+
+import typer.main
+
+from handoff_watchdog import Watchdog
+from handoff_watchdog.cases import read_cases
+from handoff_watchdog.cli import app
+from handoff_watchdog.log.reader import LogReader
+from schemas.generate import schemas
+from tests.support import ROOT
+
+SNAPSHOT = ROOT / "tests" / "public_api.txt"
+STORED = ROOT / "tests" / "formats" / "v1"
+MODULES = ("", ".checks", ".graders", ".testing")
+
+
+def parameters(function):
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        return ""
+    bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+    return str(signature.replace(parameters=bare, return_annotation=signature.empty))
+
+
+def public_api():
+    for module in (importlib.import_module(f"handoff_watchdog{name}") for name in MODULES):
+        for name in module.__all__:
+            thing = getattr(module, name)
+            yield f"{module.__name__}.{name}{parameters(thing) if callable(thing) else ''}"
+            for member, value in inspect.getmembers(thing) if inspect.isclass(thing) else ():
+                if not member.startswith("_") and inspect.isfunction(value):
+                    yield f"{module.__name__}.{name}.{member}{parameters(value)}"
+    for name, command in sorted(typer.main.get_command(app).commands.items()):
+        flags = (flag for p in command.params for flag in (*p.opts, *p.secondary_opts))
+        yield " ".join(["handoff-watchdog", name, *flags])
+
+
+def test_the_public_api_is_as_released():
+    assert list(public_api()) == SNAPSHOT.read_text().splitlines()
+
+
+def test_the_schemas_match_their_models():
+    for path, text in schemas().items():
+        assert path.read_text("utf-8") == text, "Run `make schemas`."
+
+
+def test_files_of_version_one_open_whole():
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    reader = LogReader([Path("log")])
+    records = list(reader.records())
+    assert len(records) == len(Path("log/handoffs-v1.jsonl").read_text().splitlines())
+    assert [label.ok for label in reader.labels.values()] == [False] and not reader.skipped
+    assert {record.type for record in records} == {"decision", "context"}
+    assert [case.ok for case in read_cases(Path("cases.jsonl"))] == [True]
+
+    dog = Watchdog(None, log_dir="log")
+    verdict = dog.check("history", {"status": "active", "records": []})
+    assert verdict.mode == "observe" and "profile_not_empty" in [f.code for f in verdict.findings]
+    assert "A-2" in str(dog.feedback("history"))
