@@ -205,7 +205,7 @@ def who_and_when(folder: Path, options: dict[str, Any], show_misses: bool) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="failed runs of each pipeline")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--who-and-when", type=Path, metavar="FOLDER")
     parser.add_argument("--method", choices=METHODS, default="traceback")
     parser.add_argument("--config", type=Path, help="a watchdog.toml with a chat model")

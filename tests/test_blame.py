@@ -53,6 +53,17 @@ def test_the_mixed_up_id_is_traced_to_the_step_that_misread_it():
     assert pickle.loads(pickle.dumps(blame)) == blame
 
 
+@pytest.mark.parametrize("output", [{"account_id": "ACC-"}, {"intent": "refund"}])
+def test_an_id_that_was_cut_off_or_left_out_is_traced(output):
+    records = logged(
+        ("classify", {"ticket": TICKET}, output),
+        ("owner", {"account_id": output.get("account_id")}, {"customer_id": "cus_40417"}),
+        ("history", {"customer_id": "cus_40417"}, {"charges": []}),
+        rule=checks.not_empty("charges"),
+    )
+    assert blame_records(records).agent == "classify"
+
+
 def test_with_the_right_id_the_lookup_itself_is_blamed():
     assert blame_records(refund_run("ACC-1042")).agent == "history"
 

@@ -51,7 +51,8 @@ def test_the_schemas_match_their_models():
 
 
 def test_files_of_version_one_open_whole():
-    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    # A reflection expires by its file's age, so the copies must be new.
+    shutil.copytree(STORED, ".", dirs_exist_ok=True, copy_function=shutil.copy)
     reader = LogReader([Path("log")])
     records = list(reader.records())
     assert len(records) == len(Path("log/handoffs-v1.jsonl").read_text().splitlines())

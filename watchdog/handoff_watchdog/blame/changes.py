@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from handoff_watchdog.blame.values import Field, Material, Value
-from handoff_watchdog.checks.values import tokens
+from handoff_watchdog.checks.values import is_id_key, tokens
 from handoff_watchdog.core.paths import format_path, last_key
 from handoff_watchdog.core.text import counted, key_words
 
@@ -107,6 +107,9 @@ def _garbled_values(given: Material, task: Material, passed: Material) -> Iterat
     own = list({v.key: v for v in passed.values if _is_comparable(v)}.values())
     new = [value for value in own if not given.holds(value) and not task.holds(value)]
     new = [value for value in new if not given.operands(value)]
+    # The start of an id occurs in the input too, as part of the whole.
+    stubs = (v for v in own if v.is_whole and v.kind == "name" and is_id_key(v.field))
+    new += [v for v in stubs if v not in new and any(is_garbled(v, old) for old in lost)]
     # The more that a step only relays, the more a new value stands out.
     relayed = 1 - len(new) / len(own) if own else 0
     for value in new[:_MOST_COMPARED]:

@@ -9,6 +9,7 @@ from handoff_watchdog.blame.flow import Flow, Origin
 from handoff_watchdog.blame.result import Clue, Step
 from handoff_watchdog.blame.values import Value
 from handoff_watchdog.checks.builtin import examine
+from handoff_watchdog.checks.values import is_id_key
 from handoff_watchdog.core.handoff import FAULTS, Handoff
 from handoff_watchdog.core.paths import format_path
 
@@ -37,6 +38,7 @@ class Traceback:
         yield from (self._origin_clue(*found[0]) for found in self.origins.values())
         yield from self._losses()
         yield from self._empty_lookups()
+        yield from self._missing_arguments()
         for index, step in enumerate(flow.steps):
             if index in flow.retried:
                 continue
@@ -80,6 +82,18 @@ class Traceback:
                                 f"{key} first appears here, and step {index} found nothing by it."
                             )
                             yield Clue(origin.step, 0.35, words)
+
+    def _missing_arguments(self) -> Iterator[Clue]:
+        """A step that was called without its id: who last had one?"""
+        flow = self.flow
+        for index in sorted(flow.upstream):
+            arguments = flow.given[index].values
+            ids = [value for value in arguments if is_id_key(value.field)]
+            # Beside another id, a blank one is most likely optional.
+            if len(arguments) <= 3 and len(ids) == 1 and ids[0].kind == "blank":
+                words = f"It did not pass on the {'_'.join(ids[0].field)} that step {index} needed."
+                if (dropper := flow.dropper(ids[0], index)) is not None:
+                    yield Clue(dropper, 0.6, words)
 
     def _bearing(self, change: Change, index: int) -> float:
         """How much a change has to do with the failure."""

@@ -50,9 +50,7 @@ class Flow:
 
     def supplier(self, value: Value, index: int) -> int | None:
         """The latest earlier step that passed the value on, under the same name if any did."""
-        earlier = [
-            i for i in reversed(range(index)) if i not in self.retried and self.steps[i].is_recorded
-        ]
+        earlier = self._earlier(index)
         for other in earlier:
             if value.key in self.passed[other].fields.get(value.field, ()):
                 return other
@@ -69,6 +67,23 @@ class Flow:
             renamed = (i for i in earlier if ("blank", "") in self.passed[i].keys)
             return next(itertools.chain(dropped, renamed if len(value.path) <= 2 else ()), None)
         return None
+
+    def dropper(self, blank: Value, index: int) -> int | None:
+        """The step that left out a field, or read an id and passed on none, or else came last."""
+        earlier = self._earlier(index)
+        for other in earlier:
+            given, passed = self.given[other], self.passed[other]
+            if blank.field in passed.field_names:
+                return None
+            ids = [value for value in given.values if value.kind == "id" and not value.is_whole]
+            if blank.field in given.field_names or (ids and not any(map(passed.holds, ids))):
+                return other
+        return next(iter(earlier), None)
+
+    def _earlier(self, index: int) -> list[int]:
+        return [
+            i for i in reversed(range(index)) if i not in self.retried and self.steps[i].is_recorded
+        ]
 
     @cached_property
     def upstream(self) -> set[int]:
