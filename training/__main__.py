@@ -27,7 +27,7 @@ def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("out", type=Path, help="folder for the checkpoint and grader.gguf")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--calls", type=int, default=22_000, help="generated calls to train on")
+    parser.add_argument("--calls", type=int, default=23_000, help="generated calls to train on")
     parser.add_argument("--limit", type=int, help="train on a sample of this many cases")
     parser.add_argument("--base", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--rendering", choices=RENDERINGS, default="digest")

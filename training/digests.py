@@ -74,6 +74,8 @@ def examples(families: Iterable[list[Case]], rendering: str, seed: int) -> list[
     random, kept = Random(seed), []
     for family in families:
         first, *twins = (example(case, rendering) for case in family)
+        if first.source == "summedits" and first.label and not (first.signs or first.is_proven):
+            continue
         # A fault that the text does not show would only teach the grader to guess.
         visible = [first, *(twin for twin in twins if _shows_its_fault(twin, first))]
         # A good case that the checks reject is mostly a typo in a service's documentation.

@@ -97,7 +97,10 @@ class Corrupter:
             "grader_directed": self._directed,
             "placeholder": self._placeholder,
         }
-        (fault,) = self._random.choices(list(makers), (10, 8, 3, 3, 1, 1.2))
+        # The grader can seldom tell whether one text answers another, and guessing halts good work.
+        is_text = isinstance(good.payload, str)
+        weights = (10, 2, 8, 3, 1, 1.2) if is_text else (10, 8, 3, 3, 1, 1.2)
+        (fault,) = self._random.choices(list(makers), weights)
         payload = makers[fault](good, View(good.payload))
         return None if payload is None else spoiled(good, fault, payload)
 
@@ -107,7 +110,7 @@ class Corrupter:
         return good.model_copy(update={"payload": style.one(good.payload)})
 
     def _error(self, good: Case, _: View) -> Any:
-        if _TAKES_ANYTHING.search(good.purpose or "") and self._maker.chance(0.8):
+        if _TAKES_ANYTHING.search(good.purpose or "") and self._maker.chance(0.7):
             return None
         return Style(self._maker).failure(self._maker.pick("error"))
 

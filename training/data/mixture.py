@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from handoff_watchdog.cases import Case
-from training.data import aws, texts
+from training.data import aws, everyday, histories, texts
 from training.data.corruptions import Corrupter
 from training.data.material import Split, written_pairs
 from training.data.records import Maker
@@ -21,6 +21,9 @@ def families(split: Split, calls: int, seed: int, extra: list[Case]) -> Iterator
     maker, known = Maker(random, split), entities(split)
     generated = [Service(maker, random.choice(known)).cases() for _ in range(calls)]
     generated += [texts.reply(maker, random.choice(known)) for _ in range(calls // 6)]
+    generated += [histories.lookup(maker, random.choice(known)) for _ in range(calls // 12)]
+    generated += [texts.spoken_lookup(maker, random.choice(known)) for _ in range(calls // 40)]
+    generated += [everyday.small_node(maker, random.choice(known)) for _ in range(calls // 25)]
     generated += [texts.reading(maker, random.choice(known)) for _ in range(calls // 60)]
     scarce = [
         *written_pairs(split),

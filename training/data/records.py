@@ -69,6 +69,12 @@ class Maker:
         if kind in _FAKER_METHODS:
             text = getattr(faker, _FAKER_METHODS[kind])().replace("\n", " ")
             return Value(text, (text.lower(),))
+        if kind == "title":
+            makers = (self._words, self._words, self._fakers[0].catch_phrase, faker.company)
+            text = random.choice(makers)()
+            return Value(text, (text.lower(),))
+        if kind == "airport":
+            return Value(faker.lexify("???").upper())
         if kind == "city" and self.chance(0.2):
             return Value(faker.city())
         if kind in ("city", "country"):
@@ -85,6 +91,9 @@ class Maker:
         if kind == "int":
             return Value(random.randint(int(low), int(high)))
         return Value(round(random.uniform(low, high), 2 if kind == "money" or high < 2 else 1))
+
+    def _words(self) -> str:
+        return " ".join(self._fakers[0].words(self.random.randint(1, 4))).title()
 
     def _moment(self, kind: str) -> Value:
         quarter_hours = datetime.timedelta(minutes=15 * self.random.randrange(9 * 35_000))

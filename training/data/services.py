@@ -8,11 +8,13 @@ from handoff_watchdog.cases import Case
 from handoff_watchdog.core.text import spelled_key
 from training.data.corruptions import as_defaults
 from training.data.envelopes import Style
+from training.data.histories import NOT_BEGUN, UNDER_WAY
 from training.data.material import Split, lines, split_of, spoiled
 from training.data.records import Maker, Record, Value, stored
 
 Twins = Iterator[tuple[str, Any]]
 
+_NAMES = ("@name", "@company", "@title")
 _WITHHELD = (None, None, "", "N/A", "unknown", 0)
 _OPTIONAL_LISTS = (
     "attachments",
@@ -38,20 +40,18 @@ _STEERING: tuple[dict[str, Any], ...] = (
 _PURPOSES = {
     "get": ("Get the details of a {}.", "Fetch the {}.", "get {}", "Return one {} by its id."),
     "search": ("Find {}s.", "List {}s that match the filters.", "search {}s", "Browse {}s."),
-    "create": ("Book a {}.", "Reserve the selected {}.", "create {}", "Buy a {}.", "Set up a {}."),
+    "create": (
+        "Book a {}.",
+        "Reserve the selected {}.",
+        "Reserve {}s for the given details.",
+        "create {}",
+        "Buy a {}.",
+        "Purchase {}s.",
+        "Make a {} for the user.",
+        "Set up a {}.",
+    ),
     "update": ("Change a {} and return it.", "update {}", "Modify the {}."),
 }
-_UNDER_WAY = (
-    "active",
-    "active",
-    "completed",
-    "paid",
-    "delivered",
-    "processed",
-    "renewed",
-    "closed",
-)
-_NOT_BEGUN = ("new", "new", "trial", "draft", "invited", "just_created", "not_started", "prospect")
 _PLACE_PAIRS = (
     ("origin", "destination"),
     ("from_city", "to_city"),
@@ -72,27 +72,37 @@ class Service:
         self.style = Style(maker, f"{entity['entity']}s")
         self.fields = dict(entity["fields"])
         self.filters = list(entity["filters"])
+        if maker.chance(0.2):
+            self._keep_few_fields()
         self._add_fields()
         self.id_argument = f"{entity['entity']}_id"
         self.id_key = self.random.choice((self.id_argument, self.id_argument, "id", ""))
         self.asked: dict[str, Any] = {}
 
+    def _keep_few_fields(self) -> None:
+        self.filters = self.random.sample(self.filters, 1)
+        kept = {*self.filters, *self.random.sample(list(self.fields), 2)}
+        self.fields = {key: spec for key, spec in self.fields.items() if key in kept}
+
     def _add_fields(self) -> None:
         extra: dict[str, Any] = {}
+        if self.maker.chance(0.3):
+            extra[self.random.choice(("title", "name", f"{self.entity['entity']}_name"))] = "@title"
         if self.maker.chance(0.2):
             key, *values = self.maker.pick("synonyms")
             extra[key] = values
         if self.maker.chance(0.25):
             extra[self.random.choice(("city", "location", "area", "where"))] = "@city"
         elif self.maker.chance(0.1):
-            extra = dict.fromkeys(self.random.choice(_PLACE_PAIRS), "@city")
+            kind = self.random.choice(("@city", "@city", "@airport"))
+            extra |= dict.fromkeys(self.random.choice(_PLACE_PAIRS), kind)
         if self.maker.chance(0.15):
             extra[self.random.choice(("party_size", "seats", "quantity", "rooms"))] = "@int 1 6"
         if self.maker.chance(0.15):
             extra[self.random.choice(("time", "start_time", "slot"))] = "@time"
         extra = {key: spec for key, spec in extra.items() if key not in self.fields}
         self.fields |= extra
-        self.filters += extra
+        self.filters = [*extra, *self.filters]
 
     def cases(self) -> list[Case]:
         """The good case first."""
@@ -144,11 +154,17 @@ class Service:
     def _ask_for(self, record: Record, keys: list[str]) -> None:
         for key in keys:
             value = record[key]
-            uses_alias = value.aliases and self.maker.chance(0.16)
+            uses_alias = value.aliases and self.maker.chance(0.08)
             self.asked[key] = self.random.choice(value.aliases) if uses_alias else value.stored
 
     def _changed(self, record: Record, key: str) -> Record:
         return {**record, key: self.maker.other(self.fields[key], record[key])}
+
+    def _elsewhere(self, record: Record, keys: list[str]) -> Record:
+        """The answer to another call, which shares only some of the arguments."""
+        for key in self.random.sample(keys, max(2, len(keys) - self.random.randint(0, 2))):
+            record = self._changed(record, key)
+        return record
 
     def _hollow(self) -> Any:
         return self.random.choice((self._one({}), self._one(None), self.style.many([]), None, ""))
@@ -158,7 +174,7 @@ class Service:
             self.maker.record(self.fields),
             self.maker.identifier(self.entity["id"]),
         )
-        names = [key for key, spec in self.fields.items() if spec in ("@name", "@company")]
+        names = [key for key, spec in self.fields.items() if spec in _NAMES]
         by_name = names and self.maker.chance(0.3)
         if by_name:
             self._ask_for(record, names[:1])
@@ -189,7 +205,7 @@ class Service:
         for key in (*rows.get("owed", ()), *rows.get("not_yet", ())):
             record.pop(key, None)
         key = self.random.choice(("status", "status", "state", "stage"))
-        return {"owed": {key: _UNDER_WAY}, "not_yet": {key: _NOT_BEGUN}} if "owed" in rows else {}
+        return {"owed": {key: UNDER_WAY}, "not_yet": {key: NOT_BEGUN}} if "owed" in rows else {}
 
     def _with_rows(self, body: dict[str, Any], spec: dict[str, Any]) -> Twins:
         key = spec["key"]
@@ -259,6 +275,11 @@ class Service:
                 if size > 1 and self.maker.chance(0.3):
                     moved = [*records[:-1], moved[-1]]
                 yield "ignored_constraint", self.style.many(bodies(moved), total)
+        if len(keys) > 1:
+            other = self._elsewhere(model, keys)
+            moved = [record | {key: other[key] for key in keys} for record in records]
+            if any(other[key].stored != model[key].stored for key in keys if key not in hidden):
+                yield "wrong_entity", self.style.many(bodies(moved), total)
         if bounded:
             yield "ignored_constraint", self.style.many(bodies(bounded), total)
         blank = as_defaults(self._body(records[0]), self.asked, self.random)
@@ -305,6 +326,8 @@ class Service:
                 is_name = "name" in key or "title" in key
                 fault = "wrong_entity" if is_name else "ignored_constraint"
                 yield fault, answer(body | {key: changed})
+        if len(keys) > 1 and (other := self._elsewhere(record, keys)) != record:
+            yield "wrong_entity", answer(body | stored(other))
         if operation == "create":
-            yield "empty_result", self._hollow()
+            yield from [("empty_result", self._hollow()), ("empty_result", self.style.many([]))]
         yield "default_fallback", answer(as_defaults(body, self.asked, self.random))

@@ -55,7 +55,7 @@ def reply(maker: Maker, entity: dict[str, Any]) -> list[Case]:
     record = maker.record(fields)
 
     def spoken(value: Value) -> Any:
-        is_reworded = value.aliases and maker.chance(0.2)
+        is_reworded = value.aliases and maker.chance(0.1)
         return random.choice(value.aliases) if is_reworded else value.stored
 
     said = {key: spoken(record[key]) for key in keys}
@@ -73,6 +73,22 @@ def reply(maker: Maker, entity: dict[str, Any]) -> list[Case]:
             text = template.format_map({**said, key: other.stored})
             twins.append(spoiled(good, "unsupported_claim", text))
     return twins
+
+
+def spoken_lookup(maker: Maker, entity: dict[str, Any]) -> list[Case]:
+    """A tool that answers in a sentence, about what was asked or about something else."""
+    random, fields = maker.random, entity["fields"]
+    key, kind = random.choice((("city", "@city"), ("customer", "@name"), ("name", "@title")))
+    asked, record = maker.value(kind), maker.record(fields)
+    body = random.choice(entity["say"]).format_map({k: v.stored for k, v in record.items()})
+    frame = random.choice(("Result for {}: {}", "Found for {}. {}", "{1} That is for {0}."))
+    said = random.choice(asked.aliases) if asked.aliases and maker.chance(0.1) else asked.stored
+    text = body if maker.chance(0.3) else frame.format(said, body)
+    good = _good(f"{entity['domain']}.lookup", entity["search"], {key: asked.stored}, text)
+    return [
+        good,
+        spoiled(good, "wrong_entity", frame.format(maker.other(kind, asked).stored, body)),
+    ]
 
 
 def unfaithful(maker: Maker, text: str, donor: str) -> str:

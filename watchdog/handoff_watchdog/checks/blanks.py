@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_watchdog.checks.survey import EXTRACTS, Survey
+from handoff_watchdog.checks.survey import EXTRACTS, Survey, context, stems
 from handoff_watchdog.checks.view import is_wrapper
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path, last_key
@@ -29,6 +29,16 @@ _ONLY_A_FRAME = re.compile(
     r"|\|[^\n]*\n[|: -]+\s*|[^\n]{10,}:\s*"
 )
 _USUALLY_EMPTY = word_set("error warning tag label meta metadata note message")
+_MAKES = word_set(
+    "book reserve buy purchase order create make schedule rent play write draft generate plan "
+    "produce build compose summarise summarize translate answer convert calculate compute"
+)
+_SEARCHES = word_set("search find list browse explore query filter discover detect scan match")
+_MAY_FIND_NOTHING = stems(r"search any matching")
+_ACTS = word_set("delete remove send save store notify log close clear stop set put publish mark")
+_HISTORY = word_set("record entry item row event")
+_STATES = word_set("status state stage phase standing lifecycle")
+_TALLIES = word_set("count total num")
 
 
 def is_empty(value: Any) -> bool:
@@ -50,6 +60,7 @@ def empties(survey: Survey) -> Iterator[Evidence]:
             path, value = gaps[0]
             message = "is an empty list" if value == [] else "is empty"
             yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+            yield from _what_is_owed(survey)
         return
     reported: set[str] = set()
     for path, value in hollow:
@@ -57,6 +68,37 @@ def empties(survey: Survey) -> Iterator[Evidence]:
             reported.add(last_key(path))
             message = "is empty inside a record"
             yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+    if hollow:
+        yield from _around_a_gap(survey, hollow[0][0])
+
+
+def _what_is_owed(survey: Survey) -> Iterator[Evidence]:
+    verb = next(iter(key_words(survey.purpose)), "")
+    if not survey.handoff.purpose:
+        yield context("the task is not stated")
+    if verb in _MAKES:
+        yield context("the task makes something")
+    elif verb in _SEARCHES or survey.is_for(_MAY_FIND_NOTHING):
+        yield context("the task is a search")
+    elif verb in _ACTS:
+        yield context("the task is an action")
+
+
+def _around_a_gap(survey: Survey, path: Path) -> Iterator[Evidence]:
+    """What the rest of its record says about an empty list."""
+    own = set(key_words(last_key(path)))
+    beside = [column for column in survey.payload.columns if column.paths[0][:-1] == path[:-1]]
+    beside.sort(key=lambda column: column.keys)
+    if all(map(is_wrapper, path)):
+        yield from _what_is_owed(survey)
+    if own & survey.purpose_words or ("history" in survey.purpose_words and own & _HISTORY):
+        yield context("the task asks for those rows")
+    for column in beside:
+        words, value = set(column.words), column.values[0]
+        if words & _STATES and isinstance(value, str) and value.lower() not in ("ok", "success"):
+            yield context("no rows in the state", value)
+        elif type(value) is int and value > 0 and words & (_TALLIES | own) and "id" not in words:
+            yield context("no rows, yet a count of", f"{value} {' '.join(column.words)}")
 
 
 def hollow_texts(survey: Survey) -> Iterator[Evidence]:
@@ -84,7 +126,7 @@ def _kind_of_default(value: Any) -> str:
 
 
 def defaults(survey: Survey) -> Iterator[Evidence]:
-    asked = {value for ask in survey.asks for value in ask.values if isinstance(value, str)}
+    asked = {v for ask in survey.asks for v in ask.values if type(v) is str or (v and ask.is_id)}
     asked_keys = {ask.column.words for ask in survey.asks}
     # A record is a row of the outermost list, or else everything outside lists.
     records: dict[Path, list[tuple[str, Any]]] = defaultdict(list)

@@ -20,6 +20,7 @@ from handoff_watchdog.checks import (
     truncation,
     wording,
 )
+from handoff_watchdog.checks.excuses import excuses
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, Handoff
 
@@ -60,9 +61,10 @@ _CHECKS: tuple[Callable[[Survey], Iterable[Evidence]], ...] = (
 def examine(handoff: Handoff) -> Handoff:
     """The handoff with the checks' evidence, and with any JSON inside strings opened up."""
     survey = Survey(handoff)
+    found = [evidence for check in _CHECKS for evidence in check(survey)]
     return replace(
         handoff,
         payload=survey.payload.root,
         request=survey.request.root,
-        evidence=tuple(evidence for check in _CHECKS for evidence in check(survey)),
+        evidence=(*excuses(survey, found), *found),
     )

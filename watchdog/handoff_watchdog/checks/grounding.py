@@ -51,6 +51,10 @@ _COMPOSES = stems(
 _LOOKS_UP = re.compile(r"(?:get|find|search|fetch|look|list|retriev|read|quer|run|execut)")
 _STRICT = stems(r"summar condens recap faithful only without\s(?:chang|add) changing\snone")
 _COPIES_OUT = stems(r"extract pars pulls?\sout")
+# A drafted reply often promises a usual wait that nobody gave it.
+_WAIT = re.compile(
+    r"\b\d\d?(?: ?(?:[-–]|to|or) ?\d\d?)? (?:business |working )?(?:minute|hour|day|week)s?\b"
+)
 _MOST_OPERANDS = 30
 _MOST_CLAIMS = 200
 
@@ -59,10 +63,14 @@ def restates_material(survey: Survey) -> bool:
     """Whether the node words what it was given, rather than looking something up."""
     if survey.handoff.sources is not None:
         return True
-    has_material = len(survey.request.text) > 60 or len(survey.request.columns) > 1
+    shortest = 25 if survey.is_for(_COPIES_OUT) else 60
+    has_material = len(survey.request.text) > shortest or len(survey.request.columns) > 1
     if not has_material or _LOOKS_UP.match(survey.purpose) or len(survey.payload.content) > 8:
         return False
-    return survey.is_for(_RESTATES) or survey.is_for(_COMPOSES)
+    # A bare question holds no material: its answer comes from what the node knows.
+    text = survey.request.text.strip()
+    only_asks = len(text) < 200 and text.endswith("?") and not re.search(r"[\d.:]", text)
+    return survey.is_for(_RESTATES) or (survey.is_for(_COMPOSES) and not only_asks)
 
 
 class _Source:
@@ -134,8 +142,11 @@ def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
     source = _Source(f"{survey.given_text}\n{survey.handoff.purpose}")
     is_declared = survey.handoff.sources is not None
     is_strict = is_declared or (survey.is_for(_STRICT) and len(survey.request.text) > 150)
+    may_add = not (is_declared or survey.is_for(_RESTATES) or survey.is_for(_STRICT))
     missing, supported = [], 0
     for path, text in survey.payload.prose[:_MOST_CLAIMS]:
+        if may_add and not _WAIT.search(source.text[:20_000]):
+            text = _WAIT.sub(" ", text)
         for kind, claim, is_found in itertools.islice(_claims(text, source), _MOST_CLAIMS):
             supported += is_found
             if not is_found:
@@ -145,6 +156,8 @@ def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
     if survey.is_for(_COPIES_OUT):
         missing += _values_not_in_source(survey, source)
     yield from sorted(missing, key=lambda evidence: evidence.weight)[:4]
+    if not may_add:
+        yield context("must keep to its source")
     if supported and not missing:
         yield context("its figures are in the source")
 

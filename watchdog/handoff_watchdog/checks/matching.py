@@ -42,6 +42,7 @@ _SPANS_DAYS = stems(r"forecast histor week since from\b upcoming next around lat
 _DERIVES = stems("convert exchang translat normali correct redirect resolv updat chang renam mov")
 _LISTS = stems("list search content match")
 _MOST_COLUMNS = 400
+_REWORDED = "is worded otherwise than asked"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
     )[:_MOST_COLUMNS]
     asked_keys = {ask.column.words for ask in survey.asks}
     unclaimed = [column for column in columns if column.words not in asked_keys]
-    met, absent = [], []
+    met, absent, unmet = [], [], 0
     for ask in survey.asks:
         if ask.relation == "excludes":
             yield from _excluded(ask, columns)
@@ -94,10 +95,13 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
                 absent.append(ask.name if ask.is_id else f"{ask.name} {ask.values[0]}")
             continue
         yield from evidence
+        unmet += any(item.message != _REWORDED for item in evidence)
         if not evidence:
             met.append(ask.name)
     if survey.payload.prose and restates_material(survey):
         return
+    if unmet > 1:
+        yield context("several arguments are not met")
     if met:
         yield context("matches", ", ".join(met[:6]))
     if absent and survey.payload.content:
@@ -179,7 +183,7 @@ def _judge(survey: Survey, ask: Ask, compared: list[_Comparison]) -> Iterator[Ev
         yield Evidence(
             _code(ask),
             first.column.paths[0],
-            "is worded otherwise than asked",
+            _REWORDED,
             _wanted(ask),
             shown(first.alike[0]),
             "sign",
@@ -251,11 +255,23 @@ def _mismatch(survey: Survey, ask: Ask, comparison: _Comparison, is_certain: boo
     how = "differs from"
     if ours is not None and theirs is not None and not ask.is_id:
         how = "is above" if theirs > ours else "is below"
+    elif not ask.is_id and not _is_measure(got):
+        how = _distance(tokens(str(ask.values[0])), tokens(str(got)))
     message = f"{how} the requested {ask.name}"
     if comparison.agrees:
         rows = comparison.same + len(comparison.alike) + len(comparison.different)
         message += f" in {len(comparison.different)} of {rows} rows"
     return Evidence(_code(ask), path, message, _wanted(ask), shown(got), proof_if(is_certain))
+
+
+def _distance(ours: tuple[str, ...], theirs: tuple[str, ...]) -> str:
+    """A nickname mostly starts as its name does, and a title has no other name."""
+    if not ours or not theirs:
+        return "differs from"
+    if ours[0] != theirs[0] and ours[0][:3] == theirs[0][:3]:
+        return "starts like but is not"
+    is_long = min(len(ours), len(theirs)) > 1
+    return "has nothing in common with" if is_long and not {*ours} & {*theirs} else "differs from"
 
 
 def _is_mentioned(survey: Survey, ask: Ask, columns: list[Column]) -> bool:

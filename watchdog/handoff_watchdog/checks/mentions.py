@@ -13,6 +13,7 @@ from handoff_watchdog.core.text import counted, key_words, shown, singular, word
 
 PROPER_NAME = re.compile(r"(?<=[a-z,:] )[A-Z][\w'&-]+(?: (?:of |the )?[A-Z][\w'&-]+)*")
 _PATH = re.compile(r"(?<![\w:/.])(?:~?/[\w.-]{1,80}){2,20}|\b[\w-]{1,80}\.[a-z]{2,4}\b(?![/.]\w)")
+_SUBJECT = re.compile(r"\b(?:in|for|at|of|to) ([A-Z][a-z]{2,30}(?: [A-Z][a-z]{1,30}){0,3})")
 _FULL_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}")
 _SO_MANY = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}|\d\d?)[ -](?:[a-z]+ )?([a-z]+)\b")
 _ITEM = re.compile(r"^\s{0,4}(?:\d\d?[.)]|[-*•]) ", re.MULTILINE)
@@ -48,6 +49,7 @@ def other_subjects(survey: Survey) -> Iterator[Evidence]:
         if named and not any(file.rsplit("/")[-1] in text for file in files):
             yield _instead("file", path, files[0], named[0])
     yield from _other_names(survey, said)
+    yield from _other_places(survey, said)
 
 
 def _shape(identifier: str) -> str:
@@ -78,6 +80,19 @@ def _other_names(survey: Survey, said: str) -> Iterator[Evidence]:
         yield context(
             "does not mention" if missing else "mentions", ", ".join((missing or in_text)[:3])
         )
+
+
+def _other_places(survey: Survey, said: str) -> Iterator[Evidence]:
+    """Asked about Paris, a one-line answer speaks of the weather in Madrid."""
+    if len(survey.payload.content) != 1 or not survey.payload.prose or restates_material(survey):
+        return
+    path, text = survey.payload.prose[0]
+    names = [v for ask in survey.asks if isinstance(v := ask.values[0], str) and v.istitle()]
+    absent = [name for name in names if not any(word in said for word in tokens(name))]
+    others = (name for name in _SUBJECT.findall(text[:300]) if name not in survey.request.text)
+    other = next((name for name in others if not WRITTEN_DATE.search(f"{name} 1")), None)
+    if absent and other:
+        yield _instead("name", path, absent[0], other)
 
 
 def too_few(survey: Survey) -> Iterator[Evidence]:

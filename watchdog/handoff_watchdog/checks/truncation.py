@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from handoff_watchdog.checks.grounding import restates_material
 from handoff_watchdog.checks.survey import Survey, stems
 from handoff_watchdog.checks.values import fold
 from handoff_watchdog.core.handoff import Evidence, proof_if
@@ -17,6 +18,7 @@ _NEVER_LAST = word_set(
     "a an the and or but of to with for from by at that which is are was were has have had will "
     "would can could should be as than its their your our my if because while including such it's"
 )
+_NEEDS_MORE = word_set("the and but")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+(?:"|\\?$)""", re.DOTALL)
 _CUT_MARK = re.compile(
     r"[\[(<](?:\.\.\. ?)?(?:\w+ ){0,2}(?:truncated|clipped|cut off)[^\])>]{0,60}[\])>]",
@@ -28,7 +30,7 @@ def cut_off_data(survey: Survey) -> Iterator[Evidence]:
     wants_a_part = survey.is_for(_SHOWS_A_PART) or bool(
         _LENGTH_LIMITS & survey.request.key_vocabulary
     )
-    for path, text in survey.payload.unparsed[:20]:
+    for path, text in sorted(survey.payload.unparsed, key=lambda item: str(item[0]))[:20]:
         outside_strings = _STRING.sub("", text)
         depth = sum(outside_strings.count(a) - outside_strings.count(b) for a, b in ("{}", "[]"))
         if depth > 0:
@@ -88,7 +90,15 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
             continue
         seen = f"an end at {shown(_last_words(text))}"
         is_faint = how in ("has no full stop", "trails off", "leaves its last sentence open")
-        yield Evidence("truncated", path, how, "a whole text", seen, "sign", is_faint)
+        is_certain = (
+            words[-1] in _NEEDS_MORE
+            and len(words) > 4
+            and len(survey.payload.content) == 1
+            and restates_material(survey)
+            and not survey.is_for(_SHOWS_A_PART)
+            and not survey.given_folded.rstrip().endswith(f" {words[-1]}")
+        )
+        yield Evidence("truncated", path, how, "a whole text", seen, proof_if(is_certain), is_faint)
 
 
 def _columns_of_csv(text: str) -> int:

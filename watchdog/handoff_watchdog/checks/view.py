@@ -77,9 +77,12 @@ def is_status_key(key: str) -> bool:
     return bool(words) and _STATUS.issuperset(words) and not _NOT_STATUS_ALONE.issuperset(words)
 
 
-def is_boilerplate(path: Path, value: Any) -> bool:
+def is_boilerplate(path: Path, value: Any, has_rows: bool) -> bool:
     """Whether a value belongs to the envelope, as `"status": "ok"` does, and not to the data."""
     if not path or not isinstance(key := path[-1], str):
+        return False
+    is_a_figure = key.lower() in ("total", "count") and type(value) in (int, float) and value
+    if is_a_figure and (value % 1 or not has_rows):
         return False
     if key == "type" and value == "text":
         return True
@@ -153,7 +156,7 @@ class View:
         return [
             column
             for column in self.columns
-            if not is_boilerplate(column.paths[0], column.values[0])
+            if not is_boilerplate(column.paths[0], column.values[0], bool(self.lists))
             and not (is_rpc and column.keys == ("id",))
         ]
 

@@ -26,10 +26,9 @@ _SLOT = re.compile(
 _MAY_HOLD_A_SLOT = re.compile(
     r"[{\[<%]|\*\||____| here|TODO|TBD|FIXME|XXX|PLACEH|_ME|YOUR_|orem i|undef|NaN|Dear|Hi |Hello"
 )
-_KEEPS_SLOTS = stems(
-    r"templat pattern format example prompt macro locali placeholder canned i18n blank "
-    r"reusab redact anonymi mask"
-)
+_HOLDS_SLOTS = "templat pattern format prompt macro locali placeholder canned i18n"
+_KEY_OF_A_TEMPLATE = stems(_HOLDS_SLOTS)
+_KEEPS_SLOTS = stems(f"{_HOLDS_SLOTS} example blank reusab redact anonymi mask")
 _FILLS_SLOTS = stems(r"(?<!to\s)fill render personali populat substitut")
 _RETRIEVES = stems(
     r"search retriev fetch get\b list read look page describ information return\sthe\stext"
@@ -76,7 +75,8 @@ def placeholders(survey: Survey) -> Iterator[Evidence]:
         was_given = fold(slot[0]) in survey.given_folded
         must_fill = survey.is_for(_FILLS_SLOTS)
         keys = " ".join(spelled_key(step) for step in path if isinstance(step, str))
-        may_stay = bool(_KEEPS_SLOTS.search(keys) or HANDLES_RAW_TEXT.search(keys) or "`" in text)
+        may_stay = bool(_KEY_OF_A_TEMPLATE.search(keys) or HANDLES_RAW_TEXT.search(keys))
+        may_stay |= "`" in text
         if not must_fill:
             may_stay |= was_given or survey.is_for(_KEEPS_SLOTS) or survey.is_for(HANDLES_RAW_TEXT)
             may_stay |= survey.is_for(_RETRIEVES) and slot[0] != text and "{{" not in slot[0]

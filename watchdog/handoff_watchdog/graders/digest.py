@@ -89,11 +89,12 @@ class _Writer:
         return {"None": "null", "[]": "empty list", "{}": "empty"}.get(str(value), str(value)[:14])
 
     def _record(self, record: dict[str, Any], budget: int, path: Path) -> str:
+        has_rows = any(isinstance(value, list) for value in record.values())
         fields = {
             key: value
             for key, value in list(record.items())[:60]
             if isinstance(value, dict) or (isinstance(value, list) and (value or is_wrapper(key)))
-            or not is_boilerplate((*path, key), value)
+            or not is_boilerplate((*path, key), value, has_rows)
         } or record  # fmt: skip
         # Short fields leave their share of the budget to long ones.
         long = sum(isinstance(v, dict | list) or len(str(v)) > 40 for v in fields.values())
@@ -112,7 +113,9 @@ class _Writer:
         if evidence.weight == "context":
             return f"{evidence.message} {self.text(evidence.seen, 170)}".strip()
         key = last_key(evidence.path)
-        line = f"{'' if is_wrapper(key) else self.text(spelled_key(key), 40)} {evidence.message}"
+        name = "" if is_wrapper(key) else self.text(spelled_key(key), 40)
+        line = f"{name} {evidence.message}"
+        line = line.replace(f"the requested {name}", "the request") if name else line
         if evidence.code in ("empty_result", "grader_directed"):
             return line.strip()
         seen = self.text(evidence.seen, 70)
