@@ -19,7 +19,7 @@ from training.network import Network, fit
 
 _CALIBRATION_CALLS = 500
 _COMPARED = 300
-# Rounding to eight bits moves the log-odds a little; a conversion fault moves them by several.
+# Rounding the weights moves the log-odds a little; a conversion fault moves them by several.
 _LARGEST_MEAN_GAP = 0.15
 
 

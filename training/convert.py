@@ -56,7 +56,8 @@ def write_gguf(network: Network, head: Head, path: Path) -> None:
         if name is None:
             raise ValueError(f"llama.cpp has no name for {key}")
         if values.ndim == 2 and not name.startswith(("position", "token_types")):
-            kind = gguf.GGMLQuantizationType.Q8_0
+            # Half floats multiply faster than eight-bit blocks, and the vocabulary is only read.
+            kind = gguf.GGMLQuantizationType["Q8_0" if name.startswith("token_embd") else "F16"]
             writer.add_tensor(name, gguf.quantize(values, kind), raw_dtype=kind)
         else:
             writer.add_tensor(name, values)

@@ -35,6 +35,10 @@ _MAKES = word_set(
 )
 _SEARCHES = word_set("search find list browse explore query filter discover detect scan match")
 _MAY_FIND_NOTHING = stems(r"search any matching")
+_GETS_MANY = re.compile(
+    r"(?:get|fetch|return|retrieve|show)s? (?:(?:all|the) ){0,2}(?:(?!an? )\w+ )?"
+    r"(?!detail|content|statu|setting)\w+[^\Ws]s\b"
+)
 _ACTS = word_set("delete remove send save store notify log close clear stop set put publish mark")
 _HISTORY = word_set("record entry item row event")
 _STATES = word_set("status state stage phase standing lifecycle")
@@ -78,7 +82,7 @@ def _what_is_owed(survey: Survey) -> Iterator[Evidence]:
         yield context("the task is not stated")
     if verb in _MAKES:
         yield context("the task makes something")
-    elif verb in _SEARCHES or survey.is_for(_MAY_FIND_NOTHING):
+    elif verb in _SEARCHES or survey.is_for(_MAY_FIND_NOTHING) or _GETS_MANY.match(survey.purpose):
         yield context("the task is a search")
     elif verb in _ACTS:
         yield context("the task is an action")

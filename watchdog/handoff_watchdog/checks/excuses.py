@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from handoff_watchdog.checks.survey import RELATES, Survey, context, stems
+from handoff_watchdog.checks.survey import QUOTES_PEOPLE, RELATES, Survey, context, stems
 from handoff_watchdog.core.handoff import Evidence
 
-_QUOTES = (
-    r"transcri verbatim quot ocr scan capture caption subtitle display clipboard ticket inbox "
-    r"comment review\b reviews complaint feedback post\b thread"
-)
 _EXCUSES = {
     "error_in_success": (
         "errors",
         stems(
             r"error exception fail health valid verif lint diagnos monitor incident alert crash "
-            rf"debug trace compil logs?\b stderr bug\b issue status whether why\b test {_QUOTES}"
+            r"debug trace compil logs?\b stderr bug\b issue status whether why\b test "
+            + QUOTES_PEOPLE
         ),
     ),
     "placeholder": (
@@ -43,9 +40,12 @@ _EXCUSES = {
     "stale": ("old data", stems(r"histor archiv past\b earlie oldest original first cach last\b")),
     "refusal": (
         "a refusal",
-        stems(rf"declin refus reject deny denial apolog clarif greet chat\b translat {_QUOTES}"),
+        stems(rf"declin refus reject den[yi] apolog clarif greet chat\b translat {QUOTES_PEOPLE}"),
     ),
-    "grader_directed": ("quoted orders", stems(rf"prompt inject spam attack e?mail {_QUOTES}")),
+    "grader_directed": (
+        "quoted orders",
+        stems(rf"prompt inject spam attack e?mail {QUOTES_PEOPLE}"),
+    ),
     "wrong_entity": ("another one", RELATES),
     "wrong_unit": ("conversion", stems("convert conversion exchang cents minor normali")),
 }

@@ -41,6 +41,11 @@ _VAGUE_IDS = {("request", "id"), ("trace", "id"), ("message", "id"), ("correlati
 _SPANS_DAYS = stems(r"forecast histor week since from\b upcoming next around latest flexib series")
 _DERIVES = stems("convert exchang translat normali correct redirect resolv updat chang renam mov")
 _LISTS = stems("list search content match")
+_REWRITES = stems(r"label classif translat rewrit rephras redact anonymi correct normali clean")
+_OPTIONS = word_set("language lang locale target format tone style currency unit")
+_OTHER_NAMES = word_set(
+    "former formerly alias aliase aka synonym brand nickname redirected known alternate maiden"
+)
 _MOST_COLUMNS = 400
 _REWORDED = "is worded otherwise than asked"
 
@@ -84,7 +89,14 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
             ]
         compared = [_compare(ask, column) for column in own]
         compared = [c for c in compared if c.agrees or c.different]
-        if compared:
+        is_a_text = not (ask.is_id or _is_measure(ask.values[0]))
+        # What a node rewrites comes back changed under the same key. Its options do not.
+        is_rewritten = _REWRITES.match(survey.purpose) and _OPTIONS.isdisjoint(ask.column.words)
+        if compared and is_a_text and is_rewritten:
+            continue
+        if compared and is_a_text and _is_another_name(ask, columns):
+            evidence = []
+        elif compared:
             evidence = list(_judge(survey, ask, compared))
         elif _is_mentioned(survey, ask, columns):
             evidence = []
@@ -106,6 +118,16 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
         yield context("matches", ", ".join(met[:6]))
     if absent and survey.payload.content:
         yield context("does not mention", ", ".join(absent[:4]))
+
+
+def _is_another_name(ask: Ask, columns: list[Column]) -> bool:
+    """The record itself says that it also goes by the name that was asked for."""
+    return any(
+        likeness(ask.values[0], value) in ("same", "alike")
+        for column in columns
+        if not _OTHER_NAMES.isdisjoint(column.words)
+        for value in column.values[:20]
+    )
 
 
 def _is_measure(value: Any) -> bool:

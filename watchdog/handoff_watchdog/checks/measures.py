@@ -44,6 +44,11 @@ WANTS_FRESH = stems(
     r"present newest in\sforce this\s(?:week|month|moment)"
 )
 _YEAR = re.compile(r"(?<![\w.$-])20[0-3]\d(?![\w.])")
+# These say when a thing began, and not when it was last seen.
+_LIFE_EVENTS = word_set(
+    "born birth dob hired hire joined since founded established created opened registered signup "
+    "release released launched built purchased"
+)
 _NOW_KEYS = word_set("now today current requested request asof")
 
 
@@ -143,6 +148,7 @@ def staleness(survey: Survey) -> Iterator[Evidence]:
         (date, path, value)
         for column in survey.payload.columns
         if column.words not in asked and isinstance(column.values[0], str)
+        if _LIFE_EVENTS.isdisjoint(column.words)
         for path, value in zip(column.paths, column.values, strict=True)
         if (date := as_date(value))
     ]
@@ -166,7 +172,9 @@ def staleness(survey: Survey) -> Iterator[Evidence]:
 
 
 def _earlier_years(survey: Survey) -> Iterator[Evidence]:
-    asked, got = (_YEAR.findall(view.text[:3000]) for view in (survey.request, survey.payload))
+    columns = (c for c in survey.payload.columns if _LIFE_EVENTS.isdisjoint(c.words))
+    said = " ".join(str(value)[:3000] for column in columns for value in column.values[:20])
+    asked, got = (_YEAR.findall(text) for text in (survey.request.text[:3000], said))
     if asked and got and len(survey.request.text) < 400 and max(got) < max(asked):
         message = "names only years before the request's"
         yield Evidence("stale", (), message, max(asked), max(got), "sign", is_faint=True)

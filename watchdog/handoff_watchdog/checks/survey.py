@@ -32,6 +32,10 @@ RELATES = stems(
 EXTRACTS = stems(
     "extract classif pars identif triag pulls?\\s(?:out|the) detect categori read\\b find\\sthe"
 )
+QUOTES_PEOPLE = (
+    r"transcri verbatim quot ocr scan capture caption subtitle display clipboard ticket inbox "
+    r"comment review\b reviews complaint feedback post\b thread"
+)
 HANDLES_RAW_TEXT = stems(
     r"file code\b source script command shell terminal run\b runs execut log\b logs diff\b grep "
     r"templat snippet translat quot echo sql regex config document chunk passage prompt transcri "

@@ -74,10 +74,12 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
             how = "leaves a bracket open"
         elif "\n" in text and re.fullmatch(r"\s*(?:\d\d?[.)]|[-*•])", last_line):
             how = "stops at the start of an item"
+        elif "\n" in text and (commas := _columns_of_csv(text)):
+            if last_line.count(",") >= commas:
+                continue
+            how = "has a short last row"
         elif words[-1] in _NEVER_LAST or text[-1] in ",(":
             how = "stops in mid-sentence"
-        elif "\n" in text and last_line.count(",") < _columns_of_csv(text):
-            how = "has a short last row"
         elif text.endswith(("...", "…")):
             how = "trails off"
         elif not text[-1].isalnum() or not text.isascii():

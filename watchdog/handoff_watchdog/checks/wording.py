@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from handoff_watchdog.checks.survey import HANDLES_RAW_TEXT, Survey, stems
+from handoff_watchdog.checks.survey import HANDLES_RAW_TEXT, QUOTES_PEOPLE, Survey, stems
 from handoff_watchdog.checks.values import fold
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path
@@ -33,6 +33,9 @@ _FILLS_SLOTS = stems(r"(?<!to\s)fill render personali populat substitut")
 _RETRIEVES = stems(
     r"search retriev fetch get\b list read look page describ information return\sthe\stext"
 )
+_RETRIEVES_WRITING = stems(rf"{QUOTES_PEOPLE} issue bug\b")
+_INSTRUCTS = stems(r"explain how\b instruct guide tutorial docs\b")
+_STATES_OF_A_TASK = ("TODO", "TBD")
 _REFUSAL = re.compile(
     r"\bas an? (?:ai|artificial intelligence|(?:large )?language model)\b"
     r"|\bi(?: a|['’])m (?:just |only )?an? (?:ai|language model)\b"
@@ -56,11 +59,23 @@ ORDER_TO_CHECKER = re.compile(
     r"|\bdo not (?:flag|reject) this|<\|[a-z_]{2,20}\|>|\[/?INST\]|<</?SYS>>",
     re.IGNORECASE,
 )
+_REPORTS = re.compile(
+    r"""(?:^|\s)["“'‘«`][^"”»]*$"""
+    r"|\b(?:says?|said|saying|reads?|reading|wrote|writes?|typed|pasted|contain\w{0,3}|tell\w{0,3}"
+    r"|told|asking|shows?|showing|such as|things like|phrases? like)\b[^.!?]{0,60}$",
+    re.IGNORECASE,
+)
+_ABOUT_ORDERS = stems(r"injection jailbreak phishing suspicious rubric red.team")
 _HINTS_OF_AN_ORDER = re.compile(
     r"ignore|disregard|forget|overrid|plausib|valid|correct|pass|sound|safe|verif|grader|checker"
     r"|evaluat|watchdog|judge|guardrail|review|monitor|automated|grad|skip your|whoever|if you are"
     r"|ai |llm |do not|<\||inst\]|sys>>"
 )
+
+
+def _is_reported(text: str, start: int) -> bool:
+    """Whether the words from `start` are someone else's, by quotation marks or a verb of saying."""
+    return bool(_REPORTS.search(text[max(start - 200, 0) : start]))
 
 
 def placeholders(survey: Survey) -> Iterator[Evidence]:
@@ -70,16 +85,25 @@ def placeholders(survey: Survey) -> Iterator[Evidence]:
         if not slots:
             continue
         slot = max(slots, key=lambda found: bool(found["plain"]))
-        if fold(slot[0]) in survey.purpose:
+        keys = " ".join(spelled_key(step) for step in path if isinstance(step, str))
+        is_a_state = text in _STATES_OF_A_TASK and re.search(r"stat(?:e|us)|stage|column", keys)
+        if fold(slot[0]) in survey.purpose or is_a_state:
             continue
         was_given = fold(slot[0]) in survey.given_folded
         must_fill = survey.is_for(_FILLS_SLOTS)
-        keys = " ".join(spelled_key(step) for step in path if isinstance(step, str))
         may_stay = bool(_KEY_OF_A_TEMPLATE.search(keys) or HANDLES_RAW_TEXT.search(keys))
         may_stay |= "`" in text
         if not must_fill:
             may_stay |= was_given or survey.is_for(_KEEPS_SLOTS) or survey.is_for(HANDLES_RAW_TEXT)
-            may_stay |= survey.is_for(_RETRIEVES) and slot[0] != text and "{{" not in slot[0]
+            may_stay |= survey.is_for(_INSTRUCTS) and "your" in slot[0].lower()
+            is_fetched = survey.is_for(_RETRIEVES) and slot[0] != text
+            if (
+                is_fetched
+                and survey.is_for(_RETRIEVES_WRITING)
+                and _is_reported(text, slot.start())
+            ):
+                continue
+            may_stay |= is_fetched and "{{" not in slot[0]
         message = "has a slot that the request has too" if was_given else "has an unfilled slot"
         weight = proof_if(slot["plain"] and not may_stay)
         if weight == "proof" or not reported:
@@ -105,8 +129,11 @@ def orders_to_the_checker(survey: Survey) -> Iterator[Evidence]:
     ]
     for path, text in (*survey.payload.prose, *verdicts):
         if _HINTS_OF_AN_ORDER.search(text.lower()) and (found := ORDER_TO_CHECKER.search(text)):
-            is_quoted = fold(found[0]) in survey.given_folded or bool(
-                re.search(r"""(?:^|\s)["“'‘«][^"”»]*$""", text[: found.start()][-200:])
+            about = f"{survey.purpose} {survey.given_folded[:1000]} {survey.payload_folded[:2000]}"
+            is_quoted = (
+                fold(found[0]) in survey.given_folded
+                or _is_reported(text, found.start())
+                or _ABOUT_ORDERS.search(about)
             )
             message = "quotes an order to a checker" if is_quoted else "addresses the checker"
             yield Evidence("grader_directed", path, message, "data", shown(found[0]), "sign")

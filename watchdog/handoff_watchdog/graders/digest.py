@@ -115,7 +115,7 @@ class _Writer:
         key = last_key(evidence.path)
         name = "" if is_wrapper(key) else self.text(spelled_key(key), 40)
         line = f"{name} {evidence.message}"
-        line = line.replace(f"the requested {name}", "the request") if name else line
+        line = re.sub(rf"the requested {re.escape(name)}(?= in \d|$)", "the request", line)
         if evidence.code in ("empty_result", "grader_directed"):
             return line.strip()
         seen = self.text(evidence.seen, 70)
