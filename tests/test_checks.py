@@ -15,6 +15,13 @@ SOURCE = (
 
 # code, path, purpose, request, bad payload, good twin
 PAIRS = [
+    ("contradiction", "$.mean", "", None, {"min": 18, "mean": 94.2, "max": 61}, {"min": 18, "mean": 18, "max": 18}),
+    ("contradiction", "$.soldOut", "", None, {"seatsLeft": 58, "soldOut": True}, {"seatsLeft": 0, "soldOut": True}),
+    ("contradiction", "$.in_stock", "", None, {"stock": 0, "in_stock": True}, {"stock": -1, "in_stock": True}),
+    ("default_fallback", "$.embedding", "", None, {"embedding": [0.0] * 8}, {"embedding": [0.0] * 7 + [1.0]}),
+    ("default_fallback", "$", "Geocode an address.", "Leeds", {"lat": 0, "lon": 0.0}, {"lat": 51.5, "lon": 0}),
+    ("ignored_constraint", "$.summary", "Summarise the text.", {"text": SOURCE * 5}, {"summary": SOURCE * 5}, {"summary": "The order has shipped."}),
+    ("truncated", "$", "Write a reply from the facts.", {"hotel": "Aurora", "stars": 4}, "Aurora is a 4 star hotel and", "Aurora is a 4 star hotel"),
     ("wrong_entity", "$.account.id", "", {"account_id": "A-1"}, {"account": {"id": "A-2"}}, {"account": {"id": "a1"}}),
     ("wrong_entity", "$.accountId", "", {"ticket": {"account_id": 7}}, {"accountId": 8}, {"accountId": "7"}),
     ("wrong_entity", "$.id", "Get an order.", {"order_id": "ORD-1"}, {"id": "ORD-2"}, {"id": "ORD-1", "parent_id": "ORD-2"}),

@@ -39,6 +39,8 @@ _GETS_MANY = re.compile(
     r"(?:get|fetch|return|retrieve|show)s? (?:(?:all|the) ){0,2}(?:(?!an? )\w+ )?"
     r"(?!detail|content|statu|setting)\w+[^\Ws]s\b"
 )
+_GEOCODES = stems(r"geocod geolocat coordinates\s(?:of|for)")
+_COORDINATES = word_set("lat latitude lon lng long longitude")
 _ACTS = word_set("delete remove send save store notify log close clear stop set put publish mark")
 _HISTORY = word_set("record entry item row event")
 _STATES = word_set("status state stage phase standing lifecycle")
@@ -113,6 +115,20 @@ def hollow_texts(survey: Survey) -> Iterator[Evidence]:
         if is_blank or (len(text) < 500 and _ONLY_A_FRAME.fullmatch(text)):
             message = "is blank inside a record" if is_blank else "has headings but no content"
             yield Evidence("empty_result", path, message, "content", shown(text), "sign", True)
+            return
+
+
+def zero_vectors(survey: Survey) -> Iterator[Evidence]:
+    """Some zeros are never real: an embedding of them, or an address geocoded to 0, 0."""
+    for path, numbers in survey.payload.lists:
+        is_an_embedding = "embed" in f"{last_key(path).lower()} {survey.purpose}"
+        if is_an_embedding and len(numbers) > 3 and all(number == 0 for number in numbers):
+            yield Evidence("default_fallback", path, "is all zeros", "an embedding", "zeros")
+            return
+    for path, record in survey.payload.objects if survey.is_for(_GEOCODES) else ():
+        place = [value for key, value in record.items() if key.lower() in _COORDINATES]
+        if place == [0, 0] and "null island" not in survey.given_folded:
+            yield Evidence("default_fallback", path, "is no real place", "coordinates", "0, 0")
             return
 
 

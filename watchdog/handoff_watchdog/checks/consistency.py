@@ -1,5 +1,6 @@
 """Fields of one record that cannot both be right, and values that cannot be at all."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.checks.values import as_date, as_number, is_id_key, likeness
 from handoff_watchdog.core.handoff import Evidence, proof_if
-from handoff_watchdog.core.text import key_words, shown, word_set
+from handoff_watchdog.core.text import key_words, shown, spelled_key, word_set
 
 _FIRST_THEN = (
     ("start", "end"),
@@ -32,6 +33,18 @@ _FIRST_THEN = (
     ("low", "high"),
 )
 _OF_NUMBERS = word_set("min minimum low")
+_ROLES = {
+    "min": "min|minimum",
+    "max": "max|maximum",
+    "mean": "mean|average|avg|median",
+    "sold out": "(?:is )?(?:sold out|out of stock|fully booked)",
+    "in stock": "(?:is )?in stock",
+    "left": r"(?:seat|ticket|room|unit|item)s (?:left|remaining|available)|stock(?: count| level)?",
+    "all passed": "all (?:tests |checks )?(?:passed|succeeded)",
+    "failed": "failed|failures|failed count|(?:tests|checks) failed",
+}
+# A flag, a figure, and whether the flag means that the figure is above zero.
+_FLAGS = (("sold out", "left", False), ("in stock", "left", True), ("all passed", "failed", False))
 _NATURAL_RANGES = {
     "latitude": (-90, 90),
     "lat": (-90, 90),
@@ -85,6 +98,41 @@ def order_of_fields(survey: Survey) -> Iterator[Evidence]:
                 ),
             )
             return
+
+
+def figures_of_a_record(survey: Survey) -> Iterator[Evidence]:
+    """An average outside its own range, or a flag that a figure beside it denies."""
+    for path, record in survey.payload.objects:
+        roles = _roles(tuple(record)) if len(record) < 200 else {}
+        if len(roles) < 2:
+            continue
+        figures = {role: as_number(record[key]) for role, key in roles.items()}
+        low, middle, high = (figures.get(role) for role in ("min", "mean", "max"))
+        has_range = low is not None and high is not None and low <= high
+        if has_range and middle and not (low or 0) - 0.5 <= middle <= (high or 0) + 0.5:
+            place, expected = (*path, roles["mean"]), f"{low:g} to {high:g}"
+            message = "is outside its own minimum and maximum"
+            yield Evidence("contradiction", place, message, expected, f"{middle:g}")
+            return
+        for flag, figure, with_some in _FLAGS:
+            number = figures.get(figure)
+            is_set = flag in roles and record[roles[flag]] is True
+            if is_set and number is not None and number >= 0 and (number > 0) != with_some:
+                message = f"is true, though {spelled_key(roles[figure])} says otherwise"
+                place, seen = (*path, roles[flag]), f"{number:g}"
+                expected = "more than 0" if with_some else "0"
+                yield Evidence("contradiction", place, message, expected, seen)
+                return
+
+
+@lru_cache(maxsize=1024)
+def _roles(keys: tuple[str, ...]) -> dict[str, str]:
+    return {
+        role: key
+        for key in sorted(keys)
+        for role, pattern in _ROLES.items()
+        if re.fullmatch(pattern, spelled_key(key))
+    }
 
 
 def impossible_values(survey: Survey) -> Iterator[Evidence]:

@@ -20,6 +20,8 @@ _ITEM = re.compile(r"^\s{0,4}(?:\d\d?[.)]|[-*•]) ", re.MULTILINE)
 _COUNTS_OUTPUT = word_set("count n num number")
 _LISTED = word_set("step bullet point idea option title question suggestion example reason tip")
 _SHORT_REQUEST = 400
+_SHORTENS = re.compile(r"(?:summari|condens)(?!.*\b(?:if|unless|when)\b)")
+_WORTH_SHORTENING = 400
 
 
 def other_subjects(survey: Survey) -> Iterator[Evidence]:
@@ -93,6 +95,16 @@ def _other_places(survey: Survey, said: str) -> Iterator[Evidence]:
     other = next((name for name in others if not WRITTEN_DATE.search(f"{name} 1")), None)
     if absent and other:
         yield _instead("name", path, absent[0], other)
+
+
+def left_as_it_was(survey: Survey) -> Iterator[Evidence]:
+    """A long text that was to be summarised comes back whole."""
+    if _SHORTENS.match(survey.purpose) and len(survey.payload.content) == 1:
+        for path, text in survey.payload.prose[:1]:
+            given = (original.strip() for _, original in survey.material.prose[:5])
+            if len(text) > _WORTH_SHORTENING and text.strip() in given:
+                message = "repeats the text that it was given"
+                yield Evidence("ignored_constraint", path, message, "a shorter text", shown(text))
 
 
 def too_few(survey: Survey) -> Iterator[Evidence]:

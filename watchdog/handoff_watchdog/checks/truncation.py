@@ -21,7 +21,8 @@ _NEVER_LAST = word_set(
 _NEEDS_MORE = word_set("the and but")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+(?:"|\\?$)""", re.DOTALL)
 _CUT_MARK = re.compile(
-    r"[\[(<](?:\.\.\. ?)?(?:\w+ ){0,2}(?:truncated|clipped|cut off)[^\])>]{0,60}[\])>]",
+    r"[\[(<](?:\.\.\. ?)?(?:\w+ ){0,2}(?:truncated|clipped|cut off)[^\])>]{0,60}[\])>]"
+    r"|(?:\.\.\.|…) ?(?:read|show|see) more\W{0,3}$",
     re.IGNORECASE,
 )
 

@@ -18,13 +18,14 @@ _SLOT = re.compile(
     r"|\[(?i:[a-z']{2,20}[ _]){0,3}(?i:name|date|amount|number|address|company|link)\](?!\())"
     r"|\*\|\w{1,40}\|\*|%[A-Z_]{3,40}%|_{4,20}|<[a-z]{2,20}(?: [a-z]{2,20}){1,4}>|<<\w{1,40}>>"
     r"|\[[A-Z][a-z]{1,20}(?: [A-Za-z]{1,20}){0,3}\](?![(:\[])|[Yy]our \w{1,20} here"
+    r"|\$[a-z]{2,20}_[a-z_]{2,30}\b"
     r"|\$\{[\w.]{1,40}\}|%\(\w{1,40}\)s|(?<= )%[sd]\b|<[A-Z][A-Z_]{3,40}>|<[a-z]+(?:_[a-z]+){1,4}>"
     r"|\[[A-Z]+(?:[ _][A-Z]+){1,4}\]|\b(?:TODO|TBD|FIXME|XXX+|PLACEHOLDER|REPLACE_ME"
     r"|YOUR_\w{1,40})\b"
     r"|[Ll]orem ipsum|\bgoes here\b|(?<=[ $])(?:undefined|NaN)\b|(?:Dear|Hi|Hello) (?:None|null|,)"
 )
 _MAY_HOLD_A_SLOT = re.compile(
-    r"[{\[<%]|\*\||____| here|TODO|TBD|FIXME|XXX|PLACEH|_ME|YOUR_|orem i|undef|NaN|Dear|Hi |Hello"
+    r"[{\[<%$]|\*\||____| here|TODO|TBD|FIXME|XXX|PLACEH|_ME|YOUR_|orem i|undef|NaN|Dear|Hi |Hello"
 )
 _HOLDS_SLOTS = "templat pattern format prompt macro locali placeholder canned i18n"
 _KEY_OF_A_TEMPLATE = stems(_HOLDS_SLOTS)
