@@ -31,7 +31,7 @@ def cut_off_data(survey: Survey) -> Iterator[Evidence]:
     wants_a_part = survey.is_for(_SHOWS_A_PART) or bool(
         _LENGTH_LIMITS & survey.request.key_vocabulary
     )
-    for path, text in sorted(survey.payload.unparsed, key=lambda item: str(item[0]))[:20]:
+    for path, text in survey.payload.unparsed[:20]:
         outside_strings = _STRING.sub("", text)
         depth = sum(outside_strings.count(a) - outside_strings.count(b) for a, b in ("{}", "[]"))
         if depth > 0:

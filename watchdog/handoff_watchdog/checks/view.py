@@ -113,7 +113,10 @@ def _decoded(text: str) -> Any:
 
 
 class View:
-    """`root` is the data with any JSON inside strings opened up."""
+    """`root` is the data with any JSON inside strings opened up.
+
+    The rest is indexed in the order of sorted keys, so that key order changes no finding.
+    """
 
     def __init__(self, data: Any) -> None:
         self._columns: dict[tuple[str, ...], Column] = {}
@@ -136,9 +139,9 @@ class View:
         if kind is dict:
             opened: dict[str, Any] = {}
             self.objects.append((path, opened))
-            for key, child in value.items():
-                opened[key] = self._walk(child, (*path, key), (*keys, key))
-            return opened
+            for key in sorted(value):
+                opened[key] = self._walk(value[key], (*path, key), (*keys, key))
+            return {key: opened[key] for key in value}
         if kind is list:
             rows: list[Any] = []
             self.lists.append((path, rows))

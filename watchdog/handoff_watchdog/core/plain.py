@@ -157,12 +157,12 @@ def _scalar(value: Any) -> Any:
 
 
 def leaves(value: Any) -> Iterable[Any]:
-    """Every scalar in plain data, in order."""
+    """Every scalar in plain data, in the order of sorted keys."""
     stack = [value]
     while stack:
         item = stack.pop()
         if isinstance(item, dict):
-            stack.extend(reversed(item.values()))
+            stack.extend(item[key] for key in sorted(item, key=str, reverse=True))
         elif isinstance(item, list):
             stack.extend(reversed(item))
         else:
