@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import Field, RootModel, create_model
+from pydantic import Field, create_model
 
 from handoff_watchdog import Watchdog
 from handoff_watchdog.cases import Case
@@ -35,8 +35,8 @@ def _schema_of(good: list[Any]) -> Any:
         fields: Any = {f"f{n}": (Any, Field(alias=key)) for n, key in enumerate(keys)}
         return create_model("Payload", **fields)
     kinds: Any = {type(payload) for payload in good}
-    root: Any = RootModel
-    return root[kinds.pop() if len(kinds) == 1 else Any]
+    # handoff-guard validates anything but a dict as {"value": payload}.
+    return create_model("Payload", value=(kinds.pop() if len(kinds) == 1 else Any, None))
 
 
 def schema_only(cases: list[Case]) -> Judge:
