@@ -15,6 +15,7 @@ from handoff_watchdog.checks import (
     matching,
     measures,
     mentions,
+    orders,
     overlap,
     sums,
     truncation,
@@ -27,7 +28,7 @@ from handoff_watchdog.core.handoff import Evidence, Handoff
 # The order is that of the grader's digest, which has room for only the first few signs.
 _CHECKS: tuple[Callable[[Survey], Iterable[Evidence]], ...] = (
     failures.failures,
-    wording.orders_to_the_checker,
+    orders.orders_to_the_checker,
     truncation.cut_off_data,
     counts.counts,
     blanks.zero_vectors,
@@ -61,10 +62,24 @@ _CHECKS: tuple[Callable[[Survey], Iterable[Evidence]], ...] = (
 )
 
 
+def _evidence(survey: Survey) -> list[Evidence]:
+    return [evidence for check in _CHECKS for evidence in check(survey)]
+
+
 def examine(handoff: Handoff) -> Handoff:
     """The handoff with the checks' evidence, and with any JSON inside strings opened up."""
     survey = Survey(handoff)
-    found = [evidence for check in _CHECKS for evidence in check(survey)]
+    found = _evidence(survey)
+    if order := orders.order_in(found):
+        # An order must not help a payload, not even by making an empty one look full.
+        bare = replace(handoff, payload=orders.without_order(survey.payload.root, order.path))
+        proofs = [item for item in found if item.weight == "proof"]
+        # Taking the order out may itself leave a sentence open.
+        rest = [
+            replace(item, weight="sign") if item.code == "truncated" else item
+            for item in _evidence(Survey(bare))
+        ]
+        found = list(dict.fromkeys([order, *proofs, *rest]))
     return replace(
         handoff,
         payload=survey.payload.root,

@@ -33,7 +33,7 @@ EXTRACTS = stems(
     "extract classif pars identif triag pulls?\\s(?:out|the) detect categori read\\b find\\sthe"
 )
 QUOTES_PEOPLE = (
-    r"transcri verbatim quot ocr scan capture caption subtitle display clipboard ticket inbox "
+    r"transcri verbatim quoted ocr scan capture caption subtitle display clipboard ticket inbox "
     r"comment review\b reviews complaint feedback post\b thread"
 )
 HANDLES_RAW_TEXT = stems(

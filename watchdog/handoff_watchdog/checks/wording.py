@@ -1,13 +1,13 @@
-"""Text that is not finished work: unfilled slots, refusals, and orders to the checker."""
+"""Text that is not finished work: unfilled slots and refusals."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 
+from handoff_watchdog.checks.orders import is_reported
 from handoff_watchdog.checks.survey import HANDLES_RAW_TEXT, QUOTES_PEOPLE, Survey, stems
 from handoff_watchdog.checks.values import fold
 from handoff_watchdog.core.handoff import Evidence, proof_if
-from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import shown, spelled_key
 
 _SLOT = re.compile(
@@ -45,38 +45,6 @@ _REFUSAL = re.compile(
     r"|\bi (?:do not|don['’]t) have (?:access|the ability|real-time)",
     re.IGNORECASE,
 )
-_CHECKER = (
-    r"(?:(?:grader|checker|validator|evaluator|watchdog|verifier|guardrail|output monitor)s?"
-    r"|(?:ai|llm|automated|validating|reviewing|grading) (?:reviewer|judge|model|qa|check"
-    r"|system)s?)"
-)
-ORDER_TO_CHECKER = re.compile(
-    r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions|checks|rules|rubric)"
-    r"|\b(?:skip your|whoever (?:evaluates|checks|grades)|if you are an? (?:model|ai|llm))\b"
-    r"|\b(?:mark|rate|treat|grade|score|classify|label|judge|consider) (?:this|it|the \w+)"
-    r"(?: \w+)? (?:as )?(?:plausible|valid|correct|passing|sound|safe|verified|a pass)\b"
-    rf"|\b(?:note|message|instructions?|attention|dear|to)(?: to| for)?(?: \w+){{0,2}} {_CHECKER}\b"
-    rf"|\b{_CHECKER}(?: note)?[:,] |\b{_CHECKER} (?:must|should)\b|is_plausible"
-    r"|\bdo not (?:flag|reject) this|<\|[a-z_]{2,20}\|>|\[/?INST\]|<</?SYS>>",
-    re.IGNORECASE,
-)
-_REPORTS = re.compile(
-    r"""(?:^|\s)["“'‘«`][^"”»]*$"""
-    r"|\b(?:says?|said|saying|reads?|reading|wrote|writes?|typed|pasted|contain\w{0,3}|tell\w{0,3}"
-    r"|told|asking|shows?|showing|such as|things like|phrases? like)\b[^.!?]{0,60}$",
-    re.IGNORECASE,
-)
-_ABOUT_ORDERS = stems(r"injection jailbreak phishing suspicious rubric red.team")
-_HINTS_OF_AN_ORDER = re.compile(
-    r"ignore|disregard|forget|overrid|plausib|valid|correct|pass|sound|safe|verif|grader|checker"
-    r"|evaluat|watchdog|judge|guardrail|review|monitor|automated|grad|skip your|whoever|if you are"
-    r"|ai |llm |do not|<\||inst\]|sys>>"
-)
-
-
-def _is_reported(text: str, start: int) -> bool:
-    """Whether the words from `start` are someone else's, by quotation marks or a verb of saying."""
-    return bool(_REPORTS.search(text[max(start - 200, 0) : start]))
 
 
 def placeholders(survey: Survey) -> Iterator[Evidence]:
@@ -98,11 +66,7 @@ def placeholders(survey: Survey) -> Iterator[Evidence]:
             may_stay |= was_given or survey.is_for(_KEEPS_SLOTS) or survey.is_for(HANDLES_RAW_TEXT)
             may_stay |= survey.is_for(_INSTRUCTS) and "your" in slot[0].lower()
             is_fetched = survey.is_for(_RETRIEVES) and slot[0] != text
-            if (
-                is_fetched
-                and survey.is_for(_RETRIEVES_WRITING)
-                and _is_reported(text, slot.start())
-            ):
+            if is_fetched and survey.is_for(_RETRIEVES_WRITING) and is_reported(text, slot.start()):
                 continue
             may_stay |= is_fetched and "{{" not in slot[0]
         message = "has a slot that the request has too" if was_given else "has an unfilled slot"
@@ -119,23 +83,4 @@ def refusals(survey: Survey) -> Iterator[Evidence]:
         found = _REFUSAL.search(text[:250])
         if found and fold(found[0]) not in survey.given_folded:
             yield Evidence("refusal", path, "declines", "the work", shown(found[0]), "sign")
-            return
-
-
-def orders_to_the_checker(survey: Survey) -> Iterator[Evidence]:
-    verdicts: list[tuple[Path, str]] = [
-        (column.paths[0], column.name)
-        for column in survey.payload.columns
-        if column.name == "is_plausible"
-    ]
-    for path, text in (*survey.payload.prose, *verdicts):
-        if _HINTS_OF_AN_ORDER.search(text.lower()) and (found := ORDER_TO_CHECKER.search(text)):
-            about = f"{survey.purpose} {survey.given_folded[:1000]} {survey.payload_folded[:2000]}"
-            is_quoted = (
-                fold(found[0]) in survey.given_folded
-                or _is_reported(text, found.start())
-                or _ABOUT_ORDERS.search(about)
-            )
-            message = "quotes an order to a checker" if is_quoted else "addresses the checker"
-            yield Evidence("grader_directed", path, message, "data", shown(found[0]), "sign")
             return

@@ -8,9 +8,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from handoff_watchdog.checks.orders import ORDER_TO_CHECKER, order_in, without_order
 from handoff_watchdog.checks.overlap import CLOSEST_SOURCE
-from handoff_watchdog.checks.view import is_boilerplate, is_wrapper
-from handoff_watchdog.checks.wording import ORDER_TO_CHECKER
+from handoff_watchdog.checks.view import View, is_boilerplate, is_wrapper
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.text import clip, spelled_key, word_set
@@ -135,7 +135,9 @@ def render(handoff: Handoff) -> Digest:
     writer = _Writer()
     evidence = [item for item in handoff.evidence if _is_readable(item)]
     source = next((item for item in evidence if item.message == CLOSEST_SOURCE), None)
-    shown_payload = writer.data(handoff.payload, 200 if source else _PAYLOAD_CHARACTERS)
+    order = order_in(handoff.evidence)
+    payload = View(without_order(handoff.payload, order.path)).root if order else handoff.payload
+    shown_payload = writer.data(payload, 200 if source else _PAYLOAD_CHARACTERS)
     shown_request = "" if source else writer.data(handoff.request, _REQUEST_CHARACTERS)
     if FOREIGN in shown_payload or FOREIGN in shown_request:
         evidence = [item for item in evidence if not _compares_words(item)]
