@@ -12,6 +12,7 @@ from handoff_watchdog.core.text import counted
 from handoff_watchdog.learning.floors import bounded_floor, samples_needed, upper_bound
 from handoff_watchdog.offline.rehearsal import Rehearsal
 from handoff_watchdog.offline.samples import Sample
+from handoff_watchdog.settings import Policy
 
 _CURVE = (0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95)
 _ALWAYS_HALTED, _NEVER_GRADED = -1.0, 1.0
@@ -91,7 +92,7 @@ def advise(edge: str, scores: Scores, rate: float, risk: float) -> Advice:
             "The data cannot support this promise: checks alone halted too many handoffs that "
             "are labelled good. Run `learn`, and gather new traffic."
         )
-    elif floor < _CURVE[1]:
+    elif floor < Policy.floor:
         notes.append("Low scores hold this floor down. If they are faults, label them bad.")
     if scores.unreviewed_halts:
         notes.append(
