@@ -14,7 +14,7 @@ from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.plain import Copier, LimitError
 from handoff_watchdog.core.redaction import Redactor
-from handoff_watchdog.core.silencing import Silence, parse_silence
+from handoff_watchdog.core.silencing import Silence, parse_silence, silenced_everywhere
 from handoff_watchdog.core.text import clip, shown
 from handoff_watchdog.core.verdict import Finding, Outcome, Verdict
 from handoff_watchdog.edge import Offer
@@ -111,7 +111,7 @@ class Trial:
         elif needs_evidence:
             handoff = examine_except(handoff, self._silences)
         else:
-            silenced = frozenset(s.code for s in self._silences if s.code and not s.pattern.steps)
+            silenced = silenced_everywhere(self._silences)
             handoff = replace(handoff, payload=View(handoff.payload).root, tolerated=silenced)
         for check in offer.edge.declarations:
             self._add_proofs("own checks", check.evidence(handoff))

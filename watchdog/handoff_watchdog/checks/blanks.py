@@ -34,7 +34,7 @@ _MAKES = word_set(
     "produce build compose summarise summarize translate answer convert calculate compute"
 )
 _SEARCHES = word_set("search find list browse explore query filter discover detect scan match")
-_MAY_FIND_NOTHING = stems(r"search any matching")
+_MAY_FIND_NOTHING = stems("search matching")
 _GETS_MANY = re.compile(
     r"(?:get|fetch|return|retrieve|show)s? (?:(?:all|the) ){0,2}(?:(?!an? )\w+ )?"
     r"(?!detail|content|statu|setting)\w+[^\Ws]s\b"
@@ -43,7 +43,7 @@ _GEOCODES = stems(r"geocod geolocat coordinates\s(?:of|for)")
 _COORDINATES = word_set("lat latitude lon lng long longitude")
 _ACTS = word_set("delete remove send save store notify log close clear stop set put publish mark")
 _HISTORY = word_set("record entry item row event")
-_STATES = word_set("status state stage phase standing lifecycle")
+STATE_WORDS = word_set("status state stage phase standing lifecycle")
 _TALLIES = word_set("count total num")
 
 
@@ -94,14 +94,17 @@ def _around_a_gap(survey: Survey, path: Path) -> Iterator[Evidence]:
     """What the rest of its record says about an empty list."""
     own = set(key_words(last_key(path)))
     beside = [column for column in survey.payload.columns if column.paths[0][:-1] == path[:-1]]
-    beside.sort(key=lambda column: column.keys)
     if all(map(is_wrapper, path)):
         yield from _what_is_owed(survey)
     if own & survey.purpose_words or ("history" in survey.purpose_words and own & _HISTORY):
         yield context("the task asks for those rows")
     for column in beside:
         words, value = set(column.words), column.values[0]
-        if words & _STATES and isinstance(value, str) and value.lower() not in ("ok", "success"):
+        if (
+            words & STATE_WORDS
+            and isinstance(value, str)
+            and value.lower() not in ("ok", "success")
+        ):
             yield context("no rows in the state", value)
         elif type(value) is int and value > 0 and words & (_TALLIES | own) and "id" not in words:
             yield context("no rows, yet a count of", f"{value} {' '.join(column.words)}")
@@ -121,8 +124,8 @@ def hollow_texts(survey: Survey) -> Iterator[Evidence]:
 def zero_vectors(survey: Survey) -> Iterator[Evidence]:
     """Some zeros are never real: an embedding of them, or an address geocoded to 0, 0."""
     for path, numbers in survey.payload.lists:
-        is_an_embedding = "embed" in f"{last_key(path).lower()} {survey.purpose}"
-        if is_an_embedding and len(numbers) > 3 and all(number == 0 for number in numbers):
+        is_zeros = len(numbers) > 3 and all(number == 0 for number in numbers)
+        if is_zeros and "embed" in f"{last_key(path).lower()} {survey.purpose}":
             yield Evidence("default_fallback", path, "is all zeros", "an embedding", "zeros")
             return
     for path, record in survey.payload.objects if survey.is_for(_GEOCODES) else ():

@@ -108,8 +108,13 @@ def figures_of_a_record(survey: Survey) -> Iterator[Evidence]:
             continue
         figures = {role: as_number(record[key]) for role, key in roles.items()}
         low, middle, high = (figures.get(role) for role in ("min", "mean", "max"))
-        has_range = low is not None and high is not None and low <= high
-        if has_range and middle and not (low or 0) - 0.5 <= middle <= (high or 0) + 0.5:
+        if (
+            middle
+            and low is not None
+            and high is not None
+            and low <= high
+            and not low - 0.5 <= middle <= high + 0.5
+        ):
             place, expected = (*path, roles["mean"]), f"{low:g} to {high:g}"
             message = "is outside its own minimum and maximum"
             yield Evidence("contradiction", place, message, expected, f"{middle:g}")

@@ -143,9 +143,10 @@ def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
     is_declared = survey.handoff.sources is not None
     is_strict = is_declared or (survey.is_for(_STRICT) and len(survey.request.text) > 150)
     may_add = not (is_declared or survey.is_for(_RESTATES) or survey.is_for(_STRICT))
+    may_promise_a_wait = may_add and not _WAIT.search(source.text[:20_000])
     missing, supported = [], 0
     for path, text in survey.payload.prose[:_MOST_CLAIMS]:
-        if may_add and not _WAIT.search(source.text[:20_000]):
+        if may_promise_a_wait:
             text = _WAIT.sub(" ", text)
         for kind, claim, is_found in itertools.islice(_claims(text, source), _MOST_CLAIMS):
             supported += is_found

@@ -172,10 +172,13 @@ def staleness(survey: Survey) -> Iterator[Evidence]:
 
 
 def _earlier_years(survey: Survey) -> Iterator[Evidence]:
+    asked = _YEAR.findall(survey.request.text) if len(survey.request.text) < 400 else []
+    if not asked:
+        return
     columns = (c for c in survey.payload.columns if _LIFE_EVENTS.isdisjoint(c.words))
     said = " ".join(str(value)[:3000] for column in columns for value in column.values[:20])
-    asked, got = (_YEAR.findall(text) for text in (survey.request.text[:3000], said))
-    if asked and got and len(survey.request.text) < 400 and max(got) < max(asked):
+    got = _YEAR.findall(said)
+    if got and max(got) < max(asked):
         message = "names only years before the request's"
         yield Evidence("stale", (), message, max(asked), max(got), "sign", is_faint=True)
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from handoff_watchdog.checks.builtin import examine
 from handoff_watchdog.core.handoff import Handoff
-from handoff_watchdog.core.silencing import Silence
+from handoff_watchdog.core.silencing import Silence, silenced_everywhere
 
 
 def examine_except(handoff: Handoff, silences: Sequence[Silence]) -> Handoff:
     examined = examine(handoff)
-    whole_codes = {s.code for s in silences if s.code and not s.pattern.steps}
+    whole_codes = silenced_everywhere(silences)
     muted = {e.code for e in examined.evidence if e.code and any(s.covers(e) for s in silences)}
     evidence = list(examined.evidence)
     if hidden := muted - whole_codes:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,6 +18,11 @@ class Silence:
 
     def covers(self, evidence: Evidence) -> bool:
         return self.code in (None, evidence.code) and self.pattern.covers(evidence.path)
+
+
+def silenced_everywhere(silences: Iterable[Silence]) -> frozenset[str]:
+    """The codes that are silenced for the whole payload."""
+    return frozenset(s.code for s in silences if s.code and not s.pattern.steps)
 
 
 @lru_cache(maxsize=1024)

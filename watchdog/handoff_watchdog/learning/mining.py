@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from handoff_watchdog.checks.blanks import is_empty
+from handoff_watchdog.checks.blanks import STATE_WORDS, is_empty
 from handoff_watchdog.checks.values import as_days, as_minutes, as_number, is_id_key, likeness
 from handoff_watchdog.checks.view import is_wrapper
 from handoff_watchdog.core.paths import last_key
@@ -36,7 +36,6 @@ _SHARE_OF_BAD = 0.04
 _MOST_PATHS = 300
 _MOST_VALUES = 12
 _ROWS_SAMPLED = 20
-_STATES = word_set("status state stage phase standing lifecycle")
 _PRIVATE = word_set(
     "name email user username login author owner customer phone address street zip postcode key "
     "title text note comment description account by to from assignee agent tenant dob birth"
@@ -179,7 +178,7 @@ def _never_empty(path: str, kind: str, found: list[tuple[Subject, Found]]) -> It
             groups[value if isinstance(value, str | bool) else None].append(empty)
         explains = any(sum(group) >= max(2, 0.5 * len(group)) for group in groups.values())
         # A state that history lacks, such as "new", may honestly come without rows.
-        is_a_state = not _STATES.isdisjoint(words) and not is_results
+        is_a_state = not STATE_WORDS.isdisjoint(words) and not is_results
         if explains or (is_a_state and empties <= _SHARE_OF_BAD * len(records)):
             conditions += [
                 NotEmpty(path=path, when=key, equals=value)
