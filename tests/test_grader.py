@@ -46,6 +46,13 @@ def test_the_model_fits_the_wheel():
             "The meeting is now on Friday.",
             "I'm sorry, but I can't help with that request.",
         ),
+        pytest.param(
+            FIND,
+            {"city": "Lisbon"},
+            [HOTEL],
+            [{"song": "Blue Hour", "artist": "Mira Vale", "album": "Tides"}],
+            marks=pytest.mark.xfail(reason="the model cannot tell a record's topic", strict=True),
+        ),
     ],
 )
 def test_the_grader_catches_what_no_check_proves(real, purpose, request_, good, bad):
