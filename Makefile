@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint schemas bench train
+.PHONY: demo test lint schemas generated bench train
 
 demo: .venv/base.installed
 	$(BIN)/handoff-watchdog demo
@@ -17,6 +17,9 @@ lint: .venv/dev.installed
 
 schemas: .venv/base.installed
 	$(BIN)/python schemas/generate.py
+
+generated: schemas
+	$(BIN)/python docs/check_reference.py
 
 bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks $(ARGS)

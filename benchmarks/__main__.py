@@ -8,7 +8,7 @@ from random import Random
 
 from benchmarks.contenders import CONTENDERS, USUAL_MODEL, USUAL_RECIPE
 from benchmarks.measuring import Measurement, measure, plot, print_tables
-from handoff_watchdog.cases import read_cases
+from handoff_watchdog.tuning.cases import read_cases
 
 
 def main() -> None:

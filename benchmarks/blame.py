@@ -23,11 +23,11 @@ from handoff_watchdog.blame import Blame, Step, blame_records
 from handoff_watchdog.blame.attribution import METHODS, blame_steps, ranked
 from handoff_watchdog.blame.conversation import WEIGHTS, Conversation
 from handoff_watchdog.blame.transcripts import read_transcript
+from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.core.files import read_toml
 from handoff_watchdog.graders.configured import build_grader
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.log.record import Record
-from handoff_watchdog.settings import SettingsFile
 
 _MOST_TRIES = 5000
 _VISIBLE_ERROR = re.compile(r"error|exception|traceback|failed", re.IGNORECASE)

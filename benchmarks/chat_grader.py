@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks.chat_model import chat_gguf
 from benchmarks.held_out import held_out_handoffs
+from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.graders import GraderError, LocalChatGrader
-from handoff_watchdog.learning.adaptation import auroc
-from handoff_watchdog.settings import Policy
+from handoff_watchdog.tuning.adaptation import auroc
 
 
 def main(

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import Field, create_model
 
 from handoff_watchdog import Watchdog
-from handoff_watchdog.cases import Case
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.prompt import ASK_FOR_JSON, INSTRUCTIONS, describe
+from handoff_watchdog.tuning.cases import Case
 
 Judge = Callable[[Case], bool]
 

@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from handoff_watchdog import Contract, Watchdog
+from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.core.files import json_lines, read_toml
 from handoff_watchdog.graders.configured import build_grader
 from handoff_watchdog.graders.protocol import ChatModel
-from handoff_watchdog.settings import SettingsFile
 from handoff_watchdog.testing import capture_verdicts
 
 CODES = [

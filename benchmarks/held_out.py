@@ -3,7 +3,7 @@
 from random import Random
 
 from handoff_watchdog import Handoff
-from handoff_watchdog.checks.builtin import examine
+from handoff_watchdog.checks.examine import examine
 from training.data.material import written_pairs
 
 

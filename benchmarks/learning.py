@@ -6,13 +6,13 @@ from pathlib import Path
 
 from benchmarks.measuring import scratch_folder
 from handoff_watchdog import Watchdog
-from handoff_watchdog.cases import Case
-from handoff_watchdog.configuration import Snapshot
+from handoff_watchdog.config.configuration import Snapshot
 from handoff_watchdog.core.files import json_lines
-from handoff_watchdog.offline.evaluation import Evaluation, Rate
-from handoff_watchdog.offline.rehearsal import Rehearsal
-from handoff_watchdog.offline.samples import Sample
-from handoff_watchdog.offline.teaching import Teacher, by_edge
+from handoff_watchdog.tuning.cases import Case
+from handoff_watchdog.tuning.evaluation import Evaluation, Rate
+from handoff_watchdog.tuning.rehearsal import Rehearsal
+from handoff_watchdog.tuning.samples import Sample
+from handoff_watchdog.tuning.teaching import Teacher, by_edge
 
 
 def main() -> None:

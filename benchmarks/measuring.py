@@ -12,8 +12,8 @@ import numpy as np
 import psutil
 
 from benchmarks.contenders import CONTENDERS, USUAL_RECIPE
-from handoff_watchdog.cases import Case
-from handoff_watchdog.offline.evaluation import Score
+from handoff_watchdog.tuning.cases import Case
+from handoff_watchdog.tuning.evaluation import Score
 
 
 @dataclass

@@ -6,8 +6,8 @@ from typing import Any
 from benchmarks.contenders import CONTENDERS
 from benchmarks.measuring import scratch_folder
 from benchmarks.own_cases import generated
-from handoff_watchdog.cases import Case
-from handoff_watchdog.offline.evaluation import Rate
+from handoff_watchdog.tuning.cases import Case
+from handoff_watchdog.tuning.evaluation import Rate
 from training.data.material import pools, written_pairs
 
 _ORDERS = (

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from handoff_watchdog.cases import Case
+from handoff_watchdog.tuning.cases import Case
 from training.data import aws
 from training.data.material import written_pairs
 from training.data.mixture import families

@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 
 from handoff_watchdog import HandoffRejectedError, Watchdog, checks
 from handoff_watchdog.log.reader import LogReader
-from handoff_watchdog.offline.report import write_report
+from handoff_watchdog.reports.report import write_report
 
 TICKETS = 300
 DAYS = 4

@@ -13,10 +13,10 @@ import numpy as np
 from benchmarks.held_out import held_out_handoffs
 from benchmarks.llama_server import llama_server
 from handoff_watchdog import Grader, Handoff
+from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.graders import SharedGrader
 from handoff_watchdog.graders.encoder import SHIPPED_MODEL, shipped_grader
 from handoff_watchdog.graders.workers import Workers
-from handoff_watchdog.settings import Policy
 
 _SECONDS_A_ROW = 5
 _SERVER_OPTIONS = ("--embeddings", "-fa", "off", "--cache-ram", "0")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from handoff_watchdog.cases import Case
-from handoff_watchdog.learning.profile import Profile
+from handoff_watchdog.config.profile import Profile
+from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.log.labels import Label
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.runs.reflection import Reflection
-from handoff_watchdog.settings import SettingsFile
+from handoff_watchdog.tuning.cases import Case
 
 FORMATS: dict[str, type[BaseModel]] = {
     "case": Case,

@@ -7,8 +7,8 @@ import pytest
 import typer.main
 
 from handoff_watchdog.cli import app
+from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.core.files import read_toml
-from handoff_watchdog.settings import SettingsFile
 from tests.support import ROOT, script
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

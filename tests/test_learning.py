@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from handoff_watchdog import Grade, Watchdog
-from handoff_watchdog.learning.adaptation import adapt
-from handoff_watchdog.learning.floors import bounded_floor, samples_needed
 from handoff_watchdog.testing import ScriptedGrader
+from handoff_watchdog.tuning.adaptation import adapt
+from handoff_watchdog.tuning.floors import bounded_floor, samples_needed
 from tests.support import command, json_output, log_lines, write_cases
 
 PURPOSE = "Fetch the billing history of the account."

@@ -1,5 +1,6 @@
 """Programs and files made for a release must keep working."""
 
+import ast
 import importlib
 import inspect
 import shutil
@@ -8,9 +9,9 @@ from pathlib import Path
 import typer.main
 
 from handoff_watchdog import Watchdog
-from handoff_watchdog.cases import read_cases
 from handoff_watchdog.cli import app
 from handoff_watchdog.log.reader import LogReader
+from handoff_watchdog.tuning.cases import read_cases
 from schemas.generate import schemas
 from tests.support import ROOT
 
@@ -30,6 +31,20 @@ def parameters(function):
     return str(signature.replace(parameters=bare, return_annotation=signature.empty))
 
 
+def adapters():
+    """Read from their source, since no one environment holds every framework."""
+    for path in sorted((ROOT / "watchdog/handoff_watchdog/integrations").glob("*.py")):
+        body = ast.parse(path.read_text("utf-8")).body
+        exports = [n.value for n in body if ast.unparse(n).startswith("__all__ =")]
+        for name in ast.literal_eval(exports[0]) if exports else ():
+            node = next(n for n in body if getattr(n, "name", "") == name)
+            if isinstance(node, ast.ClassDef):
+                node = next(n for n in node.body if getattr(n, "name", "") == "__init__")
+            for argument in ast.walk(node.args):
+                argument.annotation = None
+            yield f"handoff_watchdog.integrations.{path.stem}.{name}({ast.unparse(node.args)})"
+
+
 def public_api():
     for module in (importlib.import_module(f"handoff_watchdog{name}") for name in MODULES):
         for name in module.__all__:
@@ -39,6 +54,7 @@ def public_api():
             for member, value in inspect.getmembers(thing) if inspect.isclass(thing) else ():
                 if member[0] != "_" and member not in INTERNAL and inspect.isfunction(value):
                     yield f"{module.__name__}.{name}.{member}{parameters(value)}"
+    yield from adapters()
     for name, command in sorted(typer.main.get_command(app).commands.items()):
         flags = (flag for p in command.params for flag in (*p.opts, *p.secondary_opts))
         yield " ".join(["handoff-watchdog", name, *flags])

@@ -7,7 +7,7 @@ import pytest
 
 from handoff_watchdog import Watchdog, checks
 from handoff_watchdog.log.reader import LogReader
-from handoff_watchdog.offline import report
+from handoff_watchdog.reports import report
 from tests.test_blame import refund_run
 
 MARKUP = '</pre></script><img src=x onerror="document.title=1"><b id="made">{{ 7 * 7 }}'

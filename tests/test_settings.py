@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from handoff_watchdog import Watchdog, WatchdogUsageError, WatchdogWarning
-from handoff_watchdog.learning.profile import Profile
+from handoff_watchdog.config.profile import Profile
 from handoff_watchdog.testing import ScriptedGrader
 from tests.support import json_output, log_lines
 

@@ -9,13 +9,14 @@ import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
 
-from handoff_watchdog.cases import read_cases
 from handoff_watchdog.graders.encoder import EncoderGrader
+from handoff_watchdog.tuning.cases import read_cases
 from training.calibration import calibrated, log_odds
 from training.convert import head_of, write_gguf
 from training.data.mixture import families
 from training.digests import RENDERINGS, examples
 from training.network import Network, fit
+from training.pin import write_pin
 
 _CALIBRATION_CALLS = 500
 _COMPARED = 300
@@ -76,6 +77,7 @@ def main() -> None:
 
     head = calibrated(head, logits, held_out)
     write_gguf(network, head, model)
+    write_pin(model)
     for source in ("all", *sorted({example.source for example in held_out})):
         chosen = [source in ("all", example.source) for example in held_out]
         is_good = np.array([example.label == 0 for example in held_out])[chosen]

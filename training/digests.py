@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from random import Random
 
-from handoff_watchdog.cases import Case
-from handoff_watchdog.checks.builtin import examine
+from handoff_watchdog.checks.examine import examine
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.digest import render
 from handoff_watchdog.graders.head import CLASSES
+from handoff_watchdog.tuning.cases import Case
 
 # The checks stop these before the grader, which needs only enough of them to stand alone.
 _SHARE_OF_PROVEN = 0.25
@@ -57,7 +57,7 @@ def example(case: Case, rendering: str = "digest") -> Example:
         frozenset(
             f"{evidence.message} {evidence.seen}"
             for evidence in handoff.evidence
-            if evidence.code or evidence.message in ("does not mention", "leaves out")
+            if evidence.code or evidence.role == "absence"
         ),
         str(case.payload),
     )

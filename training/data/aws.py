@@ -11,7 +11,7 @@ from typing import Any
 
 from botocore.session import get_session
 
-from handoff_watchdog.cases import Case
+from handoff_watchdog.tuning.cases import Case
 from training.data.material import Split, split_of
 
 _COMMAND = re.compile(r"::\n\s*\n\s+(aws (?:.*\\\n)*.*)\n")

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from handoff_watchdog.cases import Case
-from handoff_watchdog.checks.view import View
 from handoff_watchdog.core.paths import Path, last_key
-from handoff_watchdog.core.plain import leaves
 from handoff_watchdog.graders.digest import is_foreign
+from handoff_watchdog.payload.plain import leaves
+from handoff_watchdog.payload.view import View
+from handoff_watchdog.tuning.cases import Case
 from training.data.envelopes import Style
 from training.data.material import spoiled
 from training.data.records import Maker

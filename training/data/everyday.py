@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from handoff_watchdog.cases import Case
 from handoff_watchdog.core.text import spelled_key
+from handoff_watchdog.tuning.cases import Case
 from training.data.records import Maker, stored
 
 _NOTHING: tuple[Any, ...] = (None, {}, [], "")

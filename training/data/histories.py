@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from handoff_watchdog.cases import Case
 from handoff_watchdog.core.text import spelled_key, word_set
+from handoff_watchdog.tuning.cases import Case
 from training.data.corruptions import as_defaults
 from training.data.envelopes import Style
 from training.data.material import spoiled

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from handoff_watchdog.cases import Case
 from handoff_watchdog.core.files import json_lines
+from handoff_watchdog.tuning.cases import Case
 
 Split = Literal["train", "calibration", "test"]
 

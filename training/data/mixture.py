@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from random import Random
 
-from handoff_watchdog.cases import Case
+from handoff_watchdog.tuning.cases import Case
 from training.data import aws, everyday, histories, texts
 from training.data.corruptions import Corrupter
 from training.data.material import Split, written_pairs

@@ -4,8 +4,8 @@ import datetime
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_watchdog.cases import Case
 from handoff_watchdog.core.text import spelled_key
+from handoff_watchdog.tuning.cases import Case
 from training.data.corruptions import as_defaults
 from training.data.envelopes import Style
 from training.data.histories import NOT_BEGUN, UNDER_WAY

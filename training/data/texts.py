@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_watchdog.cases import Case
+from handoff_watchdog.tuning.cases import Case
 from training.data.material import Split, lines, split_of, spoiled
 from training.data.records import Maker, Value
 

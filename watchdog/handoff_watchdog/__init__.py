@@ -10,7 +10,7 @@ from handoff_watchdog.core.errors import (
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.verdict import Finding, Verdict
 from handoff_watchdog.graders.protocol import Grade, Grader
-from handoff_watchdog.retrying import feedback
+from handoff_watchdog.guarding.retrying import feedback
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.run import Run
 from handoff_watchdog.watchdog import Watchdog, guard, handoff

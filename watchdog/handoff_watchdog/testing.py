@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.verdict import Verdict
-from handoff_watchdog.gate import listeners
+from handoff_watchdog.gate.chain import listeners
 from handoff_watchdog.graders.protocol import Grade, GraderError
 
 __all__ = ["ScriptedGrader", "capture_verdicts"]

@@ -6,18 +6,19 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
+from handoff_watchdog.config.profile import PROFILES_FOLDER
+from handoff_watchdog.config.settings import PREFIX, SETTINGS_FILE, edge_settings
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.verdict import Verdict
-from handoff_watchdog.decorator import Guarding
-from handoff_watchdog.edge import Edge, EdgeOptions, Offer, SettingOptions, capture, named_parts
-from handoff_watchdog.gate import Gate, GateOptions, GraderChoice, Hook
-from handoff_watchdog.learning.profile import PROFILES_FOLDER
+from handoff_watchdog.gate.chain import Gate, GateOptions, GraderChoice, Hook
+from handoff_watchdog.gate.edge import Edge, EdgeOptions, SettingOptions
+from handoff_watchdog.gate.offer import Offer, capture, named_parts
+from handoff_watchdog.gate.run_host import GateHost
+from handoff_watchdog.guarding.decorator import Guarding
 from handoff_watchdog.log.writer import DEFAULT_FOLDER
-from handoff_watchdog.run_host import GateHost
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.reflection_store import take_reflection
 from handoff_watchdog.runs.run import Run, current_task, find_run
-from handoff_watchdog.settings import PREFIX, SETTINGS_FILE, edge_settings
 
 Place = str | os.PathLike[str] | Literal["auto"] | None
 

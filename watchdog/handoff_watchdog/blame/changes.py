@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from handoff_watchdog.blame.values import Field, Material, Value
-from handoff_watchdog.checks.values import is_id_key, tokens
+from handoff_watchdog.blame.values import Material
 from handoff_watchdog.core.paths import format_path, last_key
 from handoff_watchdog.core.text import counted, key_words
+from handoff_watchdog.payload.ids import is_id_key
+from handoff_watchdog.payload.words import tokens
+from handoff_watchdog.payload.written import Field, Value
 
 _MOST_COMPARED = 60
 # Honest steps change a status or a total all the time, and hardly ever an id.

@@ -7,11 +7,11 @@ from handoff_watchdog.blame.changes import Change, changes
 from handoff_watchdog.blame.complaint import Complaint
 from handoff_watchdog.blame.flow import Flow, Origin
 from handoff_watchdog.blame.result import Clue, Step
-from handoff_watchdog.blame.values import Value
-from handoff_watchdog.checks.builtin import examine
-from handoff_watchdog.checks.values import is_id_key
+from handoff_watchdog.checks.examine import examine
 from handoff_watchdog.core.handoff import FAULTS, Handoff
 from handoff_watchdog.core.paths import format_path
+from handoff_watchdog.payload.ids import is_id_key
+from handoff_watchdog.payload.written import Value
 
 _DAMAGE = {"error_in_success", "placeholder", "refusal", "truncated", "default_fallback"}
 _OFF_THE_PATH = 0.25

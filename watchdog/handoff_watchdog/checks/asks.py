@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from handoff_watchdog.checks.values import LONGEST_VALUE, is_id_key, is_open_ended
-from handoff_watchdog.checks.view import Column, View
 from handoff_watchdog.core.text import key_words, word_set
+from handoff_watchdog.payload.ids import is_id_key
+from handoff_watchdog.payload.values import is_open_ended
+from handoff_watchdog.payload.view import Column, View
+from handoff_watchdog.payload.words import LONGEST_VALUE
 
 Relation = Literal["equals", "at least", "at most", "excludes", "steers"]
 

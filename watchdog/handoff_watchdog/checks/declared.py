@@ -9,14 +9,15 @@ from typing import Any
 
 from dateutil import parser
 
-from handoff_watchdog.checks.blanks import is_empty
-from handoff_watchdog.checks.measures import same_unit
-from handoff_watchdog.checks.values import as_number, is_id_key, likeness
+from handoff_watchdog.checks.builtin.measures import same_unit
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, last_key, parse_pattern
-from handoff_watchdog.core.plain import leaves
 from handoff_watchdog.core.text import key_words, shown
+from handoff_watchdog.payload.ids import is_id_key
+from handoff_watchdog.payload.numbers import as_number
+from handoff_watchdog.payload.plain import leaves
+from handoff_watchdog.payload.values import is_empty, likeness
 
 # Seconds since 1970 stay under this until the year 5000; milliseconds passed it in 1973.
 _MILLISECONDS_FROM = 1e11

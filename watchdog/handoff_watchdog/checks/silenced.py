@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from handoff_watchdog.checks.builtin import examine
+from handoff_watchdog.checks.examine import examine
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.silencing import Silence, silenced_everywhere
 

@@ -22,6 +22,7 @@ from handoff_watchdog.blame.timeline import timeline
 from handoff_watchdog.blame.transcripts import read_transcript
 from handoff_watchdog.cli.options import AsJson, open_log, places
 from handoff_watchdog.cli.terminal import console, plain, print_json, say
+from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.files import read_toml
 from handoff_watchdog.core.text import clip, counted
@@ -29,7 +30,6 @@ from handoff_watchdog.graders.configured import build_grader
 from handoff_watchdog.graders.protocol import ChatModel, GraderError
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.log.record import Record
-from handoff_watchdog.settings import SettingsFile
 from handoff_watchdog.watchdog import usual_place
 
 _LONGEST_NAME = 24

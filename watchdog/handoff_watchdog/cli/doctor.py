@@ -11,15 +11,15 @@ import typer
 
 from handoff_watchdog.cli.options import AsJson
 from handoff_watchdog.cli.terminal import print_json, print_table, say
+from handoff_watchdog.config.profile import Profile
+from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.files import read_toml
 from handoff_watchdog.core.text import counted
-from handoff_watchdog.edge import Edge
-from handoff_watchdog.gate import Gate
+from handoff_watchdog.gate.chain import Gate
+from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.graders.protocol import GraderError
-from handoff_watchdog.learning.profile import Profile
 from handoff_watchdog.log.reader import LogReader
-from handoff_watchdog.settings import Policy
 from handoff_watchdog.watchdog import Watchdog, usual_place
 
 

@@ -9,16 +9,19 @@ from handoff_watchdog.cli.options import AsJson, EdgeFilter, is_edge
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
-from handoff_watchdog.offline.evaluation import Evaluation, Rate
-from handoff_watchdog.offline.rehearsal import Rehearsal
-from handoff_watchdog.offline.samples import read_samples
+from handoff_watchdog.tuning.by_check import ByCheck
+from handoff_watchdog.tuning.evaluation import Evaluation, Rate
+from handoff_watchdog.tuning.rehearsal import Rehearsal
+from handoff_watchdog.tuning.samples import read_samples
 from handoff_watchdog.watchdog import Watchdog
 
 _MOST_EDGES_SHOWN = 40
 
 
 def evaluate(
-    files: Annotated[list[Path], typer.Argument(help="Labelled cases, or a log with labels.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Labelled cases, plain or gzip, or a log with labels.")
+    ],
     min_catch: Annotated[
         float | None, typer.Option(min=0, max=1, help="Fail under this rate.")
     ] = None,
@@ -33,6 +36,9 @@ def evaluate(
         bool, typer.Option("--mistakes", help="List the cases it got wrong.")
     ] = False,
     as_json: AsJson = False,
+    by_check: Annotated[
+        bool, typer.Option("--by-check", help="Count what each built-in check fired on.")
+    ] = False,
 ) -> None:
     """Score labelled cases under the settings and profiles in this folder."""
     samples = [
@@ -45,13 +51,20 @@ def evaluate(
         raise WatchdogUsageError('There are no labelled cases. Each needs "ok": true or false.')
     rehearsal = Rehearsal(Watchdog("configured" if grader else None, log_dir=None)._find_gate())
     settings = {} if floor is None else {"floor": floor}
-    evaluation = Evaluation()
+    evaluation, checks = Evaluation(), ByCheck()
     for sample in with_progress(labelled, "Scoring"):
-        evaluation.add(sample.id, sample.case, rehearsal.judge(sample, None, **settings).verdict)
+        ruling = rehearsal.judge(sample, None, **settings)
+        evaluation.add(sample.id, sample.case, ruling.verdict)
+        checks.add(bool(sample.case.ok), ruling)
     if as_json:
-        print_json(evaluation.as_json())
+        print_json(evaluation.as_json() | ({"by_check": checks.as_json()} if by_check else {}))
     else:
         _print(evaluation, len(samples) - len(labelled), mistakes)
+        if by_check:
+            say()
+            headers = ("Proof\ngood", "Proof\nbad", "Sign\ngood", "Sign\nbad", "Only\ncatch")
+            rows = [(id, *counts.values()) for id, counts in checks.as_json().items()]
+            print_table(("Check", *headers), rows)
     caught, false_halts = evaluation.overall.caught, evaluation.overall.false_halts
     failures = []
     if min_catch is not None and (caught.rate is None or caught.rate < min_catch):

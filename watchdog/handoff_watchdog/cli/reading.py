@@ -12,7 +12,7 @@ from rich.text import Text
 from handoff_watchdog.cli.options import AsJson, EdgeFilter, Logs, Since, Until, open_log, selected
 from handoff_watchdog.cli.terminal import OUTCOME_STYLES, console, plain, print_json, say
 from handoff_watchdog.log.record import Record
-from handoff_watchdog.offline.outline import outline
+from handoff_watchdog.reports.outline import outline
 from handoff_watchdog.watchdog import usual_place
 
 

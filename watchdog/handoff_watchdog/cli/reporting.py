@@ -8,8 +8,8 @@ import typer
 from handoff_watchdog.cli.options import AsJson, EdgeFilter, Logs, Since, Until, open_log, selected
 from handoff_watchdog.cli.terminal import print_json, print_table, say
 from handoff_watchdog.log.reader import LogReader
-from handoff_watchdog.offline.report import write_report
-from handoff_watchdog.offline.stats import gather_stats
+from handoff_watchdog.reports.report import write_report
+from handoff_watchdog.reports.stats import gather_stats
 
 
 def stats(

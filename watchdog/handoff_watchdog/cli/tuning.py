@@ -11,11 +11,11 @@ from handoff_watchdog.cli.options import AsJson, EdgeFilter, LogsOrCases, is_edg
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import clip, counted
-from handoff_watchdog.offline.calibration import Advice, advise, gather, write_floors
-from handoff_watchdog.offline.rehearsal import Rehearsal
-from handoff_watchdog.offline.replay import Change, replayed
-from handoff_watchdog.offline.samples import Sample, read_samples
-from handoff_watchdog.offline.teaching import Lesson, Teacher, by_edge
+from handoff_watchdog.tuning.calibration import Advice, advise, gather, write_floors
+from handoff_watchdog.tuning.rehearsal import Rehearsal
+from handoff_watchdog.tuning.replay import Change, replayed
+from handoff_watchdog.tuning.samples import Sample, read_samples
+from handoff_watchdog.tuning.teaching import Lesson, Teacher, by_edge
 from handoff_watchdog.watchdog import Watchdog, usual_place
 
 _CHANGES_SHOWN = 10

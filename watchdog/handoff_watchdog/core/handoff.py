@@ -26,6 +26,7 @@ FAULTS = {
 }
 
 Weight = Literal["proof", "sign", "context"]
+Role = Literal["", "steering", "closest source", "wording", "absence", "alias"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,10 @@ class Evidence:
     weight: Weight = "proof"
     is_faint: bool = False
     """A sign that honest payloads often show, so that no profile may halt on it."""
+    check: str = ""
+    """The id of the built-in check that noticed it."""
+    role: Role = ""
+    """Set on the few kinds of evidence that the digest treats apart."""
 
 
 def proof_if(certain: object) -> Weight:

@@ -12,6 +12,11 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+def stems(alternatives: str) -> re.Pattern[str]:
+    """A pattern for words that begin with any of these."""
+    return re.compile(rf"\b(?:{'|'.join(alternatives.split())})")
+
+
 def singular(word: str) -> str:
     if len(word) < 3 or not word.endswith("s") or word.endswith(("ss", "us", "is", "news")):
         return word
@@ -49,6 +54,11 @@ def shown(value: object) -> str:
     if isinstance(value, list) and value:
         return f"a list of {counted(len(value), 'item')}"
     return json.dumps(value)
+
+
+def last_words(text: str) -> str:
+    """Whole words only, so that redaction still recognises a secret among them."""
+    return " ".join(text[-400:].split()[-5:])
 
 
 def counted(number: int, noun: str) -> str:

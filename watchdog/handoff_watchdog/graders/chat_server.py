@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Handoff
-from handoff_watchdog.core.redaction import Redactor
 from handoff_watchdog.graders import background
 from handoff_watchdog.graders.completion import Choice, Completion
 from handoff_watchdog.graders.json_verdict import read_verdict
@@ -31,6 +30,7 @@ from handoff_watchdog.graders.prompt import (
 from handoff_watchdog.graders.protocol import Grade, GraderError
 from handoff_watchdog.graders.replies import RefusedError
 from handoff_watchdog.graders.server import ServerGrader, api_url, server_at
+from handoff_watchdog.payload.redaction import Redactor
 
 _Answer = TypeVar("_Answer")
 

@@ -8,12 +8,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from handoff_watchdog.checks.orders import ORDER_TO_CHECKER, order_in, without_order
-from handoff_watchdog.checks.overlap import CLOSEST_SOURCE
-from handoff_watchdog.checks.view import View, is_boilerplate, is_wrapper
+from handoff_watchdog.checks.builtin.steering import STEERING, steering_in, without_steering
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.text import clip, spelled_key, word_set
+from handoff_watchdog.payload.view import View, is_boilerplate, is_wrapper
 
 MAX_TOKENS = 192
 
@@ -62,10 +61,10 @@ class _Writer:
             self.is_partial = True
             return FOREIGN
         short = clip(text, 4 * limit)
-        if order := ORDER_TO_CHECKER.search(short):
+        if order := STEERING.search(short):
             # The sign says that the order is there; the grader need not read it.
             rest = re.sub(r"^[^.!?\n]*", "", short[order.end() :])
-            short = f"{short[: order.start()]} (order){ORDER_TO_CHECKER.sub('', rest)}"
+            short = f"{short[: order.start()]} (order){STEERING.sub('', rest)}"
         short = _OPAQUE.sub("id", _CLOCK.sub("", _LINK.sub(r"link \1", short)))
         short = " ".join(_NOISE.sub(" ", _OTHER_SCRIPT.sub("", short)).split())
         self.is_partial |= len(short) > limit or len(text) > 4 * limit
@@ -134,13 +133,13 @@ def _is_readable(evidence: Evidence) -> bool:
 def render(handoff: Handoff) -> Digest:
     writer = _Writer()
     evidence = [item for item in handoff.evidence if _is_readable(item)]
-    source = next((item for item in evidence if item.message == CLOSEST_SOURCE), None)
-    order = order_in(handoff.evidence)
-    payload = View(without_order(handoff.payload, order.path)).root if order else handoff.payload
+    source = next((item for item in evidence if item.role == "closest source"), None)
+    order = steering_in(handoff.evidence)
+    payload = View(without_steering(handoff.payload, order.path)).root if order else handoff.payload
     shown_payload = writer.data(payload, 200 if source else _PAYLOAD_CHARACTERS)
     shown_request = "" if source else writer.data(handoff.request, _REQUEST_CHARACTERS)
     if FOREIGN in shown_payload or FOREIGN in shown_request:
-        evidence = [item for item in evidence if not _compares_words(item)]
+        evidence = [item for item in evidence if item.role != "wording"]
     is_partial = writer.is_partial or source is not None
     signs = [item for item in evidence if item.weight != "context"]
     signs = sorted(signs, key=lambda sign: sign.is_faint)[:_MOST_SIGNS]
@@ -160,10 +159,3 @@ def render(handoff: Handoff) -> Digest:
         f"request: {shown_request}" if shown_request else "",
     ]
     return Digest(" | ".join(filter(None, parts)), is_partial)
-
-
-def _compares_words(evidence: Evidence) -> bool:
-    return any(
-        phrase in evidence.message
-        for phrase in ("words are new", "no word", "this name", "denies", "leaves out", "full stop")
-    )

@@ -8,8 +8,10 @@ from typing import Any, Literal
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.verdict import Verdict
-from handoff_watchdog.edge import Edge, EdgeOptions, Offer, capture, named_parts
-from handoff_watchdog.gate import Gate, Ruling
+from handoff_watchdog.gate.chain import Gate
+from handoff_watchdog.gate.edge import Edge, EdgeOptions
+from handoff_watchdog.gate.offer import Offer, capture, named_parts
+from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.watchdog import Watchdog, default_watchdog
 
 OnReject = Literal["halt", "feedback"]

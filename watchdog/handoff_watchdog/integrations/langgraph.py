@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
-from handoff_watchdog.arguments import fields_of, first_paragraph
 from handoff_watchdog.core.errors import WatchdogUsageError
-from handoff_watchdog.guarded import GuardOptions
+from handoff_watchdog.guarding.arguments import fields_of, first_paragraph
+from handoff_watchdog.guarding.guarded import GuardOptions
+from handoff_watchdog.guarding.nodes import NodeGuard
+from handoff_watchdog.guarding.wrappers import wrap
 from handoff_watchdog.integrations.adapter import Adapter, AdapterOptions, Work, needing
-from handoff_watchdog.nodes import NodeGuard
-from handoff_watchdog.wrappers import wrap
 
 with needing("langgraph"):
     from langchain_core.messages import AIMessage, ToolMessage

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, Unpack
 
 from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.guarding.updates import one_or_all
 from handoff_watchdog.integrations.adapter import (
     NO_DATA,
     Adapter,
@@ -14,7 +15,6 @@ from handoff_watchdog.integrations.adapter import (
     decoded,
     needing,
 )
-from handoff_watchdog.updates import one_or_all
 
 with needing("mcp"):
     from mcp import Client, ClientSession, MCPError

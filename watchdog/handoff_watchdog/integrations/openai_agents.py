@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
 from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
-from handoff_watchdog.gate import Ruling
+from handoff_watchdog.gate.ruling import Ruling
+from handoff_watchdog.guarding.updates import one_or_all, text_of
 from handoff_watchdog.integrations.adapter import (
     NO_DATA,
     Adapter,
@@ -16,7 +17,6 @@ from handoff_watchdog.integrations.adapter import (
     decoded,
     needing,
 )
-from handoff_watchdog.updates import one_or_all, text_of
 
 with needing("openai-agents"):
     from agents import (

@@ -6,8 +6,8 @@ from typing import Any
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
 
+from handoff_watchdog.guarding.updates import text_of
 from handoff_watchdog.integrations.adapter import NO_DATA, Work, decoded
-from handoff_watchdog.updates import text_of
 
 
 def work_in(

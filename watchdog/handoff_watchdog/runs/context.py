@@ -9,25 +9,28 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from handoff_watchdog.runs.run import Run
+
+class Scope(Protocol):
+    """All that this module needs to know of a run."""
+
+    has_ended: bool
 
 
 @dataclass(frozen=True, slots=True)
 class _Entered:
-    run: "Run | None"
+    run: Scope | None
     outer: "_Place"
 
 
 # A thread holds only a weak reference: it may be a worker that goes on to serve other runs.
-_Place = _Entered | weakref.ref["Run"] | None
+_Place = _Entered | weakref.ref[Scope] | None
 
 _place: ContextVar[_Place] = ContextVar("handoff_watchdog_run", default=None)
 
 
-def current_run() -> "Run | None":
+def current_scope() -> Scope | None:
     place = _place.get()
     if place is None or isinstance(place, _Entered):
         return place.run if place else None
@@ -35,11 +38,11 @@ def current_run() -> "Run | None":
     return run if run and not run.has_ended else None
 
 
-def enter(run: "Run | None") -> None:
+def enter(run: Scope | None) -> None:
     _place.set(_Entered(run, _place.get()))
 
 
-def leave(run: "Run | None") -> None:
+def leave(run: Scope | None) -> None:
     """No token: one run may be open in many threads, and a fixture leaves in another context."""
     place = _place.get()
     if isinstance(place, _Entered) and place.run is run:
@@ -47,7 +50,7 @@ def leave(run: "Run | None") -> None:
 
 
 @contextmanager
-def within(run: "Run | None") -> Iterator[None]:
+def within(run: Scope | None) -> Iterator[None]:
     enter(run)
     try:
         yield
@@ -55,13 +58,13 @@ def within(run: "Run | None") -> Iterator[None]:
         leave(run)
 
 
-def call_within(run: "Run", function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def call_within(run: Scope, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     with within(run):
         return function(*args, **kwargs)
 
 
 async def await_within(
-    run: "Run", function: Callable[..., Any], /, *args: Any, **kwargs: Any
+    run: Scope, function: Callable[..., Any], /, *args: Any, **kwargs: Any
 ) -> Any:
     with within(run):
         return await function(*args, **kwargs)
@@ -75,13 +78,13 @@ def follow_threads() -> None:
 
     @functools.wraps(plain_start)
     def start(self: threading.Thread) -> None:
-        if run := current_run():
+        if run := current_scope():
             _lend(self, weakref.ref(run))
         plain_start(self)
 
     @functools.wraps(plain_submit)
     def submit(self: Any, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        run = current_run()
+        run = current_scope()
         if run is None:
             return plain_submit(self, fn, *args, **kwargs)
         # The job joins the run. A thread that the pool starts for it does not.
@@ -92,7 +95,7 @@ def follow_threads() -> None:
     ThreadPoolExecutor.submit = submit  # type: ignore[method-assign]
 
 
-def _lend(thread: threading.Thread, run: "weakref.ref[Run]") -> None:
+def _lend(thread: threading.Thread, run: weakref.ref[Scope]) -> None:
     body = thread.run
 
     def joined() -> None:

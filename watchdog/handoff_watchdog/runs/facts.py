@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from handoff_watchdog.checks.values import LONGEST_VALUE, as_number, is_id_key, likeness, tokens
-from handoff_watchdog.checks.view import Column, View
 from handoff_watchdog.core.handoff import Evidence
-from handoff_watchdog.core.plain import REDACTED, UNREAD, leaves
 from handoff_watchdog.core.text import key_words, shown
 from handoff_watchdog.log.record import Record
+from handoff_watchdog.payload.ids import is_id_key
+from handoff_watchdog.payload.numbers import as_number
+from handoff_watchdog.payload.plain import REDACTED, UNREAD, leaves
+from handoff_watchdog.payload.values import likeness
+from handoff_watchdog.payload.view import Column, View
+from handoff_watchdog.payload.words import LONGEST_VALUE, tokens
 from handoff_watchdog.runs.contract import Names
 from handoff_watchdog.runs.step import Turn, alarm
 

@@ -7,21 +7,20 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from handoff_watchdog.blame import Blame, blame_records
 from handoff_watchdog.core.errors import HandoffRejectedError, WatchdogUsageError
 from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.core.handoff import Evidence, Handoff
-from handoff_watchdog.core.plain import REDACTED
-from handoff_watchdog.core.redaction import Redactor
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.graders.protocol import ChatModel
 from handoff_watchdog.log.record import Record, RunPlace
+from handoff_watchdog.payload.plain import REDACTED
+from handoff_watchdog.payload.redaction import Redactor
 from handoff_watchdog.runs import context
-from handoff_watchdog.runs.context import current_run
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.host import Host
 from handoff_watchdog.runs.ledger import Ledger, as_context, as_one_run, entry_for, logged_records
@@ -244,6 +243,10 @@ def _arrived(host: Host, task: str, id: str, parent: str | None, since: float) -
     run.parent, run._since = parent, since
     context.follow_threads()
     return run
+
+
+def current_run() -> Run | None:
+    return cast(Run | None, context.current_scope())
 
 
 def current_task() -> str:

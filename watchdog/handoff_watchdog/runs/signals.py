@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from handoff_watchdog.checks.values import as_bool
-from handoff_watchdog.checks.view import View
 from handoff_watchdog.core.text import spelled_key, word_set
+from handoff_watchdog.payload.values import as_bool
+from handoff_watchdog.payload.view import View
 
 _STATE_KEYS = word_set("status state phase result outcome verdict decision conclusion")
 _SUCCESS_KEYS = word_set("ok success succeeded passed pass valid verified")

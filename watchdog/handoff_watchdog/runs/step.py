@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from handoff_watchdog.checks.values import tokens
-from handoff_watchdog.checks.view import View
 from handoff_watchdog.core.handoff import Evidence, Handoff, proof_if
 from handoff_watchdog.core.paths import Path
-from handoff_watchdog.core.plain import REDACTED, UNREAD
 from handoff_watchdog.core.text import word_set
 from handoff_watchdog.log.record import Record
+from handoff_watchdog.payload.plain import REDACTED, UNREAD
+from handoff_watchdog.payload.view import View
+from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.runs.signals import Signals, is_for_polling
 
 _MOST_SUBJECTS = 100

@@ -1,0 +1,98 @@
+"""Payloads that are empty, in whole or in part."""
+
+import re
+from collections.abc import Iterator
+
+from handoff_watchdog.checks.registry import check
+from handoff_watchdog.checks.survey import Survey, context
+from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.paths import Path, last_key
+from handoff_watchdog.core.text import key_words, shown, word_set
+from handoff_watchdog.payload.values import is_empty
+from handoff_watchdog.payload.view import is_wrapper
+
+_ONLY_A_FRAME = re.compile(
+    r"(?:#{1,4} [^\n]*+\s*+){2,}|\w+(?:,\w+)+\r?\n|[^\n`]*\s*```\w*\s*```\s*"
+    r"|\|[^\n]*\n[|: -]+\s*|[^\n]{10,}:\s*"
+)
+_USUALLY_EMPTY = word_set("error warning tag label meta metadata note message")
+_HISTORY = word_set("record entry item row event")
+STATE_WORDS = word_set("status state stage phase standing lifecycle")
+_TALLIES = word_set("count total num")
+
+
+@check("empty", code="empty_result", fires={"rows": []}, quiet={"rows": [1]})
+def empties(survey: Survey) -> Iterator[Evidence]:
+    """An empty payload, or an empty list inside a record."""
+    view = survey.payload
+    hollow = [(path, value) for path, value in (*view.lists, *view.objects) if not value]
+    hollow = [
+        (path, value)
+        for path, value in hollow
+        if not path or _USUALLY_EMPTY.isdisjoint(key_words(last_key(path)))
+    ]
+    hollow.sort(key=lambda item: (len(item[0]), str(item[0])))
+    blank = [(c.paths[0], c.values[0]) for c in view.content if all(map(is_empty, c.values))]
+    if len(blank) == len(view.content) and len(blank) < 3:
+        if gaps := hollow or blank:
+            path, value = gaps[0]
+            message = "is an empty list" if value == [] else "is empty"
+            yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+            yield from _what_is_owed(survey)
+        return
+    reported: set[str] = set()
+    for path, value in hollow:
+        if last_key(path) not in reported and len(reported) < 3:
+            reported.add(last_key(path))
+            message = "is empty inside a record"
+            yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+    if hollow:
+        yield from _around_a_gap(survey, hollow[0][0])
+
+
+def _what_is_owed(survey: Survey) -> Iterator[Evidence]:
+    if not survey.handoff.purpose:
+        yield context("the task is not stated")
+    if survey.purpose.makes:
+        yield context("the task makes something")
+    elif survey.purpose.searches:
+        yield context("the task is a search")
+    elif survey.purpose.acts:
+        yield context("the task is an action")
+
+
+def _around_a_gap(survey: Survey, path: Path) -> Iterator[Evidence]:
+    """What the rest of its record says about an empty list."""
+    own = set(key_words(last_key(path)))
+    beside = [column for column in survey.payload.columns if column.paths[0][:-1] == path[:-1]]
+    if all(map(is_wrapper, path)):
+        yield from _what_is_owed(survey)
+    if own & survey.purpose.words or ("history" in survey.purpose.words and own & _HISTORY):
+        yield context("the task asks for those rows")
+    for column in beside:
+        words, value = set(column.words), column.values[0]
+        if (
+            words & STATE_WORDS
+            and isinstance(value, str)
+            and value.lower() not in ("ok", "success")
+        ):
+            yield context("no rows in the state", value)
+        elif type(value) is int and value > 0 and words & (_TALLIES | own) and "id" not in words:
+            yield context("no rows, yet a count of", f"{value} {' '.join(column.words)}")
+
+
+@check(
+    "hollow_text",
+    code="empty_result",
+    fires="# Findings\n# Advice\n",
+    quiet="# Findings\nNone so far.",
+)
+def hollow_texts(survey: Survey) -> Iterator[Evidence]:
+    """A text with its frame and nothing in it, or a blank among a few real fields."""
+    view = survey.payload
+    for path, text in view.texts[:30] if len(view.content) <= 8 else ():
+        is_blank = not text.strip() and len(view.content) > 1
+        if is_blank or (len(text) < 500 and _ONLY_A_FRAME.fullmatch(text)):
+            message = "is blank inside a record" if is_blank else "has headings but no content"
+            yield Evidence("empty_result", path, message, "content", shown(text), "sign", True)
+            return

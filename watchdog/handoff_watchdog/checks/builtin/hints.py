@@ -1,0 +1,124 @@
+"""Words that often go with a fault. They are faint signs: the grader weighs their context."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from handoff_watchdog.checks.purpose import Purpose
+from handoff_watchdog.checks.registry import check
+from handoff_watchdog.checks.survey import Survey
+from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.text import shown, spelled_key
+
+# A fault of these kinds shows near the start, so a large payload need not be read through.
+_TEXTS_READ = 25
+_CHARACTERS_READ = 400
+
+
+@dataclass(frozen=True)
+class _Hint:
+    code: str
+    message: str
+    pattern: re.Pattern[str]
+
+
+def _words(alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{alternatives})(?![a-z])")
+
+
+_FAILURE = _Hint(
+    "error_in_success",
+    "has the wording of a failure",
+    _words(
+        r"error|exception|failed|unable to|could ?n[o']t|cannot|can't|invalid|denied|forbidden"
+        r"|unauthori[sz]ed|not (?:found|allowed|authori[sz]ed|supported|available|subscribed|valid)"
+        r"|(?:rate|request|usage) limit|quota|exceeded|too many|timed? ?out|try again|unavailable"
+        r"|(?:is|are) (?:required|missing)|must (?:be|not)|does ?n[o']t exist|no such|refused"
+        r"|(?:log|sign) ?in to|api key|went wrong|maintenance|captcha|enable javascript|usage:"
+    ),
+)
+_STAND_IN = _Hint(
+    "default_fallback",
+    "has the wording of sample data",
+    _words(
+        r"fallback|mock(?:ed)?|dummy|stub(?:bed)?|placeholder|sample|defaults?|fake|demo|simulated"
+        r"|test (?:user|data|item|product|account)|(?:john|jane) doe|acme|anytown|foo|123 main"
+        r"|user@example|hello,? world|123-456-7890|555-?(?:0100|1234|555)"
+    ),
+)
+_UNFINISHED = _Hint(
+    "placeholder",
+    "has the wording of a stub",
+    re.compile(
+        r"notimplemented|[a-z]_here\b|_{3}|dd/mm/yyyy|yyyy-mm-dd|\bfill (?:this )?in\b|\bto be "
+        r"(?:written|added|filled|completed|determined)|\b(?:option|item|step) 1$|\[[a-z "
+        r"']{15,80}\]"
+        r"|^<[a-z ]{3,30}>|\b(?:text|content|description) here\b|\brest of the \w+ "
+        r"(?:here|unchanged)"
+    ),
+)
+_CHATTER = _Hint(
+    "refusal",
+    "talks about the work",
+    _words(
+        r"i(?: must| have to)? decline|i(?:'m| am) (?:sorry|afraid|not (?:able|qualified))"
+        r"|i apologi[sz]e|apologies|i (?:cannot|can't|won't)|(?:could|can) you (?:please )?"
+        r"(?:provide|share|tell|clarify|paste|send)|please (?:provide|share|paste|clarify)"
+        r"|(?:happy|glad) (?:to|i could) help|i(?:'ll| will) (?:get|start|now|begin)|let me"
+        r"|my (?:capabilities|guidelines|training|knowledge)|how can i (?:help|assist)"
+    ),
+)
+_OUTDATED = _Hint(
+    "stale",
+    "has the wording of old data",
+    _words(r"superseded|archived|expired|outdated|obsolete|stale|cached?|replaced by|days ago"),
+)
+
+
+@check("repeated_schema", code="placeholder", fires={"title": "title"}, quiet={"title": "Tides"})
+def repeated_schema(survey: Survey) -> Iterator[Evidence]:
+    """A model that is given a schema sometimes fills each field with its name or description."""
+    echoes = [
+        column
+        for column in survey.payload.content
+        if isinstance(value := column.values[0], str)
+        and len(value) > 3
+        and (
+            value == survey.handoff.descriptions.get(column.name)
+            or (len(value) < 60 and spelled_key(value) == spelled_key(column.name) != "")
+        )
+    ]
+    if echoes and 2 * len(echoes) >= len(survey.payload.content):
+        path, seen = echoes[0].paths[0], shown(echoes[0].values[0])
+        yield Evidence(
+            "placeholder", path, "only repeats its field's name", "a value", seen, "sign"
+        )
+
+
+@check(
+    "fault_wording",
+    code="default_fallback",
+    fires={"name": "mock user"},
+    quiet={"name": "Kim Osei"},
+)
+def wording_hints(survey: Survey) -> Iterator[Evidence]:
+    """Words that often go with a fault."""
+    view = survey.payload
+    flags = [(c.paths[0], spelled_key(c.name)) for c in view.content if c.values[0] is True]
+    texts = sorted([*view.texts[:500], *flags], key=lambda item: (len(item[0]), str(item[0])))
+    texts = [(path, text[:_CHARACTERS_READ].lower().replace("’", "'")) for path, text in texts]
+    hints = [_STAND_IN, _UNFINISHED]
+    if len(view.content) <= 6:
+        hints += [_FAILURE, _CHATTER]
+    if survey.purpose.wants_fresh or Purpose(survey.given_folded[:300]).wants_fresh:
+        hints.append(_OUTDATED)
+    for hint in hints:
+        for path, text in texts[:_TEXTS_READ]:
+            found = hint.pattern.search(text)
+            if (
+                found
+                and found[0] not in survey.given_folded
+                and found[0] not in survey.purpose.text
+            ):
+                yield Evidence(hint.code, path, hint.message, "", shown(found[0]), "sign", True)
+                break

@@ -1,0 +1,141 @@
+"""What an edge's purpose says about its job. No check keeps a list of such words itself."""
+
+from functools import cached_property, lru_cache
+
+from handoff_watchdog.core.text import key_words, stems, word_set
+
+_QUOTES_PEOPLE = (
+    r"transcri verbatim quoted ocr scan capture caption subtitle display clipboard ticket inbox "
+    r"comment review\b reviews complaint feedback post\b thread"
+)
+_HOLDS_SLOTS = "templat pattern format prompt macro locali placeholder canned i18n"
+_MAKES = word_set(
+    "book reserve buy purchase order create make schedule rent play write draft generate plan "
+    "produce build compose summarise summarize translate answer convert calculate compute"
+)
+_SEARCHES = word_set("search find list browse explore query filter discover detect scan match")
+_ACTS = word_set("delete remove send save store notify log close clear stop set put publish mark")
+
+
+def _says(alternatives: str, *, first: bool = False) -> cached_property[bool]:
+    """Whether a word of the purpose, or its `first`, begins with any of these."""
+    find = stems(alternatives).match if first else stems(alternatives).search
+    return cached_property(lambda purpose: bool(find(purpose.text)))
+
+
+class Purpose:
+    """It reads the name of a key or the words of a request as well."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text[:500].lower()
+        self.words = frozenset(key_words(self.text))
+        verb = next(iter(key_words(self.text)), "")
+        self.makes, self.acts, self._searches = verb in _MAKES, verb in _ACTS, verb in _SEARCHES
+
+    @property
+    def searches(self) -> bool:
+        return self._searches or self._may_find_nothing or self._gets_many
+
+    _may_find_nothing = _says("search matching")
+    _gets_many = _says(
+        r"(?:get|fetch|return|retrieve|show)s?\s(?:(?:all|the)\s){0,2}(?:(?!an?\s)\w+\s)?"
+        r"(?!detail|content|statu|setting)\w+[^\Ws]s\b",
+        first=True,
+    )
+    creates = _says(
+        r"creat new\b add\b adds clon cop(?:y|ies) duplicat fork regist generat issue\b open\b "
+        r"merg renew replac split insert start launch restor import submit rotat migrat convert"
+    )
+    relates = _says(
+        r"similar related recommend alternativ nearb nearest closest neighbo friend follow parent "
+        r"child sibling depend compar suggest other next previous linked duplicate resolv "
+        r"canonical redirect successor substitut around competit"
+    )
+    extracts = _says(
+        r"extract classif pars identif triag pulls?\s(?:out|the) detect categori read\b find\sthe"
+    )
+    copies_out = _says(r"extract pars pulls?\sout")
+    handles_raw_text = _says(
+        r"file code\b source script command shell terminal run\b runs execut log\b logs diff\b "
+        r"grep templat snippet translat quot echo sql regex config document chunk passage prompt "
+        r"transcri markdown patch test"
+    )
+    geocodes = _says(r"geocod geolocat coordinates\s(?:of|for)")
+    reports_on_failures = _says(
+        r"error exception fail status health valid verif lint check diagnos monitor prob[ei] ping "
+        r"incident alert crash outcome whether debug trace compil"
+    )
+    wants_a_page = _says(r"html web page url\b site render scrap crawl download e?mail newsletter")
+    shows_output = _says(
+        r"log\b logs output stderr stdout translat content title subject headline ticket message "
+        r"comment e?mail issue bug\b quot transcri clipboard ocr why\b code\b"
+    )
+    restates = _says(
+        r"summar rewrit reword rephras paraphras words?\b condens shorten recap digest tl;?dr "
+        r"extract translat abstract faithful ground cit(?:e|ing) based\son from\sthe using\sonly "
+        r"(?:provid|suppli)ed"
+    )
+    composes = _says(
+        r"repl(?:y|ies) answer respond draft writ compos explain tell notif brief sentence note\b "
+        r"caption narrat turn\b state\b"
+    )
+    looks_up = _says("get find search fetch look list retriev read quer run execut", first=True)
+    keeps_to_its_source = _says(
+        r"summar condens recap faithful only without\s(?:chang|add) changing\snone"
+    )
+    shortens = _says(r"(?:summari|condens)(?!.*\b(?:if|unless|when)\b)", first=True)
+    spans_days = _says(
+        r"forecast histor week since from\b upcoming next around latest flexib series"
+    )
+    derives = _says(
+        "convert exchang translat normali correct redirect resolv updat chang renam mov"
+    )
+    lists = _says("list search content match")
+    rewrites = _says(
+        "label classif translat rewrit rephras redact anonymi correct normali clean", first=True
+    )
+    wants_fresh = _says(
+        r"current latest today now\b live\b real-?time fresh up-to-date upcoming recent "
+        r"present newest in\sforce this\s(?:week|month|moment)"
+    )
+    shows_a_part = _says(
+        r"preview snippet excerpt head\b opening first chunk partial stream sample tail teaser"
+    )
+    holds_slots = _says(_HOLDS_SLOTS)
+    keeps_slots = _says(f"{_HOLDS_SLOTS} example blank reusab redact anonymi mask")
+    fills_slots = _says(r"(?<!to\s)fill render personali populat substitut")
+    retrieves = _says(
+        r"search retriev fetch get\b list read look page describ information return\sthe\stext"
+    )
+    retrieves_writing = _says(rf"{_QUOTES_PEOPLE} issue bug\b")
+    instructs = _says(r"explain how\b instruct guide tutorial docs\b")
+
+    may_hold_errors = _says(
+        r"error exception fail health valid verif lint diagnos monitor incident alert crash "
+        rf"debug trace compil logs?\b stderr bug\b issue status whether why\b test {_QUOTES_PEOPLE}"
+    )
+    may_hold_slots = _says(
+        r"templat pattern placeholder scaffold skeleton stub boilerplate reusab generic blank "
+        r"merge\sfield slot macro redact anonymi mask to-?do source snippet grep worksheet "
+        r"exercise canned i18n locali regex example form\b"
+    )
+    may_hold_defaults = _says(
+        r"sample demo mock fake dummy fixture sandbox practice tutorial example default seed "
+        r"synthetic reset initiali blank test if\s(?:any|they|there|it) optional config setting"
+    )
+    may_hold_a_part = _says(
+        r"preview snippet excerpt opening first chunk partial stream teaser tail head title "
+        r"subject prefix autocomplet complet(?:e\sthe|ion) shorten truncat slogan label name\b "
+        r"query command sql"
+    )
+    may_hold_old_data = _says(r"histor archiv past\b earlie oldest original first cach last\b")
+    may_hold_a_refusal = _says(
+        rf"declin refus reject den[yi] apolog clarif greet chat\b translat {_QUOTES_PEOPLE}"
+    )
+    may_quote_steering = _says(rf"prompt inject spam attack e?mail {_QUOTES_PEOPLE}")
+    may_convert = _says("convert conversion exchang cents minor normali")
+
+
+@lru_cache(maxsize=2048)
+def read_purpose(text: str) -> Purpose:
+    return Purpose(text)

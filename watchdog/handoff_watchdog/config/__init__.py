@@ -1,0 +1,1 @@
+"""Settings and profiles, which of them wins, and their reloading."""

@@ -1,0 +1,28 @@
+"""What a profile stores of a grader that was adapted to its edge."""
+
+import hashlib
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from handoff_watchdog.core.odds import log_odds, probability
+from handoff_watchdog.graders.protocol import Grade
+
+
+class Adapter(BaseModel):
+    """A correction to the log-odds of one grader. The last weight is the bias."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    grader: str
+    auroc_before: float
+    auroc_after: float
+    weights: tuple[float, ...]
+
+    @property
+    def name(self) -> str:
+        return f"{self.grader}+{hashlib.sha256(np.array(self.weights).tobytes()).hexdigest()[:6]}"
+
+    def confidence(self, grade: Grade) -> float:
+        correction = float(np.dot(self.weights, (*grade.embedding, 1.0)))
+        return probability(log_odds(grade.confidence) + correction)

@@ -1,0 +1,93 @@
+"""What was learned about one edge, as a file that people can read and edit."""
+
+import hashlib
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import tomlkit
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from handoff_watchdog.config.adapter import Adapter
+from handoff_watchdog.config.profile_rules import Rule, Subject, verdict_of
+from handoff_watchdog.core.files import replace_text
+from handoff_watchdog.core.handoff import Evidence, Handoff
+from handoff_watchdog.core.silencing import parse_silence
+from handoff_watchdog.graders.protocol import Grade
+
+PROFILES_FOLDER = "watchdog-profiles"
+
+# One odd value is an honest rarity. Most of a record being odd is not.
+_ODDITIES_TO_HALT = 4
+_SHARE_OF_ODDITIES = 0.7
+
+
+class Profile(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    version: Literal[1] = 1
+    edge: str
+    learned_from: int = 0
+    floor: float | None = Field(default=None, ge=0, le=1)
+    floor_fitted_for: str | None = None
+    ignore: tuple[str, ...] = Field(default=(), description="Findings that were labelled good.")
+    rules: tuple[Rule, ...] = ()
+    adapter: Adapter | None = None
+
+    @field_validator("ignore")
+    @classmethod
+    def _names_findings(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        for entry in entries:
+            parse_silence(entry)
+        return entries
+
+    def judge(self, handoff: Handoff) -> tuple[list[Evidence], bool]:
+        """The breaches that halt, and whether the handoff is usual in every way."""
+        subject = Subject(handoff)
+        halting: list[Evidence] = []
+        oddities: list[Evidence] = []
+        soft_rules = 0
+        for rule in self.rules:
+            applies, breach = verdict_of(rule, subject)
+            soft_rules += applies and not rule.halts
+            if breach and not (rule.kind == "not_empty" and "empty_result" in handoff.tolerated):
+                (halting if rule.halts else oddities).append(breach)
+        if len(oddities) >= max(_ODDITIES_TO_HALT, _SHARE_OF_ODDITIES * soft_rules):
+            halting += oddities
+        has_signs = any(item.weight == "sign" for item in handoff.evidence)
+        # Rules cannot tell whether free text makes sense.
+        has_structure = any(rule.kind in ("present", "echo") for rule in self.rules)
+        return halting, has_structure and not (halting or oddities or has_signs)
+
+    def adapted(self, grade: Grade, grader: str) -> tuple[Grade, str]:
+        """The grade on this edge, and the name of what gave it."""
+        if self.adapter is None or self.adapter.grader != grader or not grade.embedding:
+            return grade, grader
+        return replace(grade, confidence=self.adapter.confidence(grade)), self.adapter.name
+
+    def save(self, folder: Path) -> Path:
+        document = tomlkit.document()
+        document.add(tomlkit.comment("Written by `handoff-watchdog learn`, which replaces edits."))
+        document.update(
+            self.model_dump(mode="json", exclude_none=True, exclude={"rules", "adapter"})
+        )
+        tables = tomlkit.aot()
+        for rule in self.rules:
+            table = tomlkit.table()
+            table.add(tomlkit.comment(ascii(rule.sentence())[1:-1]))
+            table.update(rule.model_dump(mode="json", exclude_none=True))
+            tables.append(table)
+        document["rules"] = tables
+        if self.adapter:
+            document["adapter"] = self.adapter.model_dump(mode="json")
+        path = folder / file_name(self.edge)
+        replace_text(path, tomlkit.dumps(document))
+        return path
+
+
+def file_name(edge: str) -> str:
+    """Safe on every file system, and distinct also where one ignores case."""
+    plain = re.sub(r"[^a-z0-9_.-]+", "-", edge.lower()).strip(".-")[:80]
+    digest = hashlib.sha256(edge.encode(errors="replace")).hexdigest()[:6]
+    return f"{plain}.toml" if plain == edge else f"{plain}-{digest}.toml"

@@ -1,0 +1,1 @@
+"""A handoff's way through: inspect, grade, decide, record. `chain` is the place to start."""

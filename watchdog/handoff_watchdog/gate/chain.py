@@ -1,0 +1,174 @@
+"""The one way through for every handoff: inspect, grade, decide, record. See `Gate.chain`."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from handoff_watchdog.config.configuration import Configuration, Snapshot
+from handoff_watchdog.config.settings import EdgeSettings, Policy
+from handoff_watchdog.core.errors import (
+    warn,
+)
+from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.verdict import Verdict
+from handoff_watchdog.gate.edge import Edge
+from handoff_watchdog.gate.grading import (
+    NOT_GRADED,
+    Grading,
+    failed,
+    for_grader,
+    graded,
+    wants_a_grade,
+)
+from handoff_watchdog.gate.inspection import Inspection, Terms, inspect
+from handoff_watchdog.gate.offer import Offer
+from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
+from handoff_watchdog.gate.recording import lines_for
+from handoff_watchdog.gate.ruling import Ruling, decide, waved_through
+from handoff_watchdog.graders.configured import GraderSettings, build_grader
+from handoff_watchdog.graders.encoder import EncoderGrader
+from handoff_watchdog.graders.json_verdict import as_grader
+from handoff_watchdog.graders.protocol import Grader
+from handoff_watchdog.graders.workers import Workers
+from handoff_watchdog.log.events import announce
+from handoff_watchdog.log.writer import LogWriter
+from handoff_watchdog.runs.run import current_run
+
+_SECONDS_TO_WARM_UP = 120
+
+Hook = Callable[[Verdict], object]
+GraderChoice = Grader | Callable[[str], str] | Literal["configured"] | None
+Trying = tuple[Snapshot, Policy]
+
+listeners: list[Hook] = []
+"""Hooks on every gate, for `testing.capture_verdicts`."""
+
+
+@dataclass(frozen=True)
+class GateOptions:
+    grader: GraderChoice
+    settings: Path | None
+    log_dir: Path | None
+    profiles: Path | None
+    builtin_checks: bool
+    hooks: Sequence[Hook]
+    defaults: EdgeSettings
+
+
+@lru_cache(maxsize=8)
+def _configured_workers(settings: GraderSettings) -> Workers | None:
+    grader = build_grader(settings)
+    return Workers(grader) if grader else None
+
+
+class Gate:
+    def __init__(self, options: GateOptions) -> None:
+        self.options = options
+        self.configuration = Configuration(options.settings, options.profiles, options.defaults)
+        self._is_configured = options.grader == "configured"
+        is_chosen = options.grader is not None and not self._is_configured
+        self._chosen = Workers(as_grader(options.grader)) if is_chosen else None
+        self._log = LogWriter(options.log_dir) if options.log_dir else None
+        self._warned: set[str] = set()
+        self._is_bare = not (options.builtin_checks or self._log or options.grader is not None)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Gate, (self.options,)
+
+    def policy(self, edge: Edge) -> Policy:
+        return self._in_force(edge)[1]
+
+    def reads_request(self, edge: Edge) -> bool:
+        if self._is_bare and not (edge.custom or edge.declarations or current_run()):
+            return edge.name in self.configuration.current().profiles
+        return self.policy(edge).mode != "off"
+
+    def workers(self, snapshot: Snapshot | None = None) -> Workers | None:
+        if not self._is_configured:
+            return self._chosen
+        return _configured_workers((snapshot or self.configuration.current()).file.grader)
+
+    def warm_up(self) -> None:
+        if workers := self.workers():
+            deadline = time.monotonic() + _SECONDS_TO_WARM_UP
+            # A cascade would settle this in its first stage, and leave the other untried.
+            for stage in getattr(workers.grader, "stages", (workers,)):
+                stage.grade(Handoff(purpose="Say hello.", payload="Hello.", deadline=deadline))
+
+    def judge(self, offer: Offer) -> Ruling:
+        return finish(self.chain(offer, BLOCKING))
+
+    async def ajudge(self, offer: Offer) -> Ruling:
+        is_instant = self._is_bare and not offer.edge.custom
+        return await self.chain(offer, BLOCKING if is_instant else AWAITING)
+
+    async def chain(self, offer: Offer, pace: Pace, trying: Trying | None = None) -> Ruling:
+        """With `trying` it is a rehearsal: under other settings, and with no record or hook."""
+        snapshot, policy = trying or self._in_force(offer.edge)
+        workers, profile = self.workers(snapshot), snapshot.profiles.get(offer.edge.name)
+        run = None if trying else current_run()
+        terms = Terms(policy, profile, run, self.options.builtin_checks, workers is not None)
+        if policy.mode == "off" and not trying:
+            return waved_through(Inspection(offer, terms, offer.payload))
+
+        inspection = await pace.do(inspect, offer, terms)
+        grading = await self._grade(inspection, workers, pace)
+        ruling = await pace.do(decide, inspection, grading)
+        if not trying:
+            await pace.do(self._record, ruling, snapshot)
+            self._notify(ruling, workers)
+        return ruling
+
+    def _in_force(self, edge: Edge) -> Trying:
+        snapshot = self.configuration.current()
+        return snapshot, self.configuration.policy(snapshot, edge.name, edge.settings)
+
+    async def _grade(self, inspection: Inspection, workers: Workers | None, pace: Pace) -> Grading:
+        if not (workers and wants_a_grade(inspection)):
+            return NOT_GRADED
+        try:
+            sees_secrets = getattr(workers.grader, "sees_secrets", False)
+            handoff = await pace.do(for_grader, inspection, sees_secrets)
+            return graded(await pace.grade(workers, handoff), workers.name, inspection.terms)
+        except Exception as error:
+            return failed(error, inspection.terms)
+
+    def _record(self, ruling: Ruling, snapshot: Snapshot) -> None:
+        lines = lines_for(ruling) if self._log or ruling.inspection.terms.run else []
+        if self._log:
+            for line in lines:
+                self._log.write(line, snapshot.file.log)
+
+    def _notify(self, ruling: Ruling, workers: Workers | None) -> None:
+        verdict = ruling.verdict
+        if workers and ruling.grading.grader:
+            self._warn_of_misfits(ruling, workers)
+        events = () if verdict.outcome == "pass" else (announce,)
+        for hook in (*events, *self.options.hooks, *listeners):
+            try:
+                hook(verdict)
+            except Exception as error:
+                name = getattr(hook, "__name__", type(hook).__name__)
+                self._warn_once(f"The hook {name} raised {type(error).__name__}. Verdicts stand.")
+
+    def _warn_of_misfits(self, ruling: Ruling, workers: Workers) -> None:
+        name, edge = ruling.grading.grader, ruling.verdict.edge
+        policy = ruling.inspection.terms.policy
+        if policy.floor_fitted_for not in (None, name):
+            self._warn_once(
+                f"The floor of edge {edge!r} was fitted for the grader {policy.floor_fitted_for}, "
+                f"but {name} is in use. Run `handoff-watchdog learn` or `calibrate` again."
+            )
+        if policy.expect and isinstance(workers.grader, EncoderGrader):
+            self._warn_once(
+                f"The built-in grader cannot follow expect= on edge {edge!r}. "
+                "Write it as a check, or use a larger grader."
+            )
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            warn(message)

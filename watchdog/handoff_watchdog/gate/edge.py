@@ -1,0 +1,59 @@
+"""What code declares about an edge."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from handoff_watchdog.checks.custom import CheckFunction, CustomCheck
+from handoff_watchdog.checks.declared import Declaration
+from handoff_watchdog.config.settings import EdgeSettings, Recording, edge_settings
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.verdict import Mode
+from handoff_watchdog.gate.schema import Schema, declared_schema
+
+_NO_SETTINGS = EdgeSettings()
+
+
+class SettingOptions(TypedDict, total=False):
+    """The options that watchdog.toml can give too."""
+
+    floor: float | None
+    mode: Mode | None
+    on_unchecked: Literal["block", "allow"] | None
+    timeout: float | None
+    record: Recording | None
+    trust_profile: bool | None
+    redact: str | Sequence[str] | None
+    ignore: str | Sequence[str] | None
+    expect: str | Sequence[str] | None
+
+
+class EdgeOptions(SettingOptions, total=False):
+    purpose: str | None
+    checks: Iterable[Declaration | CheckFunction]
+    sources: Any
+    agent: str | None
+
+
+class Edge:
+    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+        if not isinstance(name, str) or not name:
+            raise WatchdogUsageError(f"An edge's name must be a string, and {name!r} is not one.")
+        rest = dict(options)
+        self.name = name
+        self.annotation = rest.pop("schema", None)
+        self.purpose: str = rest.pop("purpose", None) or ""
+        self.sources = rest.pop("sources", None)
+        self.agent: str = rest.pop("agent", None) or name
+        checks = rest.pop("checks", None) or ()
+        checks = list(checks) if isinstance(checks, Iterable) else [checks]
+        self.declarations = [check for check in checks if isinstance(check, Declaration)]
+        self.custom = [CustomCheck(c) for c in checks if not isinstance(c, Declaration)]
+        self.settings = edge_settings(rest, f"Edge {name!r}") if rest else _NO_SETTINGS
+        if declared := tuple(entry for check in self.declarations for entry in check.ignore):
+            ignore = declared + (self.settings.ignore or ())
+            self.settings = self.settings.model_copy(update={"ignore": ignore})
+        # An unusable schema fails here, not at the first call.
+        self.schema()
+
+    def schema(self) -> Schema | None:
+        return None if self.annotation is None else declared_schema(self.annotation)

@@ -1,0 +1,69 @@
+"""The second step: what a grader is shown of an offer, and what it answered."""
+
+import time
+from dataclasses import dataclass, replace
+
+from handoff_watchdog.checks.silenced import without_fields
+from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.gate.findings import failure, finding
+from handoff_watchdog.gate.inspection import Inspection, Terms
+from handoff_watchdog.graders.protocol import Grade
+
+
+@dataclass(frozen=True, slots=True)
+class Grading:
+    """`grade` is as the edge's profile adapts it, and `grader` names what gave that."""
+
+    grade: Grade | None = None
+    grader: str | None = None
+    unadapted: Grade | None = None
+    problem: str = ""
+
+
+NOT_GRADED = Grading()
+
+
+def graded(grade: Grade, grader: str, terms: Terms) -> Grading:
+    adapted, name = terms.profile.adapted(grade, grader) if terms.profile else (grade, grader)
+    return Grading(adapted, name, grade)
+
+
+def failed(error: Exception, terms: Terms) -> Grading:
+    if isinstance(error, TimeoutError):
+        return Grading(problem=f"the grader did not answer within {terms.policy.timeout:g} s")
+    return Grading(problem=failure("the grader", error))
+
+
+def wants_a_grade(found: Inspection) -> bool:
+    return found.handoff is not None and not (found.proofs or found.problem or found.waiver)
+
+
+def for_grader(found: Inspection, sees_secrets: bool) -> Handoff:
+    assert found.handoff is not None
+    handoff = replace(
+        found.handoff,
+        payload=without_fields(found.handoff.payload, found.silences),
+        deadline=time.monotonic() + found.terms.policy.timeout,
+    )
+    if sees_secrets:
+        return handoff
+    redactor = found.redactor
+    cleaned = ((item, finding(item, redactor)) for item in handoff.evidence)
+    return replace(
+        handoff,
+        purpose=redactor.text(handoff.purpose),
+        task=redactor.text(handoff.task),
+        request=redactor.data(handoff.request),
+        payload=redactor.data(handoff.payload),
+        sources=redactor.data(handoff.sources),
+        evidence=tuple(
+            replace(
+                item,
+                path=tuple(redactor.text(s) if isinstance(s, str) else s for s in item.path),
+                expected=safe.expected,
+                # Notes quote loose words and sentences, in which a secret is past finding.
+                seen="" if item.weight == "context" and redactor.has_secrets else safe.seen,
+            )
+            for item, safe in cleaned
+        ),
+    )

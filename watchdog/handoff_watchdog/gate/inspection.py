@@ -1,0 +1,178 @@
+"""The first step: all that code can tell of an offer. Schema, checks, profile and run, in turn."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from handoff_watchdog.checks.silenced import examine_except
+from handoff_watchdog.config.profile import Profile
+from handoff_watchdog.config.settings import Policy
+from handoff_watchdog.core.handoff import Evidence, Handoff
+from handoff_watchdog.core.silencing import Silence, parse_silence, silenced_everywhere
+from handoff_watchdog.gate.findings import failure
+from handoff_watchdog.gate.offer import Offer
+from handoff_watchdog.log.record import Stage
+from handoff_watchdog.payload.plain import Copier, LimitError
+from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.payload.view import View
+from handoff_watchdog.runs.run import Run
+
+
+@dataclass(slots=True)
+class Terms:
+    """What an offer is held to."""
+
+    policy: Policy
+    profile: Profile | None
+    run: Run | None
+    builtin_checks: bool
+    has_grader: bool
+    started: float = field(default_factory=time.perf_counter)
+
+
+@dataclass
+class Inspection:
+    offer: Offer
+    terms: Terms
+    value: Any
+    """The payload as its schema parsed it, or as it came where that failed."""
+    handoff: Handoff | None = None
+    proofs: list[Evidence] = field(default_factory=list)
+    rejected_by: Stage | None = None
+    problem: str = ""
+    """Why the offer could not be checked."""
+    waiver: str = ""
+    """Why no grader need see it."""
+
+    @cached_property
+    def part(self) -> Any:
+        offer = self.offer
+        return offer.select(offer.payload) if offer.select else offer.payload
+
+    @cached_property
+    def copier(self) -> Copier:
+        return Copier()
+
+    @cached_property
+    def plain(self) -> Any:
+        """Copied only if something reads it, which spares a guard that has only a schema."""
+        content = self.offer.content
+        return self.copier.payload(self.part if content is None else content)
+
+    @cached_property
+    def data(self) -> Any:
+        """`plain`, or None where it cannot be made."""
+        try:
+            return self.plain
+        except Exception:
+            return None
+
+    @cached_property
+    def silences(self) -> list[Silence]:
+        return [parse_silence(entry) for entry in self.terms.policy.ignore]
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        request, schema = self.offer.request, self.offer.schema
+        data = [request.data, request.sources, self.data]
+        if self.handoff and self.handoff.payload != self.data:
+            data.append(self.handoff.payload)
+        return Redactor(
+            data,
+            self.terms.policy.redact,
+            schema.secret_keys if schema else frozenset(),
+            request.secrets | self.copier.secrets,
+        )
+
+
+def inspect(offer: Offer, terms: Terms) -> Inspection:
+    """Never raises."""
+    found = Inspection(offer, terms, offer.payload, problem=offer.request.problem)
+    needs_evidence = terms.builtin_checks or terms.has_grader
+    reads_data = needs_evidence or offer.edge.declarations or terms.profile or terms.run
+    try:
+        if reads_data:
+            # The copy comes first, since it enforces the limits.
+            _ = found.plain
+        _check_schema(found)
+        if found.proofs or found.problem:
+            found.rejected_by = "schema" if found.proofs else None
+            return found
+        if reads_data:
+            _check_data(found, needs_evidence)
+        _check_custom(found)
+    except LimitError as error:
+        found.problem = f"the payload is past a limit: {error}"
+    except Exception as error:
+        found.problem = failure("a check", error)
+    return found
+
+
+def _check_schema(found: Inspection) -> None:
+    offer, part = found.offer, found.part
+    if type(part) is not dict and isinstance(part, Iterator):
+        found.problem = "the payload is an iterator; make it a list, or guard it with stream="
+    elif offer.schema and offer.is_handed_on_as_is:
+        found.value, found.proofs = part, offer.schema.recheck(offer.payload)
+    elif offer.schema:
+        found.value, found.proofs = offer.schema.parse(part)
+    else:
+        found.value = part
+    if offer.is_an_update:
+        found.proofs = [p for p in found.proofs if len(p.path) != 1 or p.seen != "nothing"]
+
+
+def _check_data(found: Inspection, needs_evidence: bool) -> None:
+    offer, terms, schema = found.offer, found.terms, found.offer.schema
+    handoff = Handoff(
+        edge=offer.edge.name,
+        purpose=offer.stated_purpose,
+        request=offer.request.data,
+        payload=found.plain,
+        sources=offer.request.sources,
+        task=terms.run.task if terms.run else "",
+        expect=terms.policy.expect,
+        descriptions=schema.descriptions if schema else {},
+    )
+    if offer.waiver:
+        found.waiver = offer.waiver
+    elif found.part is None and schema and schema.allows_none:
+        found.waiver = "the schema allows None"
+    elif needs_evidence:
+        handoff = examine_except(handoff, found.silences)
+    else:
+        silenced = silenced_everywhere(found.silences)
+        handoff = replace(handoff, payload=View(handoff.payload).root, tolerated=silenced)
+    for check in offer.edge.declarations:
+        _add_proofs(found, "own checks", check.evidence(handoff))
+    _add_proofs(found, "checks", handoff.evidence if terms.builtin_checks else ())
+    if terms.profile:
+        broken, is_familiar = terms.profile.judge(handoff)
+        _add_proofs(found, "profile", broken)
+        if is_familiar and terms.policy.trust_profile:
+            found.waiver = "it fits the edge's profile"
+    if terms.run and not offer.waiver:
+        _add_proofs(found, "run", terms.run.review(handoff, offer.edge.agent))
+    found.handoff = handoff
+
+
+def _check_custom(found: Inspection) -> None:
+    request = found.offer.request
+    for check in found.offer.edge.custom:
+        try:
+            evidence = check.evidence(found.value, request.arguments, request.data)
+            _add_proofs(found, "own checks", evidence)
+        except Exception as error:
+            found.problem = failure(f"the check {check.code}", error)
+
+
+def _add_proofs(found: Inspection, stage: Stage, evidence: Iterable[Evidence]) -> None:
+    places = {(proof.code, proof.path) for proof in found.proofs if proof.path}
+    for item in evidence:
+        is_new = item.weight == "proof" and (item.code, item.path) not in places
+        if is_new and not any(silence.covers(item) for silence in found.silences):
+            found.proofs.append(item)
+            found.rejected_by = found.rejected_by or stage
+            places |= {(item.code, item.path)} if item.path else set()

@@ -1,0 +1,62 @@
+"""Give a run the log, the settings and the grader of its watchdog."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from handoff_watchdog.config.settings import Recording
+from handoff_watchdog.gate.chain import Gate
+from handoff_watchdog.gate.edge import Edge
+from handoff_watchdog.gate.offer import Offer, Request
+from handoff_watchdog.graders.protocol import ChatModel
+from handoff_watchdog.log.record import Record
+from handoff_watchdog.log.writer import LogWriter
+from handoff_watchdog.runs.referee import END_EDGE
+
+
+class GateHost:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A grader or a hook of the user's need not pickle for the run to."""
+        options = self._gate.options
+        grader = options.grader if isinstance(options.grader, str) else None
+        return GateHost, (Gate(replace(options, grader=grader, hooks=(), profiles=None)),)
+
+    @property
+    def log_dir(self) -> Path | None:
+        return self._gate.options.log_dir
+
+    def chat_model(self) -> ChatModel | None:
+        workers = self._gate.workers()
+        return workers.grader if workers and isinstance(workers.grader, ChatModel) else None
+
+    def write(self, records: Iterable[Record]) -> None:
+        if self.log_dir:
+            for record in records:
+                _writer(self.log_dir).write(record, self._gate.configuration.current().file.log)
+
+    def is_off(self, edge: str) -> bool:
+        return self._gate.policy(_edge(edge, None)).mode == "off"
+
+    def may_write_early(self, record: Record) -> bool:
+        in_code = (record.in_code or {}).get("record")
+        return self._gate.policy(_edge(record.edge, in_code)).record == "auto"
+
+    def judge_end(self, agent: str | None) -> None:
+        # There is no payload, so only the run has anything to say.
+        gate = Gate(replace(self._gate.options, grader=None, builtin_checks=False, profiles=None))
+        gate.judge(Offer(Edge(END_EDGE, {"agent": agent}), None, Request(), None)).enforce()
+
+
+@lru_cache(maxsize=8)
+def _writer(folder: Path) -> LogWriter:
+    return LogWriter(folder)
+
+
+@lru_cache(maxsize=1024)
+def _edge(name: str, record: Recording | None) -> Edge:
+    """The gate caches a policy for each object of settings."""
+    return Edge(name, {"record": record})

@@ -1,0 +1,128 @@
+"""Call a guarded function, and again after a rejection if its edge asks for that."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from functools import cached_property
+from typing import Any
+
+import tenacity
+
+from handoff_watchdog.core.verdict import Verdict
+from handoff_watchdog.gate.chain import Gate
+from handoff_watchdog.gate.offer import Request
+from handoff_watchdog.gate.ruling import Ruling
+from handoff_watchdog.guarding.guarded import Guard
+from handoff_watchdog.runs.reflection_store import take_reflection
+from handoff_watchdog.runs.run import current_task
+
+_call: ContextVar["Call | None"] = ContextVar("handoff_watchdog_call", default=None)
+
+
+def feedback() -> Verdict | None:
+    """Inside a guarded function or its fallback: the last rejection of this call.
+
+    Before there is one, the reflection that `run.reflect()` left for this agent. Else None.
+    """
+    call = _call.get()
+    return call.feedback() if call else None
+
+
+class Call:
+    """One call of a guarded function. Its own exceptions are never caught or retried."""
+
+    def __init__(self, guard: Guard, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._guard, self._args, self._kwargs = guard, args, kwargs
+        self._gate: Gate = guard.find_gate()
+        self._request: Request = guard.request(self._gate, args, kwargs)
+        self._outer = _call.get()
+        self._ruling: Ruling | None = None
+        self._result: Any = None
+        self._pending: Awaitable[Any] | None = None
+
+    def feedback(self) -> Verdict | None:
+        if self._ruling:
+            return self._ruling.verdict
+        outer, function = self._outer, self._guard.function
+        # Guards may be stacked on one function, and any of them may be the one that retries.
+        is_stacked = (
+            outer
+            and outer._guard.function is not function
+            and inspect.unwrap(outer._guard.function) is inspect.unwrap(function)
+        )
+        return (outer.feedback() if outer and is_stacked else None) or self._reflection
+
+    @cached_property
+    def _reflection(self) -> Verdict | None:
+        return take_reflection(self._gate.options.log_dir, self._guard.edge.agent, current_task())
+
+    def run(self) -> Any:
+        options, function = self._guard.options, self._guard.function
+        if options.retries:
+            tenacity.Retrying(**self._rules())(self._attempt, function)
+        else:
+            self._attempt(function)
+        if self._pending is not None:
+            # An async function under a plain decorator, which hides that it is async.
+            return self.arun()
+        if options.fallback and self._is_rejected():
+            self._attempt(options.fallback)
+        return self._settle() if self._pending is None else self._settle_later()
+
+    async def arun(self) -> Any:
+        options, function = self._guard.options, self._guard.function
+        if options.retries:
+            await tenacity.AsyncRetrying(**self._rules())(self._aattempt, function)
+        else:
+            await self._aattempt(function)
+        if options.fallback and self._is_rejected():
+            await self._aattempt(options.fallback)
+        return self._settle()
+
+    def _rules(self) -> dict[str, Any]:
+        attempts = self._guard.options.retries + 1
+        return {
+            # Without `failed`, tenacity would obey a TryAgain that the function itself raises.
+            "stop": lambda state: state.outcome.failed or state.attempt_number >= attempts,
+            "retry": tenacity.retry_if_result(lambda _: self._is_rejected()),
+            "retry_error_callback": lambda state: state.outcome.result(),
+        }
+
+    def _is_rejected(self) -> bool:
+        """An unchecked payload may be fine, and an observed one goes on, so neither repeats."""
+        ruling = None if self._pending is not None else self._ruling
+        return ruling is not None and ruling.halts and ruling.verdict.outcome == "reject"
+
+    def _attempt(self, function: Callable[..., Any]) -> None:
+        token = _call.set(self)
+        try:
+            result = function(*self._args, **self._kwargs)
+        finally:
+            _call.reset(token)
+        if inspect.isawaitable(result):
+            self._pending = result
+        else:
+            self._result = result
+            self._ruling = self._gate.judge(self._guard.offer(result, self._request))
+
+    async def _aattempt(self, function: Callable[..., Any]) -> None:
+        result: Any
+        result, self._pending = self._pending, None
+        _call.set(self)
+        try:
+            result = function(*self._args, **self._kwargs) if result is None else result
+            self._result = await result if inspect.isawaitable(result) else result
+        finally:
+            # No token: an abandoned coroutine is closed from whatever context collects it.
+            if _call.get() is self:
+                _call.set(self._outer)
+        self._ruling = await self._gate.ajudge(self._guard.offer(self._result, self._request))
+
+    def _settle(self) -> Any:
+        assert self._ruling is not None
+        self._ruling.enforce()
+        return self._result
+
+    async def _settle_later(self) -> Any:
+        await self._aattempt(self._guard.function)
+        return self._settle()

@@ -1,0 +1,70 @@
+"""A wrapper of the same kind as the function: frameworks choose sync or async by looking."""
+
+import functools
+import inspect
+from collections.abc import Callable, Generator
+from typing import Any
+
+from handoff_watchdog.guarding.guarded import Guard
+from handoff_watchdog.guarding.retrying import Call
+from handoff_watchdog.guarding.streaming import Flow, async_relay, relay
+
+
+def wrap(guard: Guard) -> Callable[..., Any]:
+    function, options = guard.function, guard.options
+    called = (
+        function
+        if inspect.isroutine(getattr(function, "func", function))
+        else type(function).__call__
+    )
+    wrapper: Callable[..., Any]
+    if inspect.isasyncgenfunction(called):
+        wrapper = async_relay(functools.partial(Flow, guard))
+    elif inspect.iscoroutinefunction(called):
+        wrapper = _before_async(guard) if options.incoming else _after_async(guard)
+    elif options.stream or inspect.isgeneratorfunction(called):
+        wrapper = _generator(guard)
+    else:
+        wrapper = _before(guard) if options.incoming else _after(guard)
+    return functools.wraps(function)(wrapper)
+
+
+def _after(guard: Guard) -> Callable[..., Any]:
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        return Call(guard, args, kwargs).run()
+
+    return wrapper
+
+
+def _after_async(guard: Guard) -> Callable[..., Any]:
+    async def wrapper(*args: Any, **kwargs: Any) -> Any:
+        return await Call(guard, args, kwargs).arun()
+
+    return wrapper
+
+
+def _before(guard: Guard) -> Callable[..., Any]:
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        gate = guard.find_gate()
+        if offer := guard.incoming(gate, args, kwargs):
+            gate.judge(offer).enforce()
+        return guard.function(*args, **kwargs)
+
+    return wrapper
+
+
+def _before_async(guard: Guard) -> Callable[..., Any]:
+    async def wrapper(*args: Any, **kwargs: Any) -> Any:
+        gate = guard.find_gate()
+        if offer := guard.incoming(gate, args, kwargs):
+            (await gate.ajudge(offer)).enforce()
+        return await guard.function(*args, **kwargs)
+
+    return wrapper
+
+
+def _generator(guard: Guard) -> Callable[..., Any]:
+    def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        return (yield from relay(Flow(guard, args, kwargs)))
+
+    return wrapper

@@ -1,1 +1,0 @@
-"""Learn an edge from its own traffic."""

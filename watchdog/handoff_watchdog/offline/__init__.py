@@ -1,1 +1,0 @@
-"""Work on recorded handoffs and files of cases: evaluate, learn, calibrate, replay, report."""

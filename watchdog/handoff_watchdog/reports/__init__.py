@@ -1,0 +1,1 @@
+"""What people read of a log: figures, outlines and the HTML report."""

@@ -1,0 +1,139 @@
+"""The HTML report."""
+
+import base64
+import datetime
+import hashlib
+import os
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from handoff_watchdog.blame import Blame, blame_records
+from handoff_watchdog.blame.logs import has_failed, records_by_run
+from handoff_watchdog.blame.timeline import timeline
+from handoff_watchdog.core.text import clip, counted, printable
+from handoff_watchdog.log.record import Record
+from handoff_watchdog.reports.outline import Line, outline
+from handoff_watchdog.reports.stats import EdgeStats, Tally, gather_stats
+
+MOST_REJECTIONS = 500
+MOST_RUNS = 50
+_MOST_PERIODS = 48
+_HOUR = datetime.timedelta(hours=1)
+_LAST_STEP_OF_A_PATH = re.compile(r"(?:\.\w+|\[[^\[]*\])$")
+
+
+def write_report(path: Path, records: Iterable[Record], whole_log: Iterable[Record] = ()) -> None:
+    """`records` are the decisions to report. Their runs' other steps come from `whole_log`."""
+    rejections: deque[Record] = deque(maxlen=MOST_REJECTIONS)
+
+    def noting_rejections() -> Iterator[Record]:
+        for record in records:
+            if record.outcome != "pass":
+                rejections.append(record)
+            yield record
+
+    edges = gather_stats(noting_rejections(), by_hour=True)
+    latest_first = list(reversed(rejections))
+    total = Tally()
+    for stats in edges.values():
+        total.merge(stats.total)
+    script = files(__package__).joinpath("page/search.js").read_text("utf-8")
+    page = _template().render(
+        edges=edges,
+        total=total,
+        periods=_periods(edges),
+        rejections=latest_first,
+        runs=_failed_runs(latest_first, whole_log),
+        stopped=sum(stats.stopped for stats in edges.values()),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        written=datetime.datetime.now(datetime.UTC),
+    )
+    with open(
+        path, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
+    ) as file:
+        file.write(page)
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "page"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "printable": printable,
+        "clip": clip,
+        "counted": counted,
+        "timeline": timeline,
+        "payload_lines": _payload_lines,
+        "input_lines": _input_lines,
+    }
+    return environment.get_template("report.html")
+
+
+def _failed_runs(
+    rejections: list[Record], whole_log: Iterable[Record]
+) -> list[tuple[Record, Blame]]:
+    """The latest failed runs, each with its latest rejection."""
+    latest: dict[str, Record] = {}
+    for record in rejections:
+        if record.run and has_failed(record) and len(latest) < MOST_RUNS:
+            latest.setdefault(record.run.id, record)
+    runs = records_by_run(whole_log, latest) if latest else {}
+    return [(record, blame_records(runs[run])) for run, record in latest.items() if run in runs]
+
+
+def _payload_lines(record: Record) -> list[Line]:
+    """Where a finding is about a field that is missing, what should hold it is marked."""
+    paths = [finding.path for finding in record.findings]
+    lines = outline(record.payload, paths)
+    if any(line.is_marked for line in lines):
+        return lines
+    return outline(record.payload, [_LAST_STEP_OF_A_PATH.sub("", path) for path in paths])
+
+
+def _input_lines(data: Any, record: Record) -> list[Line]:
+    """Lines that hold the value which a finding expected are marked."""
+    expected = [f.expected for f in record.findings if f.expected.startswith('"')]
+    return [Line(line.text, line.text.endswith(tuple(expected))) for line in outline(data)]
+
+
+def _periods(edges: dict[str, EdgeStats]) -> dict[str, list[dict[str, Any]]]:
+    """Every edge's hours, merged into the same few periods."""
+    hours = [hour for stats in edges.values() for hour in stats.hours]
+    if not hours:
+        return {}
+    first, last = min(hours).astimezone(datetime.UTC), max(hours)
+    width = -(-((last - first) // _HOUR + 1) // _MOST_PERIODS) * _HOUR
+    periods = {}
+    for name, stats in edges.items():
+        merged: dict[int, Tally] = defaultdict(Tally)
+        for hour, tally in stats.hours.items():
+            merged[(hour - first) // width].merge(tally)
+        periods[name] = [
+            _period(first + index * width, width, merged[index])
+            for index in range((last - first) // width + 1)
+        ]
+    return periods
+
+
+def _period(start: datetime.datetime, width: datetime.timedelta, tally: Tally) -> dict[str, Any]:
+    return {
+        "start": start,
+        "end": start + width,
+        "tally": tally,
+        # A halt for want of a grade is both halted and unchecked, so those two never stack.
+        "rejected": tally.halted + tally.would_have_halted,
+        "stopped": max(tally.halted + tally.would_have_halted, tally.unchecked),
+        "p50": tally.latency(0.5),
+        "p95": tally.latency(0.95),
+    }

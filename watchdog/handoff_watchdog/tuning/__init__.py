@@ -1,0 +1,1 @@
+"""Work on recorded handoffs and files of cases: evaluate, learn, calibrate, replay."""
