@@ -11,7 +11,9 @@ CHECKS = all_checks()
 
 
 def _evidence(survey: Survey) -> list[Evidence]:
-    return [evidence for check in CHECKS for evidence in check.evidence(survey)]
+    return [
+        e for check in CHECKS if survey.handoff.kind in check.kinds for e in check.evidence(survey)
+    ]
 
 
 def examine(handoff: Handoff) -> Handoff:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from handoff_watchdog.checks.survey import Survey
-from handoff_watchdog.core.handoff import Evidence, Handoff
+from handoff_watchdog.core.handoff import Evidence, Handoff, Kind
 
 Finder = Callable[[Survey], Iterable[Evidence]]
 
@@ -29,6 +29,7 @@ class Check:
     """Of the finding on its example."""
     find: Finder
     example: Example
+    kinds: tuple[Kind, ...]
 
     @property
     def summary(self) -> str:
@@ -46,12 +47,18 @@ REGISTRY: dict[str, Check] = {}
 
 
 def check(
-    id: str, *, code: str, fires: Any, quiet: Any, **given: Any
+    id: str,
+    *,
+    code: str,
+    fires: Any,
+    quiet: Any,
+    kinds: tuple[Kind, ...] = ("result",),
+    **given: Any,
 ) -> Callable[[Finder], Finder]:
-    """Register a check. `given` are the other fields of its examples' `Handoff`."""
+    """Register a check for some `kinds`. `given` are the other fields of its examples' `Handoff`."""
 
     def register(find: Finder) -> Finder:
-        REGISTRY[id] = Check(id, code, find, Example(fires, quiet, given))
+        REGISTRY[id] = Check(id, code, find, Example(fires, quiet, given), kinds)
         return find
 
     return register

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from handoff_watchdog.core.errors import WatchdogUsageError, first_problem
+from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.paths import parse_pattern
 from handoff_watchdog.core.silencing import parse_silence
 from handoff_watchdog.core.verdict import Mode
@@ -80,6 +81,7 @@ class EdgeSettings(BaseModel):
     redact: Annotated[tuple[Annotated[str, AfterValidator(_path)], ...], _Many] | None = None
     ignore: Annotated[tuple[Annotated[str, AfterValidator(_silence)], ...], _Many] | None = None
     expect: Annotated[tuple[str, ...], _Many] | None = None
+    kind: Kind | None = None
 
 
 class SettingsFile(BaseModel):
@@ -121,6 +123,7 @@ class Policy:
     redact: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     expect: tuple[str, ...] = ()
+    kind: Kind | None = None
     origins: Mapping[str, str] = field(default_factory=dict)
 
 

@@ -1,7 +1,7 @@
 """A handoff as checks and graders see it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -25,13 +25,16 @@ FAULTS = {
     "grader_directed": "it tries to tell the checker what to decide",
 }
 
-Weight = Literal["proof", "sign", "context"]
+Kind = Literal["result", "content", "call", "reply"]
+Weight = Literal["proof", "sign", "warning", "context"]
 Role = Literal["", "steering", "closest source", "wording", "absence", "alias"]
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """What a check noticed. A proof rejects; signs and context inform the grader.
+
+    A warning is only reported, whatever the floor.
 
     Values from the handoff go in `expected` and `seen` only, where redaction finds them.
     """
@@ -48,6 +51,8 @@ class Evidence:
     """The id of the built-in check that noticed it."""
     role: Role = ""
     """Set on the few kinds of evidence that the digest treats apart."""
+    chance: float = 0.0
+    """Set by a check that weighs its own sign: the probability that the handoff is bad."""
 
 
 def proof_if(certain: object) -> Weight:
@@ -71,6 +76,17 @@ class Handoff:
     """Kinds of fault that the edge has silenced."""
     deadline: float = math.inf
     """When the gate stops waiting for a grade, by `time.monotonic()`."""
+    kind: Kind = "result"
+    is_kind_stated: bool = False
+    """Whether the user gave the kind. One that was inferred is trusted less."""
+    conversation: Sequence[Mapping[str, Any]] | None = None
+    """What came before a call or a reply, as chat-completions messages."""
+    is_conversation_whole: bool = True
+    """False where some of it may be unseen, so that a missing origin proves nothing."""
+    parameters: Mapping[str, Any] | None = None
+    """The JSON Schema of a call's arguments."""
+    wants_embedding: bool = False
+    """The edge adapts the built-in grader, which must then read even a clear case."""
 
     @property
     def described(self) -> str:

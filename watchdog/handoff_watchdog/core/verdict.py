@@ -1,6 +1,6 @@
 """What the gate says about a handoff."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 Outcome = Literal["pass", "reject", "unchecked"]
@@ -32,6 +32,7 @@ class Verdict:
 
     `confidence` is the probability that the handoff is sound: 0 when a check failed or nothing
     could be checked. `graded_in_part` means that the grader could not read all of it.
+    `warnings` are doubts too weak to halt on.
     """
 
     outcome: Outcome
@@ -44,6 +45,7 @@ class Verdict:
     mode: Mode = "enforce"
     duration_ms: float = 0.0
     run_id: str | None = None
+    warnings: tuple[Finding, ...] = ()
 
     def __str__(self) -> str:
         return self.reason
@@ -51,3 +53,14 @@ class Verdict:
     @property
     def is_plausible(self) -> bool:
         return self.outcome == "pass"
+
+
+def _restore(verdict: Verdict, state: list[object]) -> None:
+    """A pickle from an earlier release lacks the later fields."""
+    for position, field in enumerate(fields(Verdict)):
+        value = state[position] if position < len(state) else field.default
+        object.__setattr__(verdict, field.name, value)
+
+
+# Set here, since `dataclass` replaces a method of this name on early versions of Python 3.11.
+Verdict.__setstate__ = _restore  # type: ignore[attr-defined]

@@ -7,6 +7,7 @@ from handoff_watchdog.checks.custom import CheckFunction, CustomCheck
 from handoff_watchdog.checks.declared import Declaration
 from handoff_watchdog.config.settings import EdgeSettings, Recording, edge_settings
 from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.verdict import Mode
 from handoff_watchdog.gate.schema import Schema, declared_schema
 
@@ -25,6 +26,7 @@ class SettingOptions(TypedDict, total=False):
     redact: str | Sequence[str] | None
     ignore: str | Sequence[str] | None
     expect: str | Sequence[str] | None
+    kind: Kind | None
 
 
 class EdgeOptions(SettingOptions, total=False):

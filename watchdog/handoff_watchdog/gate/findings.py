@@ -1,19 +1,24 @@
 """Word evidence for people, with nothing in it that must stay private."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import WatchdogUsageError
-from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import format_path
-from handoff_watchdog.core.text import clip
+from handoff_watchdog.core.text import clip, shown
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.graders.protocol import Grade, GraderError
 from handoff_watchdog.payload.plain import REDACTED
 from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.payload.view import View
 
 IMPLAUSIBLE = "implausible"
 MOST_FINDINGS = 20
 _IN_A_REASON = 3
+_WARNED_UNDER = 0.8
+_MISMATCHES = ("wrong_entity", "ignored_constraint")
 _LONGEST_VALUE = 160
 # Redaction reads this much of each end of a value, far more than a finding goes on to show.
 _SCANNED = 30_000
@@ -33,19 +38,38 @@ def finding(evidence: Evidence, redactor: Redactor) -> Finding:
     )
 
 
-def doubt(grade: Grade, floor: float, evidence: Sequence[Evidence]) -> Evidence:
-    """The grader's rejection, pointed at the sign that best explains it."""
-    signs = [item for item in evidence if item.weight == "sign"]
-    fitting = [sign for sign in signs if sign.code == grade.fault]
-    if grade.fault in ("wrong_entity", "ignored_constraint"):
-        fitting += [sign for sign in signs if sign.code in ("wrong_entity", "ignored_constraint")]
-    reason = grade.reason or "the grader doubts it"
-    score = f"confidence {grade.confidence:.2f}" + ("" if grade.rejects else f", floor {floor:g}")
-    if not fitting:
-        return Evidence(IMPLAUSIBLE, (), f"{reason} [{score}]", "", "")
-    sign = fitting[0]
-    message = f"{sign.message}; {reason} [{score}]"
-    return Evidence(IMPLAUSIBLE, sign.path, message, sign.expected, sign.seen)
+def doubts(grade: Grade, handoff: Handoff, policy: Policy) -> list[Evidence]:
+    """The grader's doubt, pointed at the signs that best explain it."""
+    score = f"confidence {grade.confidence:.2f}"
+    score += "" if grade.rejects else f", floor {policy.floor:g}"
+    fitting = [e for e in handoff.evidence if e.weight == "sign" and e.code == grade.fault]
+    fitting.sort(key=lambda sign: (-sign.chance, sign.is_faint))
+    if fitting and 1 - fitting[0].chance <= grade.confidence < 1:
+        first, *rest = fitting[:_IN_A_REASON]
+        also = [sign for sign in rest if 1 - sign.chance < policy.floor]
+        return [replace(first, message=f"{first.message} [{score}]"), *also]
+    if grade.fault in _MISMATCHES:
+        fitting += [e for e in handoff.evidence if e.weight == "sign" and e.code in _MISMATCHES]
+    reason = f"{grade.reason or 'the grader doubts it'} [{score}]"
+    evidence = Evidence(IMPLAUSIBLE, (), reason, "", "")
+    for sign in fitting[:1]:
+        message = f"{sign.message}; {reason}"
+        evidence = Evidence(IMPLAUSIBLE, sign.path, message, sign.expected, sign.seen)
+    if evidence.seen or policy.redact:
+        return [evidence]
+    # With no sign to point at, a short payload speaks for itself.
+    content = View(handoff.payload).content
+    place = (content[0].paths[0], content[0].values[0]) if len(content) == 1 else None
+    path, value = place or ((), handoff.payload)
+    return [replace(evidence, path=path, expected="a plausible result", seen=shown(value))]
+
+
+def weak_doubts(grade: Grade | None, handoff: Handoff, policy: Policy) -> list[Evidence]:
+    """What a handoff that passes is warned of. With no grader to weigh them, every clear sign."""
+    found = [item for item in handoff.evidence if item.weight == "warning"]
+    if grade is None:
+        return found + [e for e in handoff.evidence if e.weight == "sign" and not e.is_faint]
+    return found + (doubts(grade, handoff, policy) if grade.confidence < _WARNED_UNDER else [])
 
 
 def failure(culprit: str, error: Exception) -> str:

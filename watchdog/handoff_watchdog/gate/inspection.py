@@ -135,6 +135,9 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
         task=terms.run.task if terms.run else "",
         expect=terms.policy.expect,
         descriptions=schema.descriptions if schema else {},
+        kind=terms.policy.kind or offer.kind,
+        is_kind_stated=terms.policy.kind is not None,
+        wants_embedding=bool(terms.profile and terms.profile.adapter),
     )
     if offer.waiver:
         found.waiver = offer.waiver

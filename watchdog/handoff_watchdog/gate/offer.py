@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.schema import Schema
 from handoff_watchdog.payload.plain import Copier, LimitError
@@ -95,6 +96,8 @@ class Offer:
     """What the built-in checks, the grader and the log read, if that is not the whole payload."""
     waiver: str = ""
     """Why the built-in checks, the run and the grader have nothing to judge."""
+    kind: Kind = "result"
+    """What it seems to be, where no setting says."""
 
     @property
     def stated_purpose(self) -> str:

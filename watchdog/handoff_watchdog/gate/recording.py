@@ -37,6 +37,7 @@ def _record(ruling: Ruling) -> Record:
         floor=policy.floor,
         reason=verdict.reason,
         findings=verdict.findings,
+        warnings=verdict.warnings,
         rejected_by=ruling.rejected_by,
         in_code=found.offer.edge.settings.model_dump(exclude_none=True) or None,
         grader=grading.grader,
@@ -47,6 +48,7 @@ def _record(ruling: Ruling) -> Record:
     if recording == "none":
         # A message may quote the payload too, if a user's check or a grader wrote it.
         record.findings = tuple(Finding(f.code, f.path, "") for f in verdict.findings)
+        record.warnings = tuple(Finding(f.code, f.path, "") for f in verdict.warnings)
         record.reason = reason_from(record.findings) or verdict.reason.partition(":")[0]
     elif is_routine or found.terms.run or verdict.outcome != "pass":
         clean = found.redactor

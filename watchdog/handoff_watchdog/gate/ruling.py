@@ -2,20 +2,17 @@
 
 import os
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
-from handoff_watchdog.core.handoff import Evidence, Handoff
-from handoff_watchdog.core.text import clip, shown
+from handoff_watchdog.core.text import clip
 from handoff_watchdog.core.verdict import Finding, Outcome, Verdict
-from handoff_watchdog.gate.findings import MOST_FINDINGS, doubt, finding, reason_from
+from handoff_watchdog.gate.findings import MOST_FINDINGS, doubts, finding, reason_from, weak_doubts
 from handoff_watchdog.gate.grading import NOT_GRADED, Grading
 from handoff_watchdog.gate.inspection import Inspection
-from handoff_watchdog.graders.protocol import Grade
 from handoff_watchdog.log.record import Stage
-from handoff_watchdog.payload.view import View
 
 
 @dataclass(slots=True)
@@ -55,11 +52,12 @@ def decide(found: Inspection, grading: Grading) -> Ruling:
     elif grade and found.handoff:
         confidence, reason = grade.confidence, f"passed with confidence {grade.confidence:.2f}"
         if grade.rejects or confidence < policy.floor:
-            outcome, proofs = "reject", [_doubt(grade, found.handoff, policy)]
+            outcome, proofs = "reject", doubts(grade, found.handoff, policy)
     findings: tuple[Finding, ...] = ()
     if proofs:
         findings = tuple(finding(proof, found.redactor) for proof in proofs[:MOST_FINDINGS])
         reason = reason_from(findings)
+    weak = weak_doubts(grade, found.handoff, policy) if outcome == "pass" and found.handoff else []
     in_part = bool(grade and grade.in_part)
     verdict = Verdict(
         outcome,
@@ -72,6 +70,7 @@ def decide(found: Inspection, grading: Grading) -> Ruling:
         policy.mode,
         (time.perf_counter() - terms.started) * 1000,
         terms.run.id if terms.run else None,
+        tuple(finding(item, found.redactor) for item in weak[:MOST_FINDINGS]),
     )
     return Ruling(verdict, _halts(outcome, policy), found, grading)
 
@@ -90,14 +89,3 @@ def _halts(outcome: Outcome, policy: Policy) -> bool:
     if outcome == "pass" or policy.mode != "enforce":
         return False
     return outcome == "reject" or policy.on_unchecked == "block"
-
-
-def _doubt(grade: Grade, handoff: Handoff, policy: Policy) -> Evidence:
-    evidence = doubt(grade, policy.floor, handoff.evidence)
-    if evidence.seen or policy.redact:
-        return evidence
-    # With no sign to point at, a short payload speaks for itself.
-    content = View(handoff.payload).content
-    place = (content[0].paths[0], content[0].values[0]) if len(content) == 1 else None
-    path, value = place or ((), handoff.payload)
-    return replace(evidence, path=path, expected="a plausible result", seen=shown(value))

@@ -132,7 +132,11 @@ def _is_readable(evidence: Evidence) -> bool:
 
 def render(handoff: Handoff) -> Digest:
     writer = _Writer()
-    evidence = [item for item in handoff.evidence if _is_readable(item)]
+    evidence = [
+        item
+        for item in handoff.evidence
+        if _is_readable(item) and not item.chance and item.weight != "warning"
+    ]
     source = next((item for item in evidence if item.role == "closest source"), None)
     order = steering_in(handoff.evidence)
     payload = View(without_steering(handoff.payload, order.path)).root if order else handoff.payload

@@ -10,6 +10,7 @@ from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.head import METADATA_KEY, Head, Vector
 from handoff_watchdog.graders.protocol import Grade, GraderError
+from handoff_watchdog.graders.stages import needs_the_encoder, with_weighed_signs
 from handoff_watchdog.graders.workers import usable_cores
 
 if TYPE_CHECKING:
@@ -52,10 +53,12 @@ class EncoderGrader:
         return self._head
 
     def grade(self, handoff: Handoff) -> Grade:
+        if not needs_the_encoder(handoff):
+            return with_weighed_signs(Grade(1.0), handoff)
         digest = render(handoff)
         embedding, was_cut = self.embed(digest.text)
         in_part = digest.is_partial or was_cut or bool(handoff.expect)
-        return self.head.grade(embedding, handoff, in_part)
+        return with_weighed_signs(self.head.grade(embedding, handoff, in_part), handoff)
 
     def embed(self, text: str) -> tuple[Vector, bool]:
         """The text's embedding, and whether the text had to be cut to fit."""

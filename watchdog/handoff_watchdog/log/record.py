@@ -43,6 +43,7 @@ class Record(BaseModel):
     floor: float
     reason: str
     findings: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = Field(default=(), description="Doubts too weak to halt on.")
     rejected_by: Stage | None = None
     in_code: dict[str, Any] | None = Field(
         default=None, description="The settings that the edge's code gave."
@@ -71,6 +72,7 @@ class Record(BaseModel):
         # Pydantic's own serialiser refuses lone surrogates and deep nesting.
         fields = {**vars(self), "time": self.time.isoformat(timespec="microseconds")}
         fields["findings"] = _as_json(self.findings)
+        fields["warnings"] = _as_json(self.warnings) or None
         fields["run"] = self.run and {**vars(self.run), "findings": _as_json(self.run.findings)}
         is_data = ("request", "payload") if self.kept else ()
         return {

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from handoff_watchdog.core.errors import WatchdogUsageError, first_problem
 from handoff_watchdog.core.files import json_lines
+from handoff_watchdog.core.handoff import Kind
 
 
 class Case(BaseModel):
@@ -22,6 +23,9 @@ class Case(BaseModel):
     ok: bool | None = None
     fault: str | None = None
     source: str | None = None
+    kind: Kind | None = None
+    conversation: list[dict[str, Any]] | None = None
+    json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
 
 
 def read_cases(path: Path) -> Iterator[Case]:
