@@ -6,11 +6,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.verdict import Finding, Mode, Outcome
 
 LOG_VERSION = 1
 
 Stage = Literal["schema", "own checks", "checks", "profile", "run", "grader"]
+Answer = Literal["approved", "refused", "unanswered"]
 
 
 class RunPlace(BaseModel):
@@ -36,6 +38,7 @@ class Record(BaseModel):
     id: str
     time: datetime.datetime
     edge: str
+    kind: Kind | None = Field(default=None, description="Absent for a result.")
     outcome: Outcome
     mode: Mode
     halted: bool
@@ -45,6 +48,9 @@ class Record(BaseModel):
     findings: tuple[Finding, ...] = ()
     warnings: tuple[Finding, ...] = Field(default=(), description="Doubts too weak to halt on.")
     rejected_by: Stage | None = None
+    review: Answer | None = Field(
+        default=None, description="What `review=` said. Unanswered: it raised, or paused the run."
+    )
     in_code: dict[str, Any] | None = Field(
         default=None, description="The settings that the edge's code gave."
     )
@@ -63,9 +69,21 @@ class Record(BaseModel):
     request: Any = None
     payload: Any = None
     sources: Any = None
+    conversation: list[dict[str, Any]] | None = None
+    is_conversation_whole: bool | None = Field(
+        default=None, description="False where some of it went unseen, or was not kept."
+    )
+    parameters: dict[str, Any] | None = Field(
+        default=None, description="The JSON Schema of a call's arguments."
+    )
+    missed: int | None = Field(
+        default=None, description="Lines that this line's sink missed since the last it was given."
+    )
 
     def without_data(self) -> "Record":
-        blank = dict.fromkeys(("kept", "request", "payload", "sources"))
+        blank = dict.fromkeys(
+            ("kept", "request", "payload", "sources", "conversation", "parameters")
+        )
         return self.model_copy(update=blank)
 
     def as_json(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import datetime
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -21,6 +22,9 @@ class LogSettings(BaseModel):
     keep_days: float = Field(default=30, gt=0)
     max_megabytes: float = Field(default=1000, gt=0)
     file_megabytes: float = Field(default=50, gt=0)
+    forward: Literal["structlog", "logging"] | None = Field(
+        default=None, description="Send every line through the host's logging too."
+    )
 
 
 def append(path: Path, line: bytes) -> int:
@@ -58,12 +62,13 @@ class LogWriter:
         self._has_warned = False
 
     def write(self, record: Record, settings: LogSettings) -> None:
+        self.write_line(json_line(record.as_json()), settings)
+
+    def write_line(self, line: bytes, settings: LogSettings) -> None:
         """A disk that fails never changes a verdict."""
         try:
             day, part = self._place()
-            size = append(
-                self.folder / f"handoffs-{day}-{part:05}.jsonl", json_line(record.as_json())
-            )
+            size = append(self._file(day, part), line)
             if size >= min(settings.file_megabytes, settings.max_megabytes / 4) * _MEGABYTE:
                 self._current = day, max(part + 1, self._last_part(day))
             if not size:
@@ -73,10 +78,15 @@ class LogWriter:
                 self._has_warned = True
                 warn(f"Decisions are not being logged to {self.folder}: {error.strerror or error}")
 
+    def _file(self, day: str, part: int) -> Path:
+        return self.folder / f"handoffs-{day}-{part:05}.jsonl"
+
     def _place(self) -> tuple[str, int]:
+        """The newest file, though another writer began it: retention goes by the files' order."""
         today = f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d}"
-        if self._current[0] != today:
-            self._current = today, self._last_part(today)
+        day, part = self._current
+        if day != today or self._file(day, part + 1).exists() or not self._file(day, part).exists():
+            self._current = today, max(part if day == today else 0, self._last_part(today))
         return self._current
 
     def _last_part(self, day: str) -> int:
