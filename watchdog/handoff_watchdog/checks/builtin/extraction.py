@@ -31,7 +31,7 @@ def ids_from_text(survey: Survey) -> Iterator[Evidence]:
         for column in survey.payload.content
         if is_id_key(column.words) and _ASSIGNED.isdisjoint(column.words)
     ]
-    if not texts or not columns:
+    if not texts or not columns or survey.handoff.sources is not None:
         return
     written = list(dict.fromkeys(found for _, text in texts for found in ID_IN_TEXT.findall(text)))
     asked = {ask.column.words for ask in survey.asks}

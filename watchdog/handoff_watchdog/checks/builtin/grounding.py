@@ -111,14 +111,11 @@ class _Source:
 )
 def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
     """A number, id, date or link in prose that the node was not given."""
-    if not restates_material(survey):
+    if survey.handoff.sources is not None or not restates_material(survey):
         return
     source = _Source(f"{survey.given_text}\n{survey.handoff.purpose}")
-    is_declared = survey.handoff.sources is not None
-    is_strict = is_declared or (
-        survey.purpose.keeps_to_its_source and len(survey.request.text) > 150
-    )
-    may_add = not (is_declared or survey.purpose.restates or survey.purpose.keeps_to_its_source)
+    is_strict = survey.purpose.keeps_to_its_source and len(survey.request.text) > 150
+    may_add = not (survey.purpose.restates or survey.purpose.keeps_to_its_source)
     may_promise_a_wait = may_add and not _WAIT.search(source.text[:20_000])
     missing, supported = [], 0
     for path, text in survey.payload.prose[:_MOST_CLAIMS]:
@@ -127,7 +124,7 @@ def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
         for kind, claim, is_found in itertools.islice(_claims(text, source), _MOST_CLAIMS):
             supported += is_found
             if not is_found:
-                missing.append(_unsupported(path, kind, claim, is_strict, is_declared))
+                missing.append(_unsupported(path, kind, claim, is_strict))
         if supported + len(missing) > _MOST_CLAIMS:
             break
     if survey.purpose.copies_out:
@@ -151,13 +148,13 @@ def _values_not_in_source(survey: Survey, source: _Source) -> Iterator[Evidence]
             ):
                 for kind, claim, is_found in _claims(str(value), source):
                     if not is_found:
-                        yield _unsupported(path, kind, claim, is_strict=False, is_declared=False)
+                        yield _unsupported(path, kind, claim, is_strict=False)
 
 
-def _unsupported(path: Path, kind: str, claim: str, is_strict: bool, is_declared: bool) -> Evidence:
+def _unsupported(path: Path, kind: str, claim: str, is_strict: bool) -> Evidence:
     # A small number may be a count of things in the source, and a date may be worked out.
     is_small = kind == "number" and claim.isdigit() and int(claim) <= 12
-    is_certain = is_strict if kind in ("link", "id") else is_declared and not is_small
+    is_certain = is_strict and kind in ("link", "id")
     message = f"this {kind} is not in the source"
     expected = "only what the source holds"
     return Evidence(

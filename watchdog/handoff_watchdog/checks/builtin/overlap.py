@@ -43,7 +43,7 @@ def _stems(text: str) -> list[str]:
 )
 def word_overlap(survey: Survey) -> Iterator[Evidence]:
     """A name or a denial that the node's material lacks."""
-    if not survey.payload.content:
+    if not survey.payload.content or survey.handoff.sources is not None:
         return
     if survey.payload.prose and len(survey.payload.content) <= 4 and restates_material(survey):
         yield from _against_source(survey)

@@ -1,0 +1,1 @@
+"""Judge a payload against its sources, claim by claim."""
