@@ -8,19 +8,28 @@ import math
 import pathlib
 import uuid
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from pydantic import AnyUrl, BaseModel, RootModel, Secret, SecretBytes, SecretStr
 
-MAX_DEPTH = 100
-MAX_VALUES = 1_000_000
-MAX_CHARACTERS = 20_000_000
+from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.paths import Path, children
+from handoff_watchdog.core.text import shown
+from handoff_watchdog.payload.foreign import Failure, is_mapped, json_in, mapped_fields, reader_of
+from handoff_watchdog.payload.json_text import values_inside
+from handoff_watchdog.payload.limits import (
+    MAX_DEPTH,
+    REDACTED,
+    UNREAD,
+    LimitError,
+    limit_characters,
+    limit_values,
+)
 
-REDACTED = "[redacted]"
-UNREAD = "[unread]"
+__all__ = ["MAX_DEPTH", "REDACTED", "UNREAD", "Copier", "LimitError", "leaves"]
 
 _NOT_DATA = object()
 _WRITTEN_AS_TEXT = (
@@ -34,15 +43,14 @@ _WRITTEN_AS_TEXT = (
 )
 
 
-class LimitError(Exception):
-    """A value is too large or too deep to check."""
-
-
 class Copier:
     """Makes plain copies, and remembers the secrets that it left out of them."""
 
     def __init__(self) -> None:
         self.secrets: set[str] = set()
+        self.has_skipped = False
+        """Whether a copy holds `UNREAD` in place of something."""
+        self._failures: dict[int, dict[str, Any]] = {}
         self._values = 0
         self._characters = 0
         self._open: set[int] = set()
@@ -53,26 +61,63 @@ class Copier:
         return None if plain is _NOT_DATA else plain
 
     def payload(self, value: Any) -> Any:
-        """An object that is not data shows its public attributes, if it has any."""
-        return self._copy(value, self._attributes)
+        """Responses, rows and frames are read. Any other object shows its public attributes."""
+        return self._copy(value, self._object)
 
-    def _attributes(self, value: Any) -> Any:
+    def failures(self, plain: Any, path: Path = ()) -> Iterator[Evidence]:
+        """The exceptions and failed responses in one of this copier's copies."""
+        if id(plain) in self._failures:
+            said = ": ".join(str(plain[key]) for key in ("error", "detail") if key in plain)
+            what = "a failed response" if "status_code" in plain else "an exception"
+            yield Evidence("error_in_success", path, f"is {what}", "a result", shown(said))
+        elif self._failures:
+            for step, child in children(plain):
+                yield from self.failures(child, (*path, step))
+
+    def _object(self, value: Any) -> Any:
+        if reader_of(value) or is_mapped(value) or isinstance(value, Iterator):
+            return self._known_object(value, self._object)
         attributes = getattr(value, "__dict__", {}).items()
         public = {name: child for name, child in attributes if not name.startswith("_")}
-        return self.request(public) or UNREAD
+        # Only one level is opened, or a client would lead to everything that it can reach.
+        return self._copy(public, self._attribute) if public else self._skip()
+
+    def _attribute(self, value: Any) -> Any:
+        return self._known_object(value, self._attribute)
+
+    def _known_object(self, value: Any, opaque: Callable[[Any], Any]) -> Any:
+        reader = mapped_fields if is_mapped(value) else reader_of(value)
+        if reader is None or id(value) in self._open:
+            return self._skip()
+        read = reader(value)
+        self._open.add(id(value))
+        try:
+            plain = self._copy(read.record if isinstance(read, Failure) else read, opaque)
+        finally:
+            self._open.discard(id(value))
+        if isinstance(read, Failure):
+            self._failures[id(plain)] = plain
+        return plain
+
+    def _skip(self) -> str:
+        self.has_skipped = True
+        return UNREAD
 
     def _copy(self, value: Any, opaque: Callable[[Any], Any]) -> Any:
         kind = type(value)
         if kind is str:
             self._characters += len(value)
-            if self._characters > MAX_CHARACTERS:
-                raise LimitError(f"more than {MAX_CHARACTERS:,} characters of text")
+            limit_characters(self._characters)
+            if value[:1] in "{[ \t\r\n`":
+                self.has_skipped |= value == UNREAD
+                # The checks open such text, so its values count too.
+                self._count(values_inside(value))
             return value
         if value is None or kind is bool:
             return value
         if kind is int:
             # Python refuses to print very long integers, and they overflow floats.
-            return value if value.bit_length() < 1000 else UNREAD
+            return value if value.bit_length() < 1000 else self._skip()
         if kind is float:
             return value if math.isfinite(value) else str(value).replace("nan", "NaN")
         if kind is not dict and kind is not list:
@@ -84,10 +129,10 @@ class Copier:
         if not isinstance(simpler, dict | list):
             return self._copy(simpler, opaque)
         if id(value) in self._open:
-            return UNREAD
+            return self._skip()
         if len(self._open) >= MAX_DEPTH:
             raise LimitError(f"more than {MAX_DEPTH} levels of nesting")
-        self._count(simpler)
+        self._count(len(simpler))
         self._open.add(id(value))
         try:
             if isinstance(simpler, list):
@@ -100,10 +145,9 @@ class Copier:
         finally:
             self._open.discard(id(value))
 
-    def _count(self, container: Collection[Any]) -> None:
-        self._values += len(container)
-        if self._values > MAX_VALUES:
-            raise LimitError(f"more than {MAX_VALUES:,} values")
+    def _count(self, values: int) -> None:
+        self._values += values
+        limit_values(self._values)
 
     def _simplify(self, value: Any) -> Any:
         """One step toward JSON: the result is built in, but its contents may not be."""
@@ -117,10 +161,15 @@ class Copier:
             return value.root
         if isinstance(value, BaseModel):
             hidden = {name for name, info in type(value).model_fields.items() if info.exclude}
-            return {name: child for name, child in value if name not in hidden}
+            fields = mapped_fields(value).items() if is_mapped(value) else value
+            return {name: child for name, child in fields if name not in hidden}
         if isinstance(value, enum.Enum):
             return value.value
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            if isinstance(value, BaseException):
+                return _NOT_DATA
+            if is_mapped(value):
+                return mapped_fields(value)
             return {f.name: getattr(value, f.name, None) for f in dataclasses.fields(value)}
         if isinstance(value, Mapping):
             return dict(value)
@@ -147,10 +196,9 @@ def _scalar(value: Any) -> Any:
     if isinstance(value, _WRITTEN_AS_TEXT):
         return str(value)
     if isinstance(value, bytes | bytearray):
-        return UNREAD if value else ""
+        return (json_in(value) or UNREAD) if value else ""
     if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
-        if value.size > MAX_VALUES:
-            raise LimitError(f"more than {MAX_VALUES:,} values")
+        limit_values(value.size)
         listed = value.tolist()
         return float(listed) if type(listed) is type(value) else listed
     return _NOT_DATA
