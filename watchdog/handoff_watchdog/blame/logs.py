@@ -1,29 +1,11 @@
 """Find runs in a log, without holding the log in memory."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import islice
-from pathlib import Path
 
 from handoff_watchdog.core.errors import WatchdogUsageError
-from handoff_watchdog.core.files import read_lines
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.log.record import Record
-
-
-def is_log(path: Path) -> bool:
-    """Whether it holds the gate's records, rather than a conversation."""
-    if path.is_dir():
-        return True
-    # The first line may have been cut by a kill.
-    for line in islice(filter(str.strip, read_lines(path)), 3):
-        try:
-            entry = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        return isinstance(entry, dict) and {"version", "edge", "outcome"} <= entry.keys()
-    return False
 
 
 def has_failed(record: Record) -> bool:

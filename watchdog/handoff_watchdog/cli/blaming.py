@@ -12,7 +12,6 @@ from rich.text import Text
 from handoff_watchdog.blame.attribution import METHODS, blame_records, blame_steps
 from handoff_watchdog.blame.logs import (
     has_failed,
-    is_log,
     latest_failed_run,
     records_by_run,
     run_named,
@@ -21,6 +20,7 @@ from handoff_watchdog.blame.result import Blame
 from handoff_watchdog.blame.timeline import timeline
 from handoff_watchdog.blame.transcripts import read_transcript
 from handoff_watchdog.cli.options import AsJson, open_log, places
+from handoff_watchdog.cli.piped import STANDARD_INPUT, rereadable
 from handoff_watchdog.cli.terminal import console, plain, print_json, say
 from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.core.errors import WatchdogUsageError
@@ -28,7 +28,7 @@ from handoff_watchdog.core.files import read_toml
 from handoff_watchdog.core.text import clip, counted
 from handoff_watchdog.graders.configured import build_grader
 from handoff_watchdog.graders.protocol import ChatModel, GraderError
-from handoff_watchdog.log.reader import LogReader
+from handoff_watchdog.log.reader import LogReader, is_log
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.watchdog import usual_place
 
@@ -46,7 +46,7 @@ def blame(
         list[str] | None,
         typer.Argument(
             metavar="[FILE|FOLDER|ID]...",
-            help="A conversation's file, or logs and perhaps a record's id. "
+            help="A conversation's file, or logs and perhaps a record's id. - is standard input. "
             "Default: the latest failed run in .watchdog",
             show_default=False,
         ),
@@ -63,8 +63,8 @@ def blame(
     as_json: AsJson = False,
 ) -> None:
     """Find the agent and the step that broke a run."""
-    ids = [t for t in targets or () if re.fullmatch(r"[\w-]+", t) and not Path(t).exists()]
-    paths = [Path(target) for target in targets or () if target not in ids]
+    ids = [t for t in targets or () if re.fullmatch(r"[\w-]+", t) and not _is_a_place(t)]
+    paths = rereadable(Path(target) for target in targets or () if target not in ids)
     if len(ids) + (run is not None) > 1:
         raise WatchdogUsageError(f"Name one run or one record. There is no file {ids[0]!r}.")
     aliases = _aliases(alias or [])
@@ -93,6 +93,10 @@ def blame(
         print_json(result.as_json())
     else:
         _print_blame(result, whole)
+
+
+def _is_a_place(word: str) -> bool:
+    return Path(word) == STANDARD_INPUT or Path(word).exists()
 
 
 def _aliases(pairs: list[str]) -> dict[str, str]:
@@ -127,7 +131,6 @@ def _records(
         run_id = named
     else:
         run_id = latest_failed_run(reader)
-    reader.skipped = 0
     return records_by_run(reader.records(), [run_id])[run_id], failure
 
 

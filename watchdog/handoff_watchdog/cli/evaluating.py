@@ -5,14 +5,13 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, is_edge
+from handoff_watchdog.cli.options import AsJson, EdgeFilter, is_edge, samples_in
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
 from handoff_watchdog.tuning.by_check import ByCheck
 from handoff_watchdog.tuning.evaluation import Evaluation, Rate
 from handoff_watchdog.tuning.rehearsal import Rehearsal
-from handoff_watchdog.tuning.samples import read_samples
 from handoff_watchdog.watchdog import Watchdog
 
 _MOST_EDGES_SHOWN = 40
@@ -43,7 +42,7 @@ def evaluate(
     """Score labelled cases under the settings and profiles in this folder."""
     samples = [
         sample
-        for sample in read_samples(files)
+        for sample in samples_in(files)
         if is_edge(sample.case.edge, edge) and source in (None, sample.case.source)
     ]
     labelled = [sample for sample in samples if sample.case.ok is not None and sample.has_data]

@@ -9,15 +9,22 @@ from typing import Annotated
 import typer
 
 from handoff_watchdog.cli.options import EdgeFilter, is_edge, open_log, places
+from handoff_watchdog.cli.piped import STANDARD_INPUT, is_piped
 from handoff_watchdog.cli.reading import print_record
 from handoff_watchdog.cli.terminal import console, say
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
-from handoff_watchdog.log.labels import save_label
+from handoff_watchdog.log.labels import LABELS_FILE, save_label
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.log.record import Record
+from handoff_watchdog.watchdog import usual_place
 
 _MOST_TO_REVIEW = 200
+_ANSWERS = {
+    "approved": "A reviewer approved it. It is good only if the finding was wrong, and not if "
+    "this was an exception.",
+    "refused": "A reviewer refused it, so it is likely bad.",
+}
 
 
 def label(
@@ -31,9 +38,10 @@ def label(
     edge: EdgeFilter = None,
 ) -> None:
     """Mark records good or bad, for `learn`, `calibrate` and `eval`."""
-    first = places(log)[0]
-    folder = first if first.is_dir() else first.parent
-    with open_log([*places(log), *folder.glob("labels.jsonl")]) as reader:
+    if not words and log and STANDARD_INPUT in log:
+        raise WatchdogUsageError("A review by keyboard needs standard input. Name the log's file.")
+    folder = _folder_for_labels(log[0]) if log else places(None)[0]
+    with open_log([*places(log), *folder.glob(LABELS_FILE)]) as reader:
         if not words:
             _review(reader, folder, edge)
             return
@@ -50,15 +58,21 @@ def label(
             say(f"Labelled {record.id} {judgement}.{note}")
 
 
+def _folder_for_labels(log: Path) -> Path:
+    if is_piped(log):
+        return usual_place("LOG_DIR")
+    return log if log.is_dir() else log.parent
+
+
 def most_informative(records: Iterable[Record]) -> list[Record]:
-    """One of each kind of rejection first, and then those closest to their floor."""
+    """One of each kind of rejection, then those reviewed, then those closest to their floor."""
     seen: dict[tuple[str, ...], int] = {}
 
-    def rank(record: Record) -> tuple[bool, float]:
+    def rank(record: Record) -> tuple[bool, bool, float]:
         kind = (record.edge, *(f"{f.code}{f.path.split('[')[0]}" for f in record.findings[:1]))
         seen[kind] = seen.get(kind, 0) + 1
         distance = abs(record.confidence - record.floor) if record.grader else 0.3
-        return not (record.findings and seen[kind] == 1), distance
+        return not (record.findings and seen[kind] == 1), record.review not in _ANSWERS, distance
 
     return heapq.nsmallest(_MOST_TO_REVIEW, records, key=rank)
 
@@ -74,6 +88,8 @@ def _review(reader: LogReader, folder: Path, edge: str | None) -> None:
         console.rule(f"{position + 1} of {len(queue)}")
         print_record(queue[position])
         say()
+        if answer := _ANSWERS.get(queue[position].review or ""):
+            say(answer, "yellow")
         say("Is this payload (g)ood or (b)ad?  (s)kip  (p)revious  (q)uit", "bold")
         key = _read_key()
         if key == "q":

@@ -10,22 +10,28 @@ from typing import Annotated
 
 import typer
 
+from handoff_watchdog.cli.piped import rereadable
 from handoff_watchdog.cli.terminal import errors, plain
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
-from handoff_watchdog.log.reader import LogReader
+from handoff_watchdog.log.reader import LogReader, is_log
 from handoff_watchdog.log.record import Record
+from handoff_watchdog.tuning.samples import Sample, samples_of_cases, samples_of_log
 from handoff_watchdog.watchdog import usual_place
 
 Logs = Annotated[
     list[Path] | None,
     typer.Argument(
-        help="Log files or folders, plain or gzip. Default: .watchdog", show_default=False
+        help="Log files or folders, plain or gzip, or - for standard input. Default: .watchdog",
+        show_default=False,
     ),
 ]
 LogsOrCases = Annotated[
     list[Path] | None,
-    typer.Argument(help="Files of cases, or logs. Default: .watchdog", show_default=False),
+    typer.Argument(
+        help="Files of cases, or logs, or - for standard input. Default: .watchdog",
+        show_default=False,
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 EdgeFilter = Annotated[str | None, typer.Option("--edge", help="An edge's name, or a glob.")]
@@ -39,21 +45,35 @@ def places(given: list[Path] | None) -> list[Path]:
     if not given and not usual_place("LOG_DIR").exists():
         raise WatchdogUsageError(
             f"There is no log at {usual_place('LOG_DIR')}. Run this in the folder where your "
-            "pipeline runs, or name the log's folder."
+            "pipeline runs, or name the log's folder, or - for standard input."
         )
-    return given or [usual_place("LOG_DIR")]
+    return rereadable(given or ()) or [usual_place("LOG_DIR")]
 
 
 @contextmanager
 def open_log(given: list[Path] | None) -> Iterator[LogReader]:
     """No log at all in the usual place is just an empty one."""
     usual = usual_place("LOG_DIR")
-    reader = LogReader(given or ([usual] if usual.exists() else []))
+    reader = LogReader(rereadable(given or ()) or ([usual] if usual.exists() else []), [usual])
     yield reader
     if not reader.places:
         errors.print(plain(f"Nothing has been logged in {usual} yet."))
+    elif given and not reader.has_records:
+        errors.print(plain("No line there holds a record of a handoff.", "yellow"))
     if reader.skipped:
         errors.print(plain(f"Skipped {counted(reader.skipped, 'unreadable line')}.", "yellow"))
+
+
+def samples_in(given: list[Path] | None) -> Iterator[Sample]:
+    logs = []
+    for place in places(given):
+        if is_log(place):
+            logs.append(place)
+        else:
+            yield from samples_of_cases(place)
+    if logs:
+        with open_log(logs) as reader:
+            yield from samples_of_log(reader)
 
 
 def is_edge(name: str, wanted: str | None) -> bool:

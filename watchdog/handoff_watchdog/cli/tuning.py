@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, LogsOrCases, is_edge, places
+from handoff_watchdog.cli.options import AsJson, EdgeFilter, LogsOrCases, is_edge, samples_in
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import clip, counted
 from handoff_watchdog.tuning.calibration import Advice, advise, gather, write_floors
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.replay import Change, replayed
-from handoff_watchdog.tuning.samples import Sample, read_samples
+from handoff_watchdog.tuning.samples import Sample
 from handoff_watchdog.tuning.teaching import Lesson, Teacher, by_edge
 from handoff_watchdog.watchdog import Watchdog, usual_place
 
@@ -23,7 +23,7 @@ _CHANGES_SHOWN = 10
 
 def _samples(paths: list[Path] | None, edge: str | None) -> Iterator[Sample]:
     found = False
-    for sample in read_samples(places(paths)):
+    for sample in samples_in(paths):
         if is_edge(sample.case.edge, edge):
             found = True
             yield sample

@@ -1,72 +1,103 @@
-"""Stream records from many files and folders, in the order of their time."""
+"""Stream records from many files and folders, each once, in the order of their time."""
 
-import gzip
 import heapq
 import itertools
 import json
 import re
 import time
-import zlib
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
-from handoff_watchdog.core.files import unreadable
+from handoff_watchdog.log.envelopes import entries_in, may_hold_an_entry, rejoined
 from handoff_watchdog.log.labels import LABELS_FILE, Label
+from handoff_watchdog.log.lines import Lines
 from handoff_watchdog.log.record import LOG_VERSION, Record
+from handoff_watchdog.log.spool import Spool
 
 _POLL_SECONDS = 0.25
-_ROTATED = re.compile(r"handoffs-\d{4}-")
+_OWN_FILE = re.compile(r"handoffs-\d{4}-[\d-]+\.jsonl")
+_LOG_FILE = re.compile(r"\.(?:jsonl?|ndjson|log|txt|out)(?:[.-]\d[\d._T-]*)?(?:\.gz)?$")
+# Copies have one time, so they come close together. The gate's own files are only nearly in order.
+_REMEMBERED = 20_000
 
 
 class LogReader:
-    """`skipped` counts the lines that could not be read, such as one cut by a kill."""
+    """Reads the gate's own files, and any other log that its lines were sent to.
 
-    def __init__(self, places: Iterable[Path]) -> None:
+    `labels_in` are more folders whose labels apply, besides those of the places.
+    """
+
+    def __init__(self, places: Iterable[Path], labels_in: Iterable[Path] = ()) -> None:
         self.places = list(places)
-        self.skipped = 0
-        self._positions: dict[Path, int] = {}
+        self._label_folders = [*labels_in, *(p.parent for p in self.places if p.is_file())]
+        self._lines = Lines()
+        self._skipped = Counter[object]()
+        self._found_labels: dict[str, Label] = {}
+        self._recent: OrderedDict[object, None] = OrderedDict()
+        self.has_records = False
         for place in self.places:
             if not place.exists():
                 raise WatchdogUsageError(f"There is no log at {place}.")
+
+    @property
+    def skipped(self) -> int:
+        """The gate's lines that could not be read, such as one cut by a kill."""
+        return self._skipped.total()
 
     def files(self) -> list[Path]:
         found = {
             path.resolve()
             for place in self.places
-            for path in (place.rglob("*.jsonl*") if place.is_dir() else [place])
-            if path == place or path.name.endswith((".jsonl", ".jsonl.gz"))
+            for path in (place.rglob("*") if place.is_dir() else [place])
+            if path == place or (_LOG_FILE.search(path.name) and path.is_file())
         }
         return sorted(found)
 
     @cached_property
     def labels(self) -> dict[str, Label]:
-        files = (path for path in self.files() if path.name.startswith(LABELS_FILE))
-        labels = (label for path in files for label in self._parsed(path, Label))
-        return {label.record.id: label for label in labels}
+        _ = self._spool
+        files = dict.fromkeys(folder / LABELS_FILE for folder in self._label_folders)
+        beside = (entry for path in files if path.is_file() for entry in self._of(path.resolve()))
+        return {e.record.id: e for e in beside if isinstance(e, Label)} | self._found_labels
 
     def decisions(self) -> Iterator[Record]:
         return (record for record in self.records() if record.type == "decision")
 
     def records(self) -> Iterator[Record]:
         """Context lines too. Labelled records that retention has removed come first."""
-        records = self._new_records()
-        first = next(records, None)
-        labelled = sorted((label.record for label in self.labels.values()), key=lambda r: r.time)
-        for record in labelled:
-            if first is None or (record.time < first.time and record.id != first.id):
-                yield record.model_copy(update={"type": "decision"})
-        yield from itertools.chain([first] if first else [], records)
+        # One folder's files follow each other, so only one of them need be open at a time.
+        series: dict[Path, list[Path]] = defaultdict(list)
+        for path in filter(_is_own, self.files()):
+            series[path.parent].append(path)
+        streams = [iter(self._spool), *map(self._records_of, series.values())]
+        records = iter(heapq.merge(*streams, key=lambda record: record.time))
+        first = list(itertools.islice(records, 1))
+        labelled = sorted((x.record for x in self._found_labels.values()), key=lambda r: r.time)
+        expired = (
+            record.model_copy(update={"type": "decision"})
+            for record in labelled
+            if not first or record.time < first[0].time
+        )
+        self._recent = OrderedDict()
+        yield from self._once_each(itertools.chain(expired, first, records))
 
     def follow(self) -> Iterator[Record]:
         """Decisions that are written after those already read. Never ends."""
         while True:
-            yield from (
-                r for r in self._new_records(wait_for_line_ends=True) if r.type == "decision"
-            )
+            records = self._once_each(self._records_of(self.files(), only_new=True))
+            yield from (record for record in records if record.type == "decision")
             time.sleep(_POLL_SECONDS)
+
+    def arriving(self, lines: Iterable[str]) -> Iterator[Record]:
+        """Decisions from a stream that may never end, in its own order."""
+        entries = self._parsed(lines, Path("standard input"))
+        records = self._once_each(entry for entry in entries if isinstance(entry, Record))
+        return (record for record in records if record.type == "decision")
 
     def find(self, id_or_prefix: str) -> Record:
         found: dict[str, Record] = {}
@@ -79,50 +110,74 @@ class LogReader:
             raise WatchdogUsageError(f"No record has the id {id_or_prefix!r}.")
         return found.popitem()[1]
 
-    def _new_records(self, wait_for_line_ends: bool = False) -> Iterator[Record]:
-        # One writer's files follow each other, so only one of them need be open at a time.
-        series: dict[Path, list[Path]] = {}
-        for path in self.files():
-            if not path.name.startswith(LABELS_FILE):
-                series.setdefault(path.parent if _ROTATED.match(path.name) else path, []).append(
-                    path
-                )
-        streams = [
-            (r for path in paths for r in self._parsed(path, Record, wait_for_line_ends))
-            for paths in series.values()
-        ]
-        return iter(heapq.merge(*streams, key=lambda record: record.time))
+    @cached_property
+    def _spool(self) -> Spool:
+        """A collector's file holds many machines' lines, in any order."""
+        return Spool(self._records_of(path for path in self.files() if not _is_own(path)))
 
-    def _parsed(
-        self, path: Path, model: type[Record] | type[Label], wait_for_line_ends: bool = False
-    ) -> Iterator[Any]:
-        for line in self._lines(path, wait_for_line_ends):
-            data = None
-            try:
-                data = json.loads(line.decode("utf-8-sig"))
-                yield model.model_validate(data)
-            except (ValueError, RecursionError):
-                version = data.get("version") if isinstance(data, dict) else None
-                if isinstance(version, int) and version > LOG_VERSION:
-                    raise WatchdogUsageError(
-                        f"{path} has format version {version}. Upgrade handoff-watchdog to read it."
-                    ) from None
-                self.skipped += 1
+    def _once_each(self, records: Iterable[Record]) -> Iterator[Record]:
+        recent = self._recent
+        for record in records:
+            if (key := (record.id, record.type, record.time)) not in recent:
+                recent[key] = None
+                if len(recent) > _REMEMBERED:
+                    recent.popitem(last=False)
+                self.has_records = True
+                yield record
 
-    def _lines(self, path: Path, wait_for_line_ends: bool) -> Iterator[bytes]:
-        if wait_for_line_ends and path.suffix == ".gz" and path in self._positions:
-            return
-        try:
-            with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-                position = file.seek(self._positions.get(path, 0) if wait_for_line_ends else 0)
-                for line in file:
-                    is_whole = line.endswith(b"\n")
-                    if wait_for_line_ends and not is_whole:
-                        return
-                    self._positions[path] = position = position + len(line) * is_whole
-                    if line.strip():
-                        yield line
-        except FileNotFoundError:
-            return  # Retention removed it after it was listed.
-        except (OSError, EOFError, zlib.error) as error:
-            raise unreadable(path, error) from error
+    def _records_of(self, paths: Iterable[Path], only_new: bool = False) -> Iterator[Record]:
+        for path in paths:
+            for entry in self._of(path, only_new):
+                if isinstance(entry, Label):
+                    self._found_labels[entry.record.id] = entry
+                else:
+                    yield entry
+
+    def _of(self, path: Path, only_new: bool = False) -> Iterator[Record | Label]:
+        self._skipped[path] *= only_new
+        return self._parsed(self._lines.of(path, only_new), path)
+
+    def _parsed(self, lines: Iterable[str], path: Path) -> Iterator[Record | Label]:
+        is_unmixed = _is_own(path) or path.name.startswith(LABELS_FILE)
+        for line in filter(str.strip, lines if is_unmixed else rejoined(lines)):
+            entries = _whole(line) if is_unmixed else entries_in(line) or _of_a_later_format(line)
+            if not entries and (is_unmixed or (may_hold_an_entry(line) and "edge" in line)):
+                self._skipped[path] += 1
+            for data in entries:
+                try:
+                    yield (Label if data.get("type") == "label" else Record).model_validate(data)
+                except (ValueError, RecursionError):
+                    if isinstance(version := data.get("version"), int) and version > LOG_VERSION:
+                        raise WatchdogUsageError(
+                            f"{path} has format version {version}. "
+                            "Upgrade handoff-watchdog to read it."
+                        ) from None
+                    self._skipped[path] += 1
+
+
+def is_log(place: Path) -> bool:
+    """Whether it holds the gate's records, rather than cases or a conversation that quote one."""
+    if place.is_dir():
+        return True
+    for line in filter(entries_in, rejoined(Lines().of(place))):
+        keys = next(iter(_whole(line)), {}).keys()
+        if "outcome" in keys or not ({"edge", "payload"} <= keys or {"role", "content"} <= keys):
+            return True
+    return False
+
+
+def _is_own(path: Path) -> bool:
+    return _OWN_FILE.fullmatch(path.name) is not None
+
+
+def _of_a_later_format(line: str) -> list[dict[str, Any]]:
+    """An application's own lines may have a version too, but have other keys beside it."""
+    objects = _whole(line) if '"version"' in line else []
+    return [data for data in objects if data.keys() <= Record.model_fields.keys()]
+
+
+def _whole(line: str) -> list[dict[str, Any]]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(data := json.loads(line), dict):
+            return [data]
+    return []

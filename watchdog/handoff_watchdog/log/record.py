@@ -2,16 +2,16 @@
 
 import datetime
 import json
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.verdict import Finding, Mode, Outcome
 
 LOG_VERSION = 1
 
-Stage = Literal["schema", "own checks", "checks", "profile", "run", "grader"]
+Stage = Literal["schema", "own checks", "checks", "profile", "run", "grader", "once"]
 Answer = Literal["approved", "refused", "unanswered"]
 
 
@@ -29,14 +29,21 @@ class RunPlace(BaseModel):
     )
 
 
+def _with_a_zone(time: datetime.datetime) -> datetime.datetime:
+    """A collector may have dropped it."""
+    return time if time.tzinfo else time.replace(tzinfo=datetime.UTC)
+
+
 class Record(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
     version: Literal[1] = 1
     type: Literal["decision", "context"] = Field(
         default="decision",
         description="A context line repeats an earlier decision with its payload, for blame.",
     )
     id: str
-    time: datetime.datetime
+    time: Annotated[datetime.datetime, AfterValidator(_with_a_zone)]
     edge: str
     kind: Kind | None = Field(default=None, description="Absent for a result.")
     outcome: Outcome

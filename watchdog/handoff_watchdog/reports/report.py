@@ -4,7 +4,6 @@ import base64
 import datetime
 import hashlib
 import os
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
@@ -18,24 +17,27 @@ from handoff_watchdog.blame.logs import has_failed, records_by_run
 from handoff_watchdog.blame.timeline import timeline
 from handoff_watchdog.core.text import clip, counted, printable
 from handoff_watchdog.log.record import Record
-from handoff_watchdog.reports.outline import Line, outline
-from handoff_watchdog.reports.stats import EdgeStats, Tally, gather_stats
+from handoff_watchdog.reports import marking
+from handoff_watchdog.reports.stats import EdgeStats, Tally, fate, gather_stats
 
 MOST_REJECTIONS = 500
+MOST_WARNED = 200
 MOST_RUNS = 50
 _MOST_PERIODS = 48
 _HOUR = datetime.timedelta(hours=1)
-_LAST_STEP_OF_A_PATH = re.compile(r"(?:\.\w+|\[[^\[]*\])$")
 
 
 def write_report(path: Path, records: Iterable[Record], whole_log: Iterable[Record] = ()) -> None:
     """`records` are the decisions to report. Their runs' other steps come from `whole_log`."""
     rejections: deque[Record] = deque(maxlen=MOST_REJECTIONS)
+    warned: deque[Record] = deque(maxlen=MOST_WARNED)
 
     def noting_rejections() -> Iterator[Record]:
         for record in records:
             if record.outcome != "pass":
                 rejections.append(record)
+            elif record.warnings:
+                warned.append(record)
             yield record
 
     edges = gather_stats(noting_rejections(), by_hour=True)
@@ -49,6 +51,7 @@ def write_report(path: Path, records: Iterable[Record], whole_log: Iterable[Reco
         total=total,
         periods=_periods(edges),
         rejections=latest_first,
+        warned=list(reversed(warned)),
         runs=_failed_runs(latest_first, whole_log),
         stopped=sum(stats.stopped for stats in edges.values()),
         script=script,
@@ -74,8 +77,9 @@ def _template() -> jinja2.Template:
         "clip": clip,
         "counted": counted,
         "timeline": timeline,
-        "payload_lines": _payload_lines,
-        "input_lines": _input_lines,
+        "payload": marking.payload,
+        "inputs": marking.inputs,
+        "fate": fate,
     }
     return environment.get_template("report.html")
 
@@ -90,21 +94,6 @@ def _failed_runs(
             latest.setdefault(record.run.id, record)
     runs = records_by_run(whole_log, latest) if latest else {}
     return [(record, blame_records(runs[run])) for run, record in latest.items() if run in runs]
-
-
-def _payload_lines(record: Record) -> list[Line]:
-    """Where a finding is about a field that is missing, what should hold it is marked."""
-    paths = [finding.path for finding in record.findings]
-    lines = outline(record.payload, paths)
-    if any(line.is_marked for line in lines):
-        return lines
-    return outline(record.payload, [_LAST_STEP_OF_A_PATH.sub("", path) for path in paths])
-
-
-def _input_lines(data: Any, record: Record) -> list[Line]:
-    """Lines that hold the value which a finding expected are marked."""
-    expected = [f.expected for f in record.findings if f.expected.startswith('"')]
-    return [Line(line.text, line.text.endswith(tuple(expected))) for line in outline(data)]
 
 
 def _periods(edges: dict[str, EdgeStats]) -> dict[str, list[dict[str, Any]]]:

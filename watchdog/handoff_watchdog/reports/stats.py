@@ -4,11 +4,12 @@ import datetime
 import math
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from handoff_watchdog.core.odds import binomial_cdf
+from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.log.record import Record
 
 BINS = 20
@@ -24,14 +25,30 @@ class Tally:
     halted: int = 0
     would_have_halted: int = 0
     unchecked: int = 0
+    warned: int = 0
+    """Passed, with warnings."""
+    approved: int = 0
+    refused: int = 0
+    missed: int = 0
     latencies: Counter[int] = field(default_factory=Counter)
 
     def add(self, record: Record) -> None:
         self.volume += 1
         self.halted += record.halted
-        self.would_have_halted += record.outcome == "reject" and not record.halted
+        self.would_have_halted += record.outcome == "reject" and not (
+            record.halted or record.review
+        )
+        self.warned += record.outcome == "pass" and bool(record.warnings)
+        self.approved += record.review == "approved"
+        self.refused += record.review == "refused"
+        self.missed += record.missed or 0
         self.unchecked += record.outcome == "unchecked"
         self.latencies[round(math.log(max(record.duration_ms, 0.01)) / _LATENCY_STEP)] += 1
+
+    @property
+    def share_halted(self) -> float:
+        """An edge that only observes is held to what it would have halted."""
+        return (self.halted + self.would_have_halted) / self.volume
 
     def merge(self, other: "Tally") -> None:
         for name, value in vars(other).items():
@@ -51,6 +68,7 @@ class EdgeStats:
     total: Tally = field(default_factory=Tally)
     hours: dict[datetime.datetime, Tally] = field(default_factory=lambda: defaultdict(Tally))
     reasons: Counter[str] = field(default_factory=Counter)
+    doubts: Counter[str] = field(default_factory=Counter)
     confidences: list[int] = field(default_factory=lambda: [0] * BINS)
     floor: float = 0.0
     stopped: int = 0
@@ -68,11 +86,17 @@ class EdgeStats:
             self.escalations[record.escalated] += 1
         if record.grader:
             self.confidences[min(int(record.confidence * BINS), BINS - 1)] += 1
-        for finding in record.findings[:1]:
-            rows_as_one = re.sub(r"\[\d+\]", "[*]", finding.path)
-            self.reasons[f"{finding.code} at {rows_as_one}"] += 1
-        if len(self.reasons) > _MOST_REASONS:
-            self.reasons = Counter(dict(self.reasons.most_common(_MOST_REASONS // 2)))
+        self.reasons = _with_first(record.findings, self.reasons)
+        self.doubts = _with_first(record.warnings, self.doubts)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"Warned of {what} ({count:,})" for what, count in self.doubts.most_common(3)]
+        if self.total.approved or self.total.refused:
+            notes.append(
+                f"On review, {self.total.approved:,} approved and {self.total.refused:,} refused."
+            )
+        return notes
 
     @property
     def warning(self) -> str | None:
@@ -102,8 +126,25 @@ class EdgeStats:
                 self.escalations[True] / self.escalations.total() if self.escalations else None
             ),
             "top_reasons": dict(self.reasons.most_common(3)),
+            "top_warnings": dict(self.doubts.most_common(3)),
             "warning": self.warning,
         }
+
+
+def _with_first(findings: Sequence[Finding], counts: Counter[str]) -> Counter[str]:
+    for finding in findings[:1]:
+        rows_as_one = re.sub(r"\[\d+\]", "[*]", finding.path)
+        counts[f"{finding.code} at {rows_as_one}"] += 1
+    is_full = len(counts) > _MOST_REASONS
+    return Counter(dict(counts.most_common(_MOST_REASONS // 2))) if is_full else counts
+
+
+def fate(record: Record) -> str:
+    """The outcome, and what became of the handoff if that does not follow from it."""
+    if record.review:
+        return f"{record.outcome} ({record.review} on review)"
+    is_let_through = record.outcome != "pass" and not record.halted
+    return f"{record.outcome} (let through)" if is_let_through else record.outcome
 
 
 def gather_stats(records: Iterable[Record], by_hour: bool = False) -> dict[str, EdgeStats]:

@@ -9,7 +9,7 @@ from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.samples import Sample
 
 # These stages need the pipeline's own code, so their rejections stand.
-NOT_REPLAYABLE = ("schema", "own checks", "run")
+NOT_REPLAYABLE = ("schema", "own checks", "run", "once")
 
 
 @dataclass(frozen=True)

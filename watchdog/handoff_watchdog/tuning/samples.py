@@ -1,13 +1,9 @@
 """Handoffs from a log or from a file of cases, in one form."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
-from handoff_watchdog.core.files import read_lines
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.tuning.cases import Case, read_cases
@@ -29,23 +25,12 @@ class Sample:
         return self.record is None or self.record.kept == "routinely"
 
 
-def is_log(place: Path) -> bool:
-    if place.is_dir():
-        return True
-    # The first line of a log may be one that a kill cut short.
-    for line in islice(filter(str.strip, read_lines(place)), 2):
-        with suppress(ValueError, AttributeError, RecursionError):
-            return json.loads(line).get("type") in ("decision", "context", "label")
-    return False
+def samples_of_cases(path: Path) -> Iterator[Sample]:
+    for number, case in enumerate(read_cases(path), 1):
+        yield Sample(f"{path.name} case {number}", case)
 
 
-def read_samples(places: Sequence[Path]) -> Iterator[Sample]:
-    logs = [place for place in places if is_log(place)]
-    for place in places:
-        if place not in logs:
-            for number, case in enumerate(read_cases(place), 1):
-                yield Sample(f"{place.name} case {number}", case)
-    reader = LogReader(logs)
+def samples_of_log(reader: LogReader) -> Iterator[Sample]:
     for record in reader.decisions():
         label = reader.labels.get(record.id)
         record = label.record if label and not record.kept else record
@@ -56,5 +41,8 @@ def read_samples(places: Sequence[Path]) -> Iterator[Sample]:
             payload=record.payload,
             sources=record.sources,
             ok=label.ok if label else None,
+            kind=record.kind,
+            conversation=record.conversation,
+            json_schema=record.parameters,
         )
         yield Sample(record.id, case, record)
