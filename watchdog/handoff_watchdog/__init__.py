@@ -13,7 +13,7 @@ from handoff_watchdog.graders.protocol import Grade, Grader
 from handoff_watchdog.guarding.retrying import feedback
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.run import Run
-from handoff_watchdog.watchdog import Watchdog, guard, handoff
+from handoff_watchdog.watchdog import Watchdog, action, guard, handoff
 
 __all__ = [
     "Contract",
@@ -28,6 +28,7 @@ __all__ = [
     "Watchdog",
     "WatchdogUsageError",
     "WatchdogWarning",
+    "action",
     "checks",
     "feedback",
     "guard",

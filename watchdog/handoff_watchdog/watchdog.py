@@ -1,6 +1,7 @@
 """The object that users hold."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -8,13 +9,14 @@ from typing import Any, Literal, Unpack
 
 from handoff_watchdog.config.profile import PROFILES_FOLDER
 from handoff_watchdog.config.settings import PREFIX, SETTINGS_FILE, edge_settings
-from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.errors import WatchdogUsageError, WatchdogWarning
 from handoff_watchdog.core.verdict import Verdict
 from handoff_watchdog.gate.chain import Gate, GateOptions, GraderChoice, Hook
-from handoff_watchdog.gate.edge import Edge, EdgeOptions, SettingOptions
+from handoff_watchdog.gate.edge import Edge, EdgeOptions, Review, SettingOptions, usable_review
 from handoff_watchdog.gate.offer import Offer, capture, named_parts
 from handoff_watchdog.gate.run_host import GateHost
 from handoff_watchdog.guarding.decorator import Guarding
+from handoff_watchdog.log.courier import Sink
 from handoff_watchdog.log.writer import DEFAULT_FOLDER
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.reflection_store import take_reflection
@@ -35,11 +37,21 @@ def _located(place: Place, name: str) -> Path | None:
     return usual_place(name) if place == "auto" else Path(place).absolute()
 
 
+def _is_named(place: Place, name: str) -> bool:
+    return place != "auto" or bool(os.environ.get(PREFIX + name))
+
+
+def _can_list(folder: Path) -> bool:
+    return os.path.isdir(folder) and os.access(folder, os.R_OK | os.X_OK)
+
+
 class Watchdog(Guarding):
     """Guards the edges of a pipeline. It works with no file, key, server or download.
 
     `grader` is the one in watchdog.toml, or else the built-in one; None means no model.
     `config`, `log_dir` and `profiles` are found in the working directory; None means none.
+    `sink` gets each line of the log. `review` is asked before any edge halts.
+    With `follow_threads=False`, runs do not wrap `Thread.start` and `ThreadPoolExecutor.submit`.
     Other options are defaults for every edge, weaker than any other setting.
     """
 
@@ -52,21 +64,30 @@ class Watchdog(Guarding):
         profiles: Place = "auto",
         builtin_checks: bool = True,
         on_verdict: Hook | Iterable[Hook] = (),
+        sink: Sink | None = None,
+        review: Review | None = None,
+        follow_threads: bool = True,
         **defaults: Unpack[SettingOptions],
     ) -> None:
-        settings = _located(config, "CONFIG")
-        is_named = config != "auto" or os.environ.get(f"{PREFIX}CONFIG")
-        if settings and is_named and not settings.is_file():
+        settings, folder = _located(config, "CONFIG"), _located(profiles, "PROFILES")
+        if settings and _is_named(config, "CONFIG") and not settings.is_file():
             raise WatchdogUsageError(f"There is no settings file at {settings}.")
+        if folder and _is_named(profiles, "PROFILES") and not _can_list(folder):
+            # Not an error, since `learn` may be about to make it.
+            message = f"No profile is in force, since {folder} is not a folder that can be read."
+            warnings.warn(message, WatchdogWarning, stacklevel=2)
         self._gate = Gate(
             GateOptions(
                 grader,
                 settings,
                 _located(log_dir, "LOG_DIR"),
-                _located(profiles, "PROFILES"),
+                folder,
                 builtin_checks,
                 (on_verdict,) if callable(on_verdict) else tuple(on_verdict),
                 edge_settings(defaults, "Watchdog()"),
+                sink,
+                usable_review(review),
+                follow_threads,
             )
         )
 
@@ -83,9 +104,7 @@ class Watchdog(Guarding):
         **options: Unpack[EdgeOptions],
     ) -> Verdict:
         """Judge and log a payload. No payload makes this raise."""
-        return self._gate.judge(
-            _offer(edge, payload, request, {"schema": schema, **options})
-        ).verdict
+        return self._gate.judge(_offer(edge, payload, request, {"schema": schema, **options})).told
 
     async def acheck(
         self,
@@ -98,7 +117,7 @@ class Watchdog(Guarding):
     ) -> Verdict:
         """`check`, without blocking the event loop."""
         offer = _offer(edge, payload, request, {"schema": schema, **options})
-        return (await self._gate.ajudge(offer)).verdict
+        return (await self._gate.ajudge(offer)).told
 
     def run(
         self, task: str = "", *, id: str | None = None, contract: Contract | None = None
@@ -126,6 +145,7 @@ class Watchdog(Guarding):
 
 def _offer(name: str, payload: Any, request: Any, options: dict[str, Any]) -> Offer:
     edge = Edge(name, options)
+    edge.refuse_once()
     return Offer(edge, payload, capture(edge, request, named_parts(request)), edge.schema())
 
 
@@ -145,4 +165,5 @@ class _Default(Guarding):
 
 
 guard = _Default().guard
+action = _Default().action
 handoff = _Default().handoff

@@ -7,6 +7,7 @@ import typer
 
 from handoff_watchdog.cli import (
     blaming,
+    claims,
     demo,
     doctor,
     evaluating,
@@ -35,6 +36,7 @@ for command in (
     tuning.learn,
     tuning.calibrate,
     tuning.replay,
+    claims.claims,
     doctor.doctor,
 ):
     app.command()(command)

@@ -9,15 +9,19 @@ from typing import Any
 
 from handoff_watchdog.config.profile import Profile
 from handoff_watchdog.config.settings import (
+    CALLS,
     EdgeSettings,
     Policy,
     SettingsFile,
     from_environment,
     resolve,
+    tuned_name,
     variable_name,
+    with_forwarding,
 )
 from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.files import read_toml
+from handoff_watchdog.core.handoff import Kind
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _MOST_POLICIES = 4096
@@ -42,7 +46,8 @@ class Configuration:
         self._environment = from_environment()
         self._stamps: dict[Path, _Stamp] = {}
         self._contents: dict[Path, Any] = {}
-        self._snapshot = Snapshot()
+        self._variables = dict(os.environ)
+        self._snapshot = Snapshot(with_forwarding(SettingsFile(), self._variables))
         self._look(_raise)
 
     def current(self) -> Snapshot:
@@ -50,18 +55,25 @@ class Configuration:
             self._look(lambda error: warn(f"{error}. The last good version stays in force."))
         return self._snapshot
 
-    def policy(self, snapshot: Snapshot, edge: str, in_code: EdgeSettings) -> Policy:
+    def policy(
+        self, snapshot: Snapshot, edge: str, in_code: EdgeSettings, kind: Kind | None = None
+    ) -> Policy:
+        tuned = tuned_name(edge, kind)
         # The entry holds `in_code`, so that its id cannot pass to another object.
-        if cached := snapshot.policies.get((edge, id(in_code))):
+        if cached := snapshot.policies.get((tuned, id(in_code))):
             return cached[1]
-        profile = snapshot.profiles.get(edge)
+        profile = snapshot.profiles.get(tuned)
         learned = [] if profile is None else [("the learned profile", _settings_of(profile))]
         name = self._settings_path.name if self._settings_path else ""
+        tables = snapshot.file.layers_for(edge)
+        if kind == "call":
+            own = [t for t in snapshot.file.layers_for(tuned) if t[0].endswith(f'{CALLS}"]')]
+            tables = [*own, *((table, _unfitted(layer)) for table, layer in tables)]
         policy = resolve(
             [
                 *self._environment.get(variable_name(edge), ()),
                 *self._environment.get("", ()),
-                *((f"{name} {table}", layer) for table, layer in snapshot.file.layers_for(edge)),
+                *((f"{name} {table}", layer) for table, layer in tables),
                 ("the edge's arguments", in_code),
                 *learned,
                 (f"{name} [defaults]", snapshot.file.defaults),
@@ -70,7 +82,7 @@ class Configuration:
         )
         if len(snapshot.policies) >= _MOST_POLICIES:
             snapshot.policies.clear()
-        snapshot.policies[edge, id(in_code)] = in_code, policy
+        snapshot.policies[tuned, id(in_code)] = in_code, policy
         return policy
 
     def _look(self, on_error: Callable[[WatchdogUsageError], None]) -> None:
@@ -81,19 +93,37 @@ class Configuration:
         known, self._stamps = self._stamps, stamps
         if stamps == known:
             return
-        contents = {path: value for path, value in self._contents.items() if path in stamps}
-        for path, stamp in stamps.items():
-            if stamp != known.get(path):
-                try:
-                    model = SettingsFile if path == self._settings_path else Profile
-                    contents[path] = read_toml(path, model)
-                except WatchdogUsageError as error:
-                    on_error(error)
+        contents = {path: value for path, value in self._contents.items() if path in paths}
+        for path in (path for path in paths if stamps.get(path) != known.get(path)):
+            try:
+                if path == self._settings_path:
+                    contents[path] = self._read_settings(path, path in stamps)
+                elif path in stamps:
+                    contents[path] = read_toml(path, Profile)
+            except WatchdogUsageError as error:
+                on_error(error)
         self._contents = contents
+        file = next((c for c in contents.values() if isinstance(c, SettingsFile)), SettingsFile())
         self._snapshot = Snapshot(
-            next((c for c in contents.values() if isinstance(c, SettingsFile)), SettingsFile()),
+            with_forwarding(file, self._variables),
             {c.edge: c for c in contents.values() if isinstance(c, Profile)},
         )
+
+    def _read_settings(self, path: Path, exists: bool) -> SettingsFile:
+        """A file that is gone or emptied is far more often an accident than a decision."""
+        file = read_toml(path, SettingsFile) if exists else SettingsFile()
+        if not file.model_fields_set and self._contents.get(path, file) != file:
+            raise WatchdogUsageError(
+                f"{path} is {'empty' if exists else 'missing'}. "
+                "To go back to the defaults, write only `version = 1` in it"
+            )
+        return file
+
+
+def _unfitted(layer: EdgeSettings) -> EdgeSettings:
+    """A floor that was fitted to an edge's results says nothing of its calls."""
+    blank = {"floor": None, "floor_fitted_for": None}
+    return layer.model_copy(update=blank) if layer.floor_fitted_for else layer
 
 
 def _settings_of(profile: Profile) -> EdgeSettings:

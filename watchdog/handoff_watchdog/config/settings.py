@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
@@ -28,9 +28,12 @@ from handoff_watchdog.log.writer import LogSettings
 SETTINGS_FILE = "watchdog.toml"
 PREFIX = "HANDOFF_WATCHDOG_"
 PLACE_VARIABLES = ("CONFIG", "LOG_DIR", "PROFILES")
+_FORWARD = f"{PREFIX}LOG__FORWARD"
 _RECORD_WORDS = ("auto", "all", "rejections", "none")
 # Hiding or silencing in one place is never undone by another.
 _ADDED_UP = ("redact", "ignore", "expect")
+
+CALLS = ":call"
 
 Recording = Literal["auto", "all", "rejections", "none"] | float
 
@@ -51,6 +54,16 @@ def _recording(value: Any) -> Any:
     if re.fullmatch(r"\d*\.?\d+(?:e-\d+)?", str(value)) and float(value) <= 1:
         return float(value)
     raise ValueError(f"Input should be {', '.join(_RECORD_WORDS)}, or a rate from 0 to 1")
+
+
+def _once(value: Any) -> Any:
+    if isinstance(value, str):
+        switch = {"true": True, "false": False}.get(value.lower())
+        value = [name.strip() for name in value.split(",")] if switch is None else switch
+    is_names = isinstance(value, list | tuple) and all(n and isinstance(n, str) for n in value)
+    if not (value is None or isinstance(value, bool) or (value and is_names)):
+        raise ValueError("Input should be true, false, or a list of the arguments' names")
+    return value
 
 
 def _path(text: str) -> str:
@@ -82,6 +95,8 @@ class EdgeSettings(BaseModel):
     ignore: Annotated[tuple[Annotated[str, AfterValidator(_silence)], ...], _Many] | None = None
     expect: Annotated[tuple[str, ...], _Many] | None = None
     kind: Kind | None = None
+    once: Annotated[bool | tuple[str, ...] | None, BeforeValidator(_once)] = None
+    once_days: Annotated[_Number, Field(gt=0, le=36_500)] | None = None
 
 
 class SettingsFile(BaseModel):
@@ -124,7 +139,24 @@ class Policy:
     ignore: tuple[str, ...] = ()
     expect: tuple[str, ...] = ()
     kind: Kind | None = None
+    once: bool | tuple[str, ...] = False
+    once_days: float = 30.0
+    floors: tuple[tuple[float, str | None], ...] = ()
+    """Each layer's floor with the grader that it was fitted for, strongest first."""
     origins: Mapping[str, str] = field(default_factory=dict)
+
+    def for_grader(self, name: str) -> "Policy":
+        """A floor that was fitted for another grader means nothing for this one."""
+        if self.floor_fitted_for in (None, name):
+            return self
+        fitting = (entry for entry in self.floors[1:] if entry[1] in (None, name))
+        floor, fitted_for = next(fitting, (Policy.floor, None))
+        return replace(self, floor=floor, floor_fitted_for=fitted_for)
+
+
+def tuned_name(edge: str, kind: Kind | None) -> str:
+    """The name that a profile or a fitted floor goes under. Calls are tuned apart from results."""
+    return edge + CALLS if kind == "call" else edge
 
 
 def resolve(layers: list[tuple[str, EdgeSettings]]) -> Policy:
@@ -138,7 +170,8 @@ def resolve(layers: list[tuple[str, EdgeSettings]]) -> Policy:
             if value is not None:
                 values[key] = values.get(key, ()) + value if key in _ADDED_UP else value
                 origins[key] = origin
-    return Policy(**values, origins=origins)
+    floors = tuple((s.floor, s.floor_fitted_for) for _, s in layers if s.floor is not None)
+    return Policy(**values, floors=floors, origins=origins)
 
 
 def edge_settings(options: Mapping[str, Any], origin: str) -> EdgeSettings:
@@ -152,12 +185,25 @@ def variable_name(edge: str) -> str:
     return re.sub(r"[\W_]+", "_", edge).upper()
 
 
+def with_forwarding(file: SettingsFile, environment: Mapping[str, str]) -> SettingsFile:
+    """A container often has variables and no file."""
+    if not (forward := environment.get(_FORWARD, "").strip()):
+        return file
+    try:
+        log = LogSettings.model_validate({**dict(file.log), "forward": forward})
+    except ValidationError as error:
+        raise WatchdogUsageError(f"{_FORWARD}: {first_problem(error)}") from None
+    return file.model_copy(update={"log": log})
+
+
 def from_environment() -> dict[str, list[tuple[str, EdgeSettings]]]:
     """Layers by the `variable_name` of their edge, or by "" for every edge."""
     layers: dict[str, list[tuple[str, EdgeSettings]]] = {}
     for variable, text in sorted(os.environ.items()):
         name = variable.removeprefix(PREFIX)
         if name == variable or name in PLACE_VARIABLES or name.endswith("_KEY") or not text.strip():
+            continue
+        if variable == _FORWARD:
             continue
         edge, _, key = name.removeprefix("DEFAULTS__").removeprefix("EDGES__").rpartition("__")
         key = key.lower()

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from typing import Self
+from typing import Any, Self
 
 from pydantic import ValidationError
 
@@ -19,21 +19,24 @@ class WatchdogWarning(UserWarning):
 
 
 class HandoffRejectedError(RuntimeError):
-    """A handoff was halted before the next node could use it."""
+    """A handoff was halted before the next node could use it.
+
+    `payload` is what was held back. It is in no message, and a pickle leaves it out.
+    """
 
     _what_happened = "was rejected"
 
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Verdict, payload: Any = None) -> None:
         super().__init__(
             printable(
                 f"Handoff on edge {verdict.edge!r} {self._what_happened}: {verdict.reason} "
                 f"[record {verdict.id}]"
             )
         )
-        self.verdict = verdict
+        self.verdict, self.payload = verdict, payload
 
     def __reduce__(self) -> tuple[type[Self], tuple[Verdict], dict[str, object]]:
-        return type(self), (self.verdict,), self.__dict__
+        return type(self), (self.verdict,), {**vars(self), "payload": None}
 
 
 class HandoffUncheckedError(HandoffRejectedError):

@@ -2,19 +2,18 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+from handoff_watchdog.actions.store import Store
 from handoff_watchdog.config.configuration import Configuration, Snapshot
-from handoff_watchdog.config.settings import EdgeSettings, Policy
-from handoff_watchdog.core.errors import (
-    warn,
-)
-from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.config.settings import EdgeSettings, Policy, tuned_name
+from handoff_watchdog.core.errors import warn
+from handoff_watchdog.core.handoff import Handoff, Kind
 from handoff_watchdog.core.verdict import Verdict
-from handoff_watchdog.gate.edge import Edge
+from handoff_watchdog.gate.edge import Edge, Review
 from handoff_watchdog.gate.grading import (
     NOT_GRADED,
     Grading,
@@ -27,21 +26,25 @@ from handoff_watchdog.gate.inspection import Inspection, Terms, inspect
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.gate.recording import lines_for
+from handoff_watchdog.gate.review import Hearing
 from handoff_watchdog.gate.ruling import Ruling, decide, waved_through
 from handoff_watchdog.graders.configured import GraderSettings, build_grader
 from handoff_watchdog.graders.encoder import EncoderGrader
 from handoff_watchdog.graders.json_verdict import as_grader
 from handoff_watchdog.graders.protocol import Grader
 from handoff_watchdog.graders.workers import Workers
+from handoff_watchdog.log.courier import Sink
 from handoff_watchdog.log.events import announce
-from handoff_watchdog.log.writer import LogWriter
+from handoff_watchdog.log.outlets import Outlets
 from handoff_watchdog.runs.run import current_run
+from handoff_watchdog.runs.visits import Visits
 
 _SECONDS_TO_WARM_UP = 120
 
 Hook = Callable[[Verdict], object]
 GraderChoice = Grader | Callable[[str], str] | Literal["configured"] | None
 Trying = tuple[Snapshot, Policy]
+Claim = Callable[[Inspection], bool]
 
 listeners: list[Hook] = []
 """Hooks on every gate, for `testing.capture_verdicts`."""
@@ -56,6 +59,9 @@ class GateOptions:
     builtin_checks: bool
     hooks: Sequence[Hook]
     defaults: EdgeSettings
+    sink: Sink | None = None
+    review: Review | None = None
+    follow_threads: bool = True
 
 
 @lru_cache(maxsize=8)
@@ -71,15 +77,20 @@ class Gate:
         self._is_configured = options.grader == "configured"
         is_chosen = options.grader is not None and not self._is_configured
         self._chosen = Workers(as_grader(options.grader)) if is_chosen else None
-        self._log = LogWriter(options.log_dir) if options.log_dir else None
+        self.outlets = Outlets(options.log_dir, options.sink)
+        self.store, self.visits = Store(options.log_dir), Visits(options.log_dir)
         self._warned: set[str] = set()
-        self._is_bare = not (options.builtin_checks or self._log or options.grader is not None)
+        self._judges = options.builtin_checks or options.grader is not None
 
     def __reduce__(self) -> tuple[object, ...]:
         return Gate, (self.options,)
 
-    def policy(self, edge: Edge) -> Policy:
-        return self._in_force(edge)[1]
+    @property
+    def _is_bare(self) -> bool:
+        return not (self._judges or self.outlets.are_open(self.configuration.current().file.log))
+
+    def policy(self, edge: Edge, kind: Kind | None = None) -> Policy:
+        return self._in_force(edge, kind)[1]
 
     def reads_request(self, edge: Edge) -> bool:
         if self._is_bare and not (edge.custom or edge.declarations or current_run()):
@@ -102,29 +113,45 @@ class Gate:
         return finish(self.chain(offer, BLOCKING))
 
     async def ajudge(self, offer: Offer) -> Ruling:
-        is_instant = self._is_bare and not offer.edge.custom
+        may_wait = offer.edge.custom or offer.edge.review or self.options.review or current_run()
+        is_instant = not may_wait and self._is_bare
         return await self.chain(offer, BLOCKING if is_instant else AWAITING)
 
-    async def chain(self, offer: Offer, pace: Pace, trying: Trying | None = None) -> Ruling:
+    async def chain(
+        self, offer: Offer, pace: Pace, trying: Trying | None = None, claim: Claim | None = None
+    ) -> Ruling:
         """With `trying` it is a rehearsal: under other settings, and with no record or hook."""
-        snapshot, policy = trying or self._in_force(offer.edge)
-        workers, profile = self.workers(snapshot), snapshot.profiles.get(offer.edge.name)
+        snapshot, policy = trying or self._in_force(offer.edge, offer.kind)
+        tuned = tuned_name(offer.edge.name, offer.kind_under(policy.kind))
+        workers, profile = self.workers(snapshot), snapshot.profiles.get(tuned)
         run = None if trying else current_run()
         terms = Terms(policy, profile, run, self.options.builtin_checks, workers is not None)
         if policy.mode == "off" and not trying:
+            if run:
+                run.memory.miss_a_step()
             return waved_through(Inspection(offer, terms, offer.payload))
 
         inspection = await pace.do(inspect, offer, terms)
         grading = await self._grade(inspection, workers, pace)
         ruling = await pace.do(decide, inspection, grading)
-        if not trying:
+        if trying:
+            return ruling
+        try:
+            if review := offer.edge.review or self.options.review:
+                await Hearing(ruling, review, self.store, pace).hold()
+            if claim and not ruling.halts and not await pace.do(claim, inspection):
+                ruling = await pace.do(decide, inspection, grading)
+        finally:
             await pace.do(self._record, ruling, snapshot)
             self._notify(ruling, workers)
         return ruling
 
-    def _in_force(self, edge: Edge) -> Trying:
+    def _in_force(self, edge: Edge, kind: Kind | None) -> Trying:
         snapshot = self.configuration.current()
-        return snapshot, self.configuration.policy(snapshot, edge.name, edge.settings)
+        policy = self.configuration.policy(snapshot, edge.name, edge.settings, kind)
+        if policy.kind == "call" and kind != "call":
+            policy = self.configuration.policy(snapshot, edge.name, edge.settings, "call")
+        return snapshot, policy
 
     async def _grade(self, inspection: Inspection, workers: Workers | None, pace: Pace) -> Grading:
         if not (workers and wants_a_grade(inspection)):
@@ -132,20 +159,20 @@ class Gate:
         try:
             sees_secrets = getattr(workers.grader, "sees_secrets", False)
             handoff = await pace.do(for_grader, inspection, sees_secrets)
+            handoff = replace(handoff, deadline=time.monotonic() + inspection.terms.policy.timeout)
             return graded(await pace.grade(workers, handoff), workers.name, inspection.terms)
         except Exception as error:
             return failed(error, inspection.terms)
 
     def _record(self, ruling: Ruling, snapshot: Snapshot) -> None:
-        lines = lines_for(ruling) if self._log or ruling.inspection.terms.run else []
-        if self._log:
-            for line in lines:
-                self._log.write(line, snapshot.file.log)
+        if self.outlets.are_open(snapshot.file.log) or ruling.inspection.terms.run:
+            self.outlets.write(lines_for(ruling), snapshot.file.log)
 
     def _notify(self, ruling: Ruling, workers: Workers | None) -> None:
-        verdict = ruling.verdict
+        verdict = ruling.told
         if workers and ruling.grading.grader:
             self._warn_of_misfits(ruling, workers)
+        self._warn_of_gaps(ruling.inspection)
         events = () if verdict.outcome == "pass" else (announce,)
         for hook in (*events, *self.options.hooks, *listeners):
             try:
@@ -160,12 +187,28 @@ class Gate:
         if policy.floor_fitted_for not in (None, name):
             self._warn_once(
                 f"The floor of edge {edge!r} was fitted for the grader {policy.floor_fitted_for}, "
-                f"but {name} is in use. Run `handoff-watchdog learn` or `calibrate` again."
+                f"but {name} is in use, so it is set aside. "
+                "Run `handoff-watchdog learn` or `calibrate` again."
             )
         if policy.expect and isinstance(workers.grader, EncoderGrader):
             self._warn_once(
                 f"The built-in grader cannot follow expect= on edge {edge!r}. "
                 "Write it as a check, or use a larger grader."
+            )
+
+    def _warn_of_gaps(self, found: Inspection) -> None:
+        offer, policy = found.offer, found.terms.policy
+        if self._judges and found.handoff and found.lacks_a_conversation:
+            self._warn_once(
+                "A call or a reply has no conversation to be judged against, so its values cannot "
+                "be traced. Pass conversation=, or put it inside `with dog.run(task=...)`."
+            )
+        is_action = offer.awaits_result or offer.has_run or offer.call_id
+        is_general = "[edges" not in policy.origins.get("once", "") or "*" in policy.origins["once"]
+        if policy.once and not (is_action or is_general):
+            self._warn_once(
+                f"once has no effect on edge {offer.edge.name!r}, which is not an action. "
+                "Guard its function with @action."
             )
 
     def _warn_once(self, message: str) -> None:

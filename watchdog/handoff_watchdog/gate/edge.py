@@ -1,15 +1,19 @@
 """What code declares about an edge."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+import copy
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict, cast
 
 from handoff_watchdog.checks.custom import CheckFunction, CustomCheck
 from handoff_watchdog.checks.declared import Declaration
 from handoff_watchdog.config.settings import EdgeSettings, Recording, edge_settings
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Kind
-from handoff_watchdog.core.verdict import Mode
+from handoff_watchdog.core.verdict import Mode, Verdict
+from handoff_watchdog.gate.conversation import ConversationSource, refuse_unusable
 from handoff_watchdog.gate.schema import Schema, declared_schema
+
+Review = Callable[[Verdict, Any], bool | Awaitable[bool | None] | None]
 
 _NO_SETTINGS = EdgeSettings()
 
@@ -27,6 +31,8 @@ class SettingOptions(TypedDict, total=False):
     ignore: str | Sequence[str] | None
     expect: str | Sequence[str] | None
     kind: Kind | None
+    once: bool | str | Sequence[str] | None
+    once_days: float | None
 
 
 class EdgeOptions(SettingOptions, total=False):
@@ -34,6 +40,14 @@ class EdgeOptions(SettingOptions, total=False):
     checks: Iterable[Declaration | CheckFunction]
     sources: Any
     agent: str | None
+    conversation: ConversationSource | None
+    review: Review | None
+
+
+def usable_review(review: Any) -> Review | None:
+    if review is not None and not callable(review):
+        raise WatchdogUsageError("review= takes a function of the verdict and the payload.")
+    return cast(Review | None, review)
 
 
 class Edge:
@@ -46,6 +60,9 @@ class Edge:
         self.purpose: str = rest.pop("purpose", None) or ""
         self.sources = rest.pop("sources", None)
         self.agent: str = rest.pop("agent", None) or name
+        self.review = usable_review(rest.pop("review", None))
+        self.conversation = rest.pop("conversation", None)
+        refuse_unusable(self.conversation)
         checks = rest.pop("checks", None) or ()
         checks = list(checks) if isinstance(checks, Iterable) else [checks]
         self.declarations = [check for check in checks if isinstance(check, Declaration)]
@@ -56,6 +73,18 @@ class Edge:
             self.settings = self.settings.model_copy(update={"ignore": ignore})
         # An unusable schema fails here, not at the first call.
         self.schema()
+
+    def for_calls(self) -> "Edge":
+        """An action's schema, checks and sources are about its result."""
+        edge = copy.copy(self)
+        edge.annotation, edge.sources, edge.declarations, edge.custom = None, None, [], []
+        return edge
+
+    def refuse_once(self) -> None:
+        if self.settings.once:
+            raise WatchdogUsageError(
+                f"Edge {self.name!r}: once= must stop a call before it runs, so it needs @action."
+            )
 
     def schema(self) -> Schema | None:
         return None if self.annotation is None else declared_schema(self.annotation)

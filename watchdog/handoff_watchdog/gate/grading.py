@@ -1,6 +1,5 @@
 """The second step: what a grader is shown of an offer, and what it answered."""
 
-import time
 from dataclasses import dataclass, replace
 
 from handoff_watchdog.checks.silenced import without_fields
@@ -8,6 +7,7 @@ from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.gate.findings import failure, finding
 from handoff_watchdog.gate.inspection import Inspection, Terms
 from handoff_watchdog.graders.protocol import Grade
+from handoff_watchdog.payload.unread import without_unread
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +40,9 @@ def wants_a_grade(found: Inspection) -> bool:
 
 def for_grader(found: Inspection, sees_secrets: bool) -> Handoff:
     assert found.handoff is not None
-    handoff = replace(
-        found.handoff,
-        payload=without_fields(found.handoff.payload, found.silences),
-        deadline=time.monotonic() + found.terms.policy.timeout,
-    )
+    payload = without_fields(found.handoff.payload, found.silences)
+    payload = without_unread(payload) if found.copier.has_skipped else payload
+    handoff = replace(found.handoff, payload=payload)
     if sees_secrets:
         return handoff
     redactor = found.redactor
@@ -56,6 +54,10 @@ def for_grader(found: Inspection, sees_secrets: bool) -> Handoff:
         request=redactor.data(handoff.request),
         payload=redactor.data(handoff.payload),
         sources=redactor.data(handoff.sources),
+        conversation=redactor.data(handoff.conversation),
+        parameters=redactor.data(handoff.parameters and dict(handoff.parameters)),
+        expect=tuple(map(redactor.text, handoff.expect)),
+        descriptions={name: redactor.text(text) for name, text in handoff.descriptions.items()},
         evidence=tuple(
             replace(
                 item,

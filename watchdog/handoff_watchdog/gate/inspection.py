@@ -1,7 +1,8 @@
 """The first step: all that code can tell of an offer. Schema, checks, profile and run, in turn."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,15 +10,19 @@ from typing import Any
 from handoff_watchdog.checks.silenced import examine_except
 from handoff_watchdog.config.profile import Profile
 from handoff_watchdog.config.settings import Policy
-from handoff_watchdog.core.handoff import Evidence, Handoff
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.handoff import Evidence, Handoff, Kind
 from handoff_watchdog.core.silencing import Silence, parse_silence, silenced_everywhere
+from handoff_watchdog.gate.conversation import given_conversation, messages_from
 from handoff_watchdog.gate.findings import failure
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.log.record import Stage
-from handoff_watchdog.payload.plain import Copier, LimitError
+from handoff_watchdog.payload.plain import UNREAD, Copier, LimitError
 from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.payload.unread import is_unread
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.runs.run import Run
+from handoff_watchdog.runs.transcript import Conversation
 
 
 @dataclass(slots=True)
@@ -45,6 +50,25 @@ class Inspection:
     """Why the offer could not be checked."""
     waiver: str = ""
     """Why no grader need see it."""
+    conversation: Conversation | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return self.offer.kind_under(self.terms.policy.kind)
+
+    @property
+    def lacks_a_conversation(self) -> bool:
+        """An adapter that says it cannot see one is not the user's mistake."""
+        is_empty = self.conversation is None or not (
+            self.conversation.messages or self.conversation.is_whole
+        )
+        return self.kind in ("call", "reply") and is_empty and self.offer.is_conversation_whole
+
+    @property
+    def parameters(self) -> Mapping[str, Any] | None:
+        offer = self.offer
+        described = offer.schema.document if offer.schema and self.kind == "call" else None
+        return offer.parameters or described or None
 
     @cached_property
     def part(self) -> Any:
@@ -79,12 +103,27 @@ class Inspection:
         data = [request.data, request.sources, self.data]
         if self.handoff and self.handoff.payload != self.data:
             data.append(self.handoff.payload)
+        secrets = request.secrets | self.copier.secrets
+        for name, value in request.outside.items():
+            copier = Copier()
+            # It was perhaps left out of the request for its size.
+            with suppress(Exception):
+                data.append(None if value is self.offer.payload else copier.request({name: value}))
+            secrets |= copier.secrets
+        if self.conversation:
+            data.append(self.conversation.unredacted)
+            secrets.update(self.conversation.secrets)
         return Redactor(
             data,
             self.terms.policy.redact,
             schema.secret_keys if schema else frozenset(),
-            request.secrets | self.copier.secrets,
+            secrets,
         )
+
+    @cached_property
+    def redacted(self) -> tuple[Any, Any]:
+        """The request and the payload."""
+        return self.redactor.data(self.offer.request.data), self.redactor.data(self.data)
 
 
 def inspect(offer: Offer, terms: Terms) -> Inspection:
@@ -92,10 +131,17 @@ def inspect(offer: Offer, terms: Terms) -> Inspection:
     found = Inspection(offer, terms, offer.payload, problem=offer.request.problem)
     needs_evidence = terms.builtin_checks or terms.has_grader
     reads_data = needs_evidence or offer.edge.declarations or terms.profile or terms.run
+    if offer.repeats or offer.is_replay:
+        found.proofs = [offer.repeats] if offer.repeats else []
+        found.rejected_by = "once" if offer.repeats else None
+        found.waiver = "it is a replay, which gets the first result"
+        return found
     try:
         if reads_data:
             # The copy comes first, since it enforces the limits.
             _ = found.plain
+        if reads_data and found.kind in ("call", "reply"):
+            _find_conversation(found)
         _check_schema(found)
         if found.proofs or found.problem:
             found.rejected_by = "schema" if found.proofs else None
@@ -108,6 +154,24 @@ def inspect(offer: Offer, terms: Terms) -> Inspection:
     except Exception as error:
         found.problem = failure("a check", error)
     return found
+
+
+def _find_conversation(found: Inspection) -> None:
+    offer, run = found.offer, found.terms.run
+    try:
+        messages = offer.request.conversation() if offer.request.conversation else None
+        if messages is not None:
+            found.conversation = given_conversation(messages, True)
+        elif (messages := messages_from(offer.conversation, {})) is not None:
+            found.conversation = given_conversation(messages, offer.is_conversation_whole)
+        elif run:
+            found.conversation = run.memory.conversation(found.plain, found.kind)
+    except LimitError as error:
+        found.problem = f"the conversation is past a limit: {error}"
+    except WatchdogUsageError as error:
+        found.problem = str(error)
+    except Exception as error:
+        found.problem = f"conversation= raised {type(error).__name__}"
 
 
 def _check_schema(found: Inspection) -> None:
@@ -126,6 +190,7 @@ def _check_schema(found: Inspection) -> None:
 
 def _check_data(found: Inspection, needs_evidence: bool) -> None:
     offer, terms, schema = found.offer, found.terms, found.offer.schema
+    conversation, kind = found.conversation, found.kind
     handoff = Handoff(
         edge=offer.edge.name,
         purpose=offer.stated_purpose,
@@ -135,16 +200,28 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
         task=terms.run.task if terms.run else "",
         expect=terms.policy.expect,
         descriptions=schema.descriptions if schema else {},
-        kind=terms.policy.kind or offer.kind,
-        is_kind_stated=terms.policy.kind is not None,
+        kind=kind,
+        is_kind_stated=kind in (terms.policy.kind, "call", "reply"),
+        conversation=conversation.messages if conversation else None,
+        is_conversation_whole=bool(conversation and conversation.is_whole)
+        or kind not in ("call", "reply"),
+        parameters=found.parameters,
         wants_embedding=bool(terms.profile and terms.profile.adapter),
     )
     if offer.waiver:
         found.waiver = offer.waiver
     elif found.part is None and schema and schema.allows_none:
         found.waiver = "the schema allows None"
+    elif needs_evidence and kind != "call" and found.copier.has_skipped and is_unread(found.plain):
+        found.problem = (
+            f"nothing of the payload can be read (a {type(found.part).__name__}); "
+            "hand on its data, or pick that out with payload="
+        )
+        return
     elif needs_evidence:
         handoff = examine_except(handoff, found.silences)
+        failures = [] if kind == "call" else list(found.copier.failures(found.plain))
+        handoff = replace(handoff, evidence=_with_failures(handoff.evidence, failures))
     else:
         silenced = silenced_everywhere(found.silences)
         handoff = replace(handoff, payload=View(handoff.payload).root, tolerated=silenced)
@@ -159,6 +236,17 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
     if terms.run and not offer.waiver:
         _add_proofs(found, "run", terms.run.review(handoff, offer.edge.agent))
     found.handoff = handoff
+
+
+def _with_failures(evidence: Iterable[Evidence], failures: list[Evidence]) -> tuple[Evidence, ...]:
+    """An exception or a failed response is reported once, and not again for the words in it."""
+    places = {failure.path for failure in failures}
+
+    def is_told(item: Evidence) -> bool:
+        is_within = any(item.path[:depth] in places for depth in range(len(item.path) + 1))
+        return item.seen == f'"{UNREAD}"' or (item.code == "error_in_success" and is_within)
+
+    return (*failures, *(item for item in evidence if not is_told(item)))
 
 
 def _check_custom(found: Inspection) -> None:

@@ -3,10 +3,12 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
-from handoff_watchdog.core.handoff import Kind
+from handoff_watchdog.core.handoff import Evidence, Kind
+from handoff_watchdog.gate.conversation import messages_from
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.schema import Schema
 from handoff_watchdog.payload.plain import Copier, LimitError
@@ -21,6 +23,10 @@ class Request:
     arguments: dict[str, Any] = field(default_factory=dict)
     secrets: set[str] = field(default_factory=set)
     problem: str = ""
+    conversation: Callable[[], Any] | None = None
+    """Read when the payload is judged, since the node may add to it."""
+    outside: Mapping[str, Any] = field(default_factory=dict)
+    """Arguments that are no part of it. A payload may still echo a secret from one."""
 
 
 def capture(edge: Edge, request: Any, arguments: Mapping[str, Any]) -> Request:
@@ -40,6 +46,8 @@ def capture(edge: Edge, request: Any, arguments: Mapping[str, Any]) -> Request:
                 if any(check.takes_any or name in check.names for check in edge.custom)
             },
             copier.secrets,
+            conversation=partial(messages_from, edge.conversation, arguments),
+            outside=_outside(request, arguments),
         )
     except LimitError as error:
         return Request(problem=f"the request is past a limit: {error}")
@@ -47,6 +55,16 @@ def capture(edge: Edge, request: Any, arguments: Mapping[str, Any]) -> Request:
         return Request(problem=str(error))
     except Exception as error:
         return Request(problem=f"the request could not be read ({type(error).__name__})")
+
+
+def _outside(request: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    inside = request if isinstance(request, dict) else {}
+    return {name: value for name, value in arguments.items() if inside.get(name) is not value}
+
+
+def call_request(edge: Edge, arguments: Mapping[str, Any]) -> Request:
+    """A call's arguments are its payload, so nothing was asked."""
+    return capture(edge.for_calls(), None, arguments)
 
 
 def source_names(sources: Any) -> list[str]:
@@ -97,7 +115,32 @@ class Offer:
     waiver: str = ""
     """Why the built-in checks, the run and the grader have nothing to judge."""
     kind: Kind = "result"
-    """What it seems to be, where no setting says."""
+    """What it seems to be, where no setting says. No setting changes a call or a reply."""
+    conversation: Any = None
+    """Messages, or a function that gives them. The edge's own `conversation=` comes first."""
+    is_conversation_whole: bool = True
+    parameters: Mapping[str, Any] | None = None
+    """The JSON Schema of a call's arguments, where it is not to be enforced."""
+    has_run: bool = False
+    """The payload is the result of an action that ran."""
+    has_acted: bool = False
+    """The payload is not an action's result, but one ran while it was made."""
+    awaits_result: bool = False
+    """It is an action's call, and the result will come through the gate too."""
+    call_id: str | None = None
+    """What a framework calls this call, also when it resumes it."""
+    is_approved: bool = False
+    """The framework says that a person has approved the call of that id."""
+    repeats: Evidence | None = None
+    """Why the call is one that `once` forbids."""
+    is_replay: bool = False
+    """The call has run, and its framework makes it again."""
+    is_redone: bool = False
+    """A rejection leads to a retry or a fallback and not to a halt, so nobody reviews it."""
+
+    def kind_under(self, setting: Kind | None) -> Kind:
+        is_settled = self.kind in ("call", "reply") or (self.has_run and setting == "call")
+        return self.kind if is_settled else setting or self.kind
 
     @property
     def stated_purpose(self) -> str:

@@ -3,9 +3,14 @@
 import datetime
 
 from handoff_watchdog.core.verdict import Finding
+from handoff_watchdog.gate.conversation import shortened
 from handoff_watchdog.gate.findings import reason_from
+from handoff_watchdog.gate.inspection import Inspection
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.log.record import Record
+from handoff_watchdog.runs.transcript import Exchange, Fault
+
+_LONGEST_PURPOSE = 300
 
 
 def lines_for(ruling: Ruling) -> list[Record]:
@@ -15,12 +20,36 @@ def lines_for(ruling: Ruling) -> list[Record]:
     if run is None:
         return [record]
     task = None if found.terms.policy.record == "none" else found.redactor.text(run.task)
-    return run.add(record, found.handoff, found.offer.edge.agent, task)
+    counts = ruling.halts or not found.offer.awaits_result
+    if counts:
+        is_unseen = found.data is None and bool(found.problem)
+        is_stopped = ruling.halts and (ruling.is_rejection or found.kind == "call")
+        remember(found, "rejected" if is_stopped else "unseen" if is_unseen else None)
+    return run.add(record, found.handoff, found.offer.edge.agent, task, counts)
+
+
+def remember(found: Inspection, fault: Fault | None) -> None:
+    """Add a step to the conversation of its run."""
+    if found.terms.run is None:
+        return
+    request, payload = found.redacted
+    step = Exchange(
+        found.offer.edge.name,
+        found.kind,
+        found.redactor.text(found.offer.stated_purpose[:_LONGEST_PURPOSE]),
+        (found.offer.request.data, request),
+        (found.data, payload),
+        found.copier.secrets,
+        fault,
+        found.offer.has_run,
+        is_loggable=found.terms.policy.record != "none",
+    )
+    found.terms.run.memory.add(step)
 
 
 def _record(ruling: Ruling) -> Record:
     verdict, found, grading = ruling.verdict, ruling.inspection, ruling.grading
-    policy, request = found.terms.policy, found.offer.request
+    policy, request = ruling.policy, found.offer.request
     recording = policy.record
     if isinstance(recording, float):
         is_routine = int(verdict.id, 16) < recording * 16 ** len(verdict.id)
@@ -30,6 +59,7 @@ def _record(ruling: Ruling) -> Record:
         id=verdict.id,
         time=datetime.datetime.now(datetime.UTC),
         edge=verdict.edge,
+        kind=None if found.kind == "result" else found.kind,
         outcome=verdict.outcome,
         mode=verdict.mode,
         halted=ruling.halts,
@@ -39,6 +69,7 @@ def _record(ruling: Ruling) -> Record:
         findings=verdict.findings,
         warnings=verdict.warnings,
         rejected_by=ruling.rejected_by,
+        review=ruling.answer,
         in_code=found.offer.edge.settings.model_dump(exclude_none=True) or None,
         grader=grading.grader,
         escalated=grading.grade.escalated if grading.grade else None,
@@ -54,6 +85,18 @@ def _record(ruling: Ruling) -> Record:
         clean = found.redactor
         record.kept = "routinely" if is_routine else "for cause"
         record.purpose = clean.text(found.offer.stated_purpose)
-        record.request, record.sources = clean.data(request.data), clean.data(request.sources)
-        record.payload = clean.data(found.data)
+        record.request, record.payload = found.redacted
+        record.sources = clean.data(request.sources)
+        if is_routine or verdict.outcome != "pass":
+            _add_context(record, found)
     return record
+
+
+def _add_context(record: Record, found: Inspection) -> None:
+    """What a replay needs to judge a call or a reply again."""
+    record.parameters = found.redactor.data(found.parameters and dict(found.parameters))
+    if conversation := found.conversation:
+        kept = shortened(conversation.loggable)
+        record.conversation = found.redactor.data(kept)
+        if not conversation.is_whole or len(kept) < len(conversation.messages):
+            record.is_conversation_whole = False

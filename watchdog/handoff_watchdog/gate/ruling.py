@@ -2,7 +2,7 @@
 
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from handoff_watchdog.config.settings import Policy
@@ -12,7 +12,9 @@ from handoff_watchdog.core.verdict import Finding, Outcome, Verdict
 from handoff_watchdog.gate.findings import MOST_FINDINGS, doubts, finding, reason_from, weak_doubts
 from handoff_watchdog.gate.grading import NOT_GRADED, Grading
 from handoff_watchdog.gate.inspection import Inspection
-from handoff_watchdog.log.record import Stage
+from handoff_watchdog.log.record import Answer, Stage
+
+DID_RUN = "The action did run, so do not repeat it."
 
 
 @dataclass(slots=True)
@@ -23,6 +25,25 @@ class Ruling:
     halts: bool
     inspection: Inspection
     grading: Grading = NOT_GRADED
+    answer: Answer | None = None
+
+    @property
+    def policy(self) -> Policy:
+        """With the floor that was applied."""
+        return _policy(self.inspection, self.grading)
+
+    @property
+    def is_rejection(self) -> bool:
+        return self.verdict.outcome == "reject"
+
+    @property
+    def told(self) -> Verdict:
+        """What the caller hears. The log keeps what the gate itself found."""
+        verdict = self.verdict
+        if self.answer != "approved":
+            return verdict
+        reason, warnings = f"approved on review: {verdict.reason}", verdict.findings
+        return replace(verdict, outcome="pass", reason=reason, findings=(), warnings=warnings)
 
     @property
     def value(self) -> Any:
@@ -30,18 +51,17 @@ class Ruling:
 
     @property
     def rejected_by(self) -> Stage | None:
-        is_rejected = self.verdict.outcome == "reject"
-        return self.inspection.rejected_by or ("grader" if is_rejected else None)
+        return self.inspection.rejected_by or ("grader" if self.is_rejection else None)
 
     def enforce(self) -> None:
         if self.halts:
-            is_rejection = self.verdict.outcome == "reject"
-            raise (HandoffRejectedError if is_rejection else HandoffUncheckedError)(self.verdict)
+            error = HandoffRejectedError if self.is_rejection else HandoffUncheckedError
+            raise error(self.verdict, self.inspection.offer.payload)
 
 
 def decide(found: Inspection, grading: Grading) -> Ruling:
     terms, grade, proofs = found.terms, grading.grade, found.proofs
-    policy = terms.policy
+    policy = _policy(found, grading)
     outcome: Outcome = "pass"
     confidence, reason = 1.0, f"passed: {found.waiver or 'no check failed'}"
     if proofs:
@@ -58,7 +78,9 @@ def decide(found: Inspection, grading: Grading) -> Ruling:
         findings = tuple(finding(proof, found.redactor) for proof in proofs[:MOST_FINDINGS])
         reason = reason_from(findings)
     weak = weak_doubts(grade, found.handoff, policy) if outcome == "pass" and found.handoff else []
-    in_part = bool(grade and grade.in_part)
+    in_part = bool(grade and grade.in_part) or bool(found.handoff and found.copier.has_skipped)
+    if (found.offer.has_run or found.offer.has_acted) and outcome != "pass":
+        reason = f"{reason.rstrip('.')}. {DID_RUN}"
     verdict = Verdict(
         outcome,
         confidence,
@@ -83,6 +105,11 @@ def waved_through(found: Inspection) -> Ruling:
         found.value = offer.schema.parse(found.value)[0]
     verdict = Verdict("pass", 1.0, "the edge is off", offer.edge.name, "", mode="off")
     return Ruling(verdict, False, found)
+
+
+def _policy(found: Inspection, grading: Grading) -> Policy:
+    policy = found.terms.policy
+    return policy.for_grader(grading.grader) if grading.grader else policy
 
 
 def _halts(outcome: Outcome, policy: Policy) -> bool:

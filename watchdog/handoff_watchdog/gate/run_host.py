@@ -1,9 +1,11 @@
 """Give a run the log, the settings and the grader of its watchdog."""
 
+import pickle
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from handoff_watchdog.config.settings import Recording
 from handoff_watchdog.gate.chain import Gate
@@ -11,8 +13,10 @@ from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.offer import Offer, Request
 from handoff_watchdog.graders.protocol import ChatModel
 from handoff_watchdog.log.record import Record
-from handoff_watchdog.log.writer import LogWriter
 from handoff_watchdog.runs.referee import END_EDGE
+from handoff_watchdog.runs.visits import Visits
+
+T = TypeVar("T")
 
 
 class GateHost:
@@ -23,20 +27,27 @@ class GateHost:
         """A grader or a hook of the user's need not pickle for the run to."""
         options = self._gate.options
         grader = options.grader if isinstance(options.grader, str) else None
-        return GateHost, (Gate(replace(options, grader=grader, hooks=(), profiles=None)),)
+        portable = replace(options, grader=grader, hooks=(), profiles=None, review=None)
+        return GateHost, (Gate(replace(portable, sink=_if_it_pickles(options.sink))),)
 
     @property
     def log_dir(self) -> Path | None:
         return self._gate.options.log_dir
+
+    @property
+    def visits(self) -> Visits:
+        return self._gate.visits
+
+    @property
+    def follows_threads(self) -> bool:
+        return self._gate.options.follow_threads
 
     def chat_model(self) -> ChatModel | None:
         workers = self._gate.workers()
         return workers.grader if workers and isinstance(workers.grader, ChatModel) else None
 
     def write(self, records: Iterable[Record]) -> None:
-        if self.log_dir:
-            for record in records:
-                _writer(self.log_dir).write(record, self._gate.configuration.current().file.log)
+        self._gate.outlets.write(records, self._gate.configuration.current().file.log)
 
     def is_off(self, edge: str) -> bool:
         return self._gate.policy(_edge(edge, None)).mode == "off"
@@ -51,9 +62,12 @@ class GateHost:
         gate.judge(Offer(Edge(END_EDGE, {"agent": agent}), None, Request(), None)).enforce()
 
 
-@lru_cache(maxsize=8)
-def _writer(folder: Path) -> LogWriter:
-    return LogWriter(folder)
+def _if_it_pickles(value: T) -> T | None:
+    try:
+        pickle.dumps(value)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return None
+    return value
 
 
 @lru_cache(maxsize=1024)

@@ -2,10 +2,10 @@
 
 import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails, SchemaError, SchemaValidator, core_schema
@@ -14,25 +14,37 @@ from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import shown
+from handoff_watchdog.gate.json_schema import MOST_ERRORS, field_notes, json_schema
 from handoff_watchdog.gate.typeddicts import with_portable_typeddicts
 from handoff_watchdog.payload.plain import Copier
 
 _UNUSABLE = (PydanticUserError, PydanticUndefinedAnnotation, SchemaError, TypeError, NameError)
 _NOT_SCHEMAS = ("metadata", "serialization", "default", "config", "expected", "members")
 _MISSING = object()
-_MOST_ERRORS = 20
 
 
-class Schema:
+class Schema(Protocol):
+    document: dict[str, Any]
+    """As a JSON Schema. Empty where the type has none."""
+    purpose: str
+    descriptions: dict[str, str]
+    secret_keys: frozenset[str]
+    allows_none: bool
+
+    def parse(self, payload: Any) -> tuple[Any, list[Evidence]]:
+        """The validated value, or the payload itself and what is wrong with it."""
+
+    def recheck(self, value: Any) -> list[Evidence]:
+        """What is wrong with an object that will be handed on as it is."""
+
+
+class TypeSchema:
     """One type, as a judge both of raw data and of objects that claim to be of it."""
 
     def __init__(self, annotation: Any) -> None:
         adapter: TypeAdapter[Any] = TypeAdapter(with_portable_typeddicts(annotation))
         adapter.rebuild(raise_errors=True)
         self._parse = adapter.validator.validate_python
-        self.descriptions: dict[str, str] = {}
-        self.secret_keys: frozenset[str] = frozenset()
-        self.purpose = ""
         self._has_classes = False
         self._classes: set[str] = set()
         self._recheck = SchemaValidator(self._for_objects(adapter.core_schema)).validate_python
@@ -40,7 +52,6 @@ class Schema:
         self.allows_none = adapter.core_schema["type"] in ("none", "nullable")
 
     def parse(self, payload: Any) -> tuple[Any, list[Evidence]]:
-        """The validated value, or the payload itself and what is wrong with it."""
         try:
             value = self._parse(payload)
         except ValidationError as error:
@@ -50,7 +61,6 @@ class Schema:
         return (payload if problems else value), problems
 
     def recheck(self, value: Any) -> list[Evidence]:
-        """What is wrong with an object that will be handed on as it is."""
         try:
             self._recheck(value)
         except ValidationError as error:
@@ -137,17 +147,12 @@ class Schema:
             document = adapter.json_schema()
         definitions = list(document.get("$defs", {}).values())
         described = document if "title" in document or not definitions else definitions[0]
-        self.purpose = described.get("description") or described.get("title", "")
-        for definition in [*definitions, document]:
-            for name, field in definition.get("properties", {}).items():
-                if "description" in field:
-                    self.descriptions[name] = field["description"]
-                options = [field, *field.get("anyOf", ()), field.get("items")]
-                if any(isinstance(o, dict) and o.get("writeOnly") for o in options):
-                    self.secret_keys |= {name}
+        self.purpose: str = described.get("description") or described.get("title", "")
+        self.descriptions, self.secret_keys = field_notes(document)
+        self.document = document
 
     def _evidence(self, error: ValidationError, payload: Any) -> list[Evidence]:
-        details = error.errors(include_url=False)[:_MOST_ERRORS]
+        details = error.errors(include_url=False)[:MOST_ERRORS]
         return [self._explain(detail, _data_path(detail, payload)) for detail in details]
 
     def _explain(self, detail: ErrorDetails, path: Path) -> Evidence:
@@ -191,16 +196,18 @@ def _data_path(detail: ErrorDetails, payload: Any) -> Path:
 
 @lru_cache(maxsize=512)
 def _cached(annotation: Any) -> Schema:
-    return Schema(annotation)
+    return TypeSchema(annotation)
 
 
 def declared_schema(annotation: Any) -> Schema:
     """The schema for `schema=`, where an unusable type is the caller's mistake."""
+    if isinstance(annotation, Mapping):
+        return json_schema(annotation)
     try:
         try:
             hash(annotation)
         except TypeError:
-            return Schema(annotation)
+            return TypeSchema(annotation)
         return _cached(annotation)
     except _UNUSABLE as error:
         raise WatchdogUsageError(

@@ -49,6 +49,11 @@ class Signature:
         named = dict(bound.arguments)
         return {**named.pop(self._rest), **named} if self._rest else named
 
+    def passed(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """Without defaults. Raises `TypeError` as the call would."""
+        named = dict(self._signature.bind(*args, **kwargs).arguments)
+        return {**named.pop(self._rest or "", {}), **named}
+
     def annotation(self, name: str) -> Any:
         if name == "return":
             return self._signature.return_annotation
@@ -91,6 +96,18 @@ class StateSignature(Signature):
             return named
         state = fields_of(named[self.state]) or {}
         return named | {key: state.get(key) for key in self.state_keys if key not in named}
+
+
+class NodeSignature(StateSignature):
+    """The first argument is the state, whatever its name."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self.state = next((name for name in self.names if name not in ("self", "cls")), "")
+        if not self.state:
+            raise WatchdogUsageError(
+                "node=True needs a function whose first argument is the state."
+            )
 
 
 def _declared_keys(kind: Any) -> list[str]:

@@ -16,6 +16,7 @@ class HandoffBlock(Generic[T]):
     """`verdict` is that of the last payload sent."""
 
     def __init__(self, gate: Gate, edge: Edge, request: Any) -> None:
+        edge.refuse_once()
         self._gate, self._edge = gate, edge
         self._request = capture(edge, request, named_parts(request))
         self.verdict: Verdict | None = None
@@ -31,7 +32,7 @@ class HandoffBlock(Generic[T]):
         return Offer(self._edge, payload, self._request, self._edge.schema())
 
     def _settle(self, ruling: Ruling) -> T:
-        self.verdict = ruling.verdict
+        self.verdict = ruling.told
         ruling.enforce()
         value: T = ruling.value
         return value

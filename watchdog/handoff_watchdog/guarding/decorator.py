@@ -1,4 +1,4 @@
-"""`guard` and `handoff`, for a watchdog of one's own and for the default one alike."""
+"""`guard`, `action` and `handoff`, for a watchdog of one's own and for the default one alike."""
 
 import inspect
 import sys
@@ -9,9 +9,10 @@ from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge, EdgeOptions
+from handoff_watchdog.guarding.acting import wrap_action
 from handoff_watchdog.guarding.arguments import PayloadSelector, RequestSelector
 from handoff_watchdog.guarding.block import HandoffBlock
-from handoff_watchdog.guarding.guarded import GuardOptions, Stream
+from handoff_watchdog.guarding.guarded import Guard, GuardOptions, Stream
 from handoff_watchdog.guarding.nodes import guard_class
 from handoff_watchdog.guarding.wrappers import wrap
 
@@ -42,6 +43,7 @@ class Guarding(ABC):
         stream: Stream | None = None,
         retries: int = 0,
         fallback: Callable[..., Any] | None = None,
+        node: bool | None = None,
         **options: Unpack[EdgeOptions],
     ) -> Decorator: ...
 
@@ -56,15 +58,59 @@ class Guarding(ABC):
         stream: Stream | None = None,
         retries: int = 0,
         fallback: Callable[..., Any] | None = None,
+        node: bool | None = None,
         **options: Unpack[EdgeOptions],
     ) -> Any:
         """Judge what a function returns or yields, or with `incoming=` one of its arguments.
 
         The schema is the annotation, the purpose the docstring, and the request the arguments.
         """
-        own = GuardOptions(incoming, request, payload, stream, retries, fallback)
+        own = GuardOptions(incoming, request, payload, stream, retries, fallback, node)
+        return self._decorator(edge, own, {"schema": schema, **options}, _guarded)
+
+    @overload
+    def action(self, edge: Callable[P, R]) -> Callable[P, R]: ...
+
+    @overload
+    def action(
+        self,
+        edge: str | None = None,
+        *,
+        schema: Any = None,
+        request: RequestSelector | None = None,
+        payload: PayloadSelector | None = None,
+        retries: int = 0,
+        fallback: Callable[..., Any] | None = None,
+        node: bool | None = None,
+        **options: Unpack[EdgeOptions],
+    ) -> Decorator: ...
+
+    def action(
+        self,
+        edge: Any = None,
+        *,
+        schema: Any = None,
+        request: RequestSelector | None = None,
+        payload: PayloadSelector | None = None,
+        retries: int = 0,
+        fallback: Callable[..., Any] | None = None,
+        node: bool | None = None,
+        **options: Unpack[EdgeOptions],
+    ) -> Any:
+        """Judge a function's arguments against the conversation, run it, and judge its result.
+
+        With `once=` a repeat does not run. It is never run again, whatever `retries=` says.
+        """
+        rest: dict[str, Any] = {"schema": schema, **options}
+        incoming, stream = rest.pop("incoming", None), rest.pop("stream", None)
+        own = GuardOptions(incoming, request, payload, stream, retries, fallback, node)
+        return self._decorator(edge, own, rest, wrap_action)
+
+    def _decorator(
+        self, edge: Any, own: GuardOptions, options: dict[str, Any], around: Callable[[Guard], Any]
+    ) -> Any:
         is_bare = edge is not None and not isinstance(edge, str)
-        local_names = sys._getframe(1).f_locals
+        local_names = sys._getframe(2).f_locals
 
         def decorate(function: Any) -> Any:
             if isinstance(function, staticmethod | classmethod):
@@ -74,9 +120,8 @@ class Guarding(ABC):
                     f"guard decorates a function, and {function!r} is not one. "
                     "A type goes in schema=, and a framework's own decorator above the guard."
                 )
-            name, edge_options = None if is_bare else edge, {"schema": schema, **options}
-            kind = guard_class(function)
-            return wrap(kind(self._find_gate, function, name, own, edge_options, local_names))
+            name, kind = None if is_bare else edge, guard_class(function, own.node)
+            return around(kind(self._find_gate, function, name, own, options, local_names))
 
         return decorate(edge) if is_bare else decorate
 
@@ -95,3 +140,8 @@ class Guarding(ABC):
     ) -> HandoffBlock[Any]:
         """A `with` or `async with` block whose `send` returns the validated payload, or raises."""
         return HandoffBlock(self._find_gate(), Edge(edge, {"schema": schema, **options}), request)
+
+
+def _guarded(guard: Guard) -> Callable[..., Any]:
+    guard.edge.refuse_once()
+    return wrap(guard)

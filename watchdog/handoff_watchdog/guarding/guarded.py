@@ -39,6 +39,7 @@ class GuardOptions:
     stream: Stream | None
     retries: int
     fallback: Callable[..., Any] | None
+    node: bool | None = None
 
 
 class Guard:
@@ -54,16 +55,18 @@ class Guard:
         local_names: Mapping[str, Any],
     ) -> None:
         self.find_gate, self.function, self.options = find_gate, function, options
-        self._signature = self.signature_class(function)
+        self.signature = self.signature_class(function)
         target = getattr(function, "func", function)
         own_name = getattr(target, "__qualname__", type(target).__name__)
         default = f"{own_name}.{options.incoming}" if options.incoming else own_name
         self.edge = Edge(default if name is None else name, edge_options)
         self._purpose = "" if options.incoming else first_paragraph(function)
-        self._annotation = self._signature.annotation(options.incoming or "return")
+        self._annotation = self.signature.annotation(options.incoming or "return")
         # A string annotation may name a class of the enclosing function, which will be gone.
-        wanted = re.findall(r"\w+", str(self._annotation))
-        self._local_names = {word: local_names[word] for word in wanted if word in local_names}
+        wanted = re.findall(
+            r"\w+", str([self._annotation, *map(self.signature.annotation, self.signature.names)])
+        )
+        self.local_names = {word: local_names[word] for word in wanted if word in local_names}
         selector = options.payload
         self._select = partial(select_by_path, selector) if isinstance(selector, str) else selector
         self._refuse_misuse()
@@ -72,12 +75,14 @@ class Guard:
         return {name: value for name, value in vars(self).items() if name != "_schema"}
 
     def _refuse_misuse(self) -> None:
-        options, require, function = self.options, self._signature.require, self.function
+        options, require, function = self.options, self.signature.require, self.function
         require([options.incoming] if options.incoming else [], "incoming=")
         require(source_names(options.request), "request=")
         if isinstance(options.payload, str):
             parse_pattern(options.payload)
         if not callable(options.request):
+            conversation = self.edge.conversation
+            require([conversation] if isinstance(conversation, str) else [], "conversation=")
             require(source_names(self.edge.sources), "sources=")
             for check in self.edge.custom:
                 require(sorted(check.required - {"request"}), f"The check {check.code}")
@@ -114,7 +119,7 @@ class Guard:
         return self.edge.schema() or annotated_schema(self._payload_type, self.edge.name)
 
     def _payload_type(self) -> Any:
-        annotation = resolved(self._annotation, self.function, self._local_names)
+        annotation = resolved(self._annotation, self.function, self.local_names)
         if self.options.stream == "joined":
             return Any
         if self.options.stream == "items":
@@ -124,7 +129,7 @@ class Guard:
     @cached_property
     def _is_an_update(self) -> bool:
         """A graph's node takes its state and returns the keys that changed, under one type."""
-        takes_it = self._signature.annotation("state") == self._annotation
+        takes_it = self.signature.annotation("state") == self._annotation
         if self.options.incoming or self.edge.annotation or not takes_it or not self._schema:
             return False
         return typing_extensions.is_typeddict(self._payload_type())
@@ -132,7 +137,7 @@ class Guard:
     def request(self, gate: Gate, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Request:
         if not gate.reads_request(self.edge):
             return _NO_REQUEST
-        arguments = self._signature.bind(args, kwargs) or {}
+        arguments = self.signature.bind(args, kwargs) or {}
         try:
             request = select_request(self.options.request, arguments)
         except Exception as error:
@@ -142,7 +147,7 @@ class Guard:
         return capture(self.edge, request, {**named_parts(request), **arguments})
 
     def incoming(self, gate: Gate, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Offer | None:
-        arguments = self._signature.bind(args, kwargs)
+        arguments = self.signature.bind(args, kwargs)
         if arguments is None:
             return None
         payload = arguments.get(self.options.incoming or "")

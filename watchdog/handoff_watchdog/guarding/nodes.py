@@ -19,7 +19,13 @@ from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.offer import Offer, Request
 from handoff_watchdog.gate.schema import Schema, annotated_schema
 from handoff_watchdog.guarding import updates
-from handoff_watchdog.guarding.arguments import Signature, StateSignature, fields_of, resolved
+from handoff_watchdog.guarding.arguments import (
+    NodeSignature,
+    Signature,
+    StateSignature,
+    fields_of,
+    resolved,
+)
 from handoff_watchdog.guarding.guarded import Guard
 from handoff_watchdog.payload.plain import Copier, LimitError
 
@@ -29,18 +35,23 @@ class _NodeRequest(Request):
     state: dict[str, Any] = field(default_factory=dict)
 
 
-def guard_class(function: Callable[..., Any]) -> type[Guard]:
-    return NodeGuard if StateSignature(function).state else Guard
+def guard_class(function: Callable[..., Any], node: bool | None) -> type[Guard]:
+    if node is None:
+        return NodeGuard if StateSignature(function).state else Guard
+    return _StatedNodeGuard if node else Guard
 
 
 class NodeGuard(Guard):
     """A function of a state is a node only where LangGraph is in use, and else is as any other."""
 
-    _signature: StateSignature
+    signature: StateSignature
     signature_class: type[Signature] = StateSignature
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in super().__getstate__().items() if k != "_update_schema"}
+
+    def _is_a_node(self) -> bool:
+        return "langgraph" in sys.modules
 
     def annotated_by(self, function: Callable[..., Any]) -> None:
         """Take the schema from the node that the guarded function only calls."""
@@ -50,26 +61,27 @@ class NodeGuard(Guard):
 
     def request(self, gate: Gate, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Request:
         request = super().request(gate, args, kwargs)
-        if not _has_graphs() or request.problem or not gate.reads_request(self.edge):
+        if not self._is_a_node() or request.problem or not gate.reads_request(self.edge):
             return request
-        arguments, copier = self._signature.bind(args, kwargs) or {}, Copier()
+        arguments, copier = self.signature.bind(args, kwargs) or {}, Copier()
         try:
-            state = copier.request(fields_of(arguments.get(self._signature.state)) or {})
+            state = copier.request(fields_of(arguments.get(self.signature.state)) or {})
         except LimitError:
             return request
         secrets = request.secrets | copier.secrets
-        return _NodeRequest(request.data, request.sources, request.arguments, secrets, state=state)
+        given = {part.name: getattr(request, part.name) for part in dataclasses.fields(Request)}
+        return _NodeRequest(**{**given, "secrets": secrets}, state=state)
 
     def offer(self, payload: Any, request: Request) -> Offer:
         if self.options.incoming:
             return super().offer(payload, self._asked(request, {self.options.incoming}))
-        if not _has_graphs() or self.options.stream:
+        if not self._is_a_node() or self.options.stream:
             return super().offer(payload, request)
         update = _update_in(payload)
         written = fields_of(update)
         is_owed = self.edge.annotation is not None and update is payload
         if (update is None or written == {}) and not is_owed:
-            silent = Edge(self.edge.name, {"agent": self.edge.agent})
+            silent = Edge(self.edge.name, {"agent": self.edge.agent, "review": self.edge.review})
             silent.settings = self.edge.settings
             return Offer(silent, None, self._asked(request), None, waiver="it writes no state")
         if written is None:
@@ -108,8 +120,8 @@ class NodeGuard(Guard):
     def _asked(self, request: Request, changed: Iterable[str] = ()) -> Request:
         if not isinstance(request, _NodeRequest) or not request.state or self.options.request:
             return request
-        name = self._signature.state
-        elsewhere = {*self._signature.state_keys, name}
+        name = self.signature.state
+        elsewhere = {*self.signature.state_keys, name}
         others = {key: value for key, value in request.data.items() if key not in elsewhere}
         replaced = {*changed} - self._declared_keys
         sources = request.sources if isinstance(request.sources, dict) else {}
@@ -128,8 +140,11 @@ class NodeGuard(Guard):
         return annotated_schema(lambda: _update_type(self._payload_type()), self.edge.name)
 
 
-def _has_graphs() -> bool:
-    return "langgraph" in sys.modules
+class _StatedNodeGuard(NodeGuard):
+    signature_class = NodeSignature
+
+    def _is_a_node(self) -> bool:
+        return True
 
 
 def _is_command(kind: Any) -> bool:

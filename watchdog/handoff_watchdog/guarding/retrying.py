@@ -1,16 +1,18 @@
 """Call a guarded function, and again after a rejection if its edge asks for that."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
 import tenacity
 
+from handoff_watchdog.actions.effects import Effects
 from handoff_watchdog.core.verdict import Verdict
 from handoff_watchdog.gate.chain import Gate
-from handoff_watchdog.gate.offer import Request
+from handoff_watchdog.gate.offer import Offer, Request
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.guarding.guarded import Guard
 from handoff_watchdog.runs.reflection_store import take_reflection
@@ -39,6 +41,9 @@ class Call:
         self._ruling: Ruling | None = None
         self._result: Any = None
         self._pending: Awaitable[Any] | None = None
+        self._retries_left = guard.options.retries
+        self._is_falling_back = False
+        self._effects = Effects()
 
     def feedback(self) -> Verdict | None:
         if self._ruling:
@@ -66,7 +71,7 @@ class Call:
             # An async function under a plain decorator, which hides that it is async.
             return self.arun()
         if options.fallback and self._is_rejected():
-            self._attempt(options.fallback)
+            self._fall_back()
         return self._settle() if self._pending is None else self._settle_later()
 
     async def arun(self) -> Any:
@@ -76,17 +81,49 @@ class Call:
         else:
             await self._aattempt(function)
         if options.fallback and self._is_rejected():
-            await self._aattempt(options.fallback)
+            await self._afall_back()
         return self._settle()
 
     def _rules(self) -> dict[str, Any]:
-        attempts = self._guard.options.retries + 1
         return {
             # Without `failed`, tenacity would obey a TryAgain that the function itself raises.
-            "stop": lambda state: state.outcome.failed or state.attempt_number >= attempts,
+            "stop": lambda state: state.outcome.failed or not self._may_retry(),
+            "before_sleep": lambda _: setattr(self, "_retries_left", self._retries_left - 1),
             "retry": tenacity.retry_if_result(lambda _: self._is_rejected()),
             "retry_error_callback": lambda state: state.outcome.result(),
         }
+
+    def _may_retry(self) -> bool:
+        """Running the function again would repeat any action inside it."""
+        return self._retries_left > 0 and not self._effects.has_any
+
+    def _fall_back(self) -> None:
+        assert self._guard.options.fallback is not None
+        self._is_falling_back = True
+        self._attempt(self._guard.options.fallback)
+
+    async def _afall_back(self) -> None:
+        assert self._guard.options.fallback is not None
+        self._is_falling_back = True
+        await self._aattempt(self._guard.options.fallback)
+
+    def _offer(self) -> Offer:
+        offer = self._guard.offer(self._result, self._request)
+        has_another_way = self._may_retry() or bool(self._guard.options.fallback)
+        offer.is_redone = has_another_way and not self._is_falling_back
+        offer.has_acted = self._effects.has_any
+        return offer
+
+    @contextmanager
+    def _as_current(self) -> Iterator[None]:
+        _call.set(self)
+        try:
+            with self._effects.watching():
+                yield
+        finally:
+            # No token: an abandoned coroutine is closed from whatever context collects it.
+            if _call.get() is self:
+                _call.set(self._outer)
 
     def _is_rejected(self) -> bool:
         """An unchecked payload may be fine, and an observed one goes on, so neither repeats."""
@@ -94,29 +131,21 @@ class Call:
         return ruling is not None and ruling.halts and ruling.verdict.outcome == "reject"
 
     def _attempt(self, function: Callable[..., Any]) -> None:
-        token = _call.set(self)
-        try:
+        with self._as_current():
             result = function(*self._args, **self._kwargs)
-        finally:
-            _call.reset(token)
         if inspect.isawaitable(result):
             self._pending = result
         else:
             self._result = result
-            self._ruling = self._gate.judge(self._guard.offer(result, self._request))
+            self._ruling = self._gate.judge(self._offer())
 
     async def _aattempt(self, function: Callable[..., Any]) -> None:
         result: Any
         result, self._pending = self._pending, None
-        _call.set(self)
-        try:
+        with self._as_current():
             result = function(*self._args, **self._kwargs) if result is None else result
             self._result = await result if inspect.isawaitable(result) else result
-        finally:
-            # No token: an abandoned coroutine is closed from whatever context collects it.
-            if _call.get() is self:
-                _call.set(self._outer)
-        self._ruling = await self._gate.ajudge(self._guard.offer(self._result, self._request))
+        self._ruling = await self._gate.ajudge(self._offer())
 
     def _settle(self) -> Any:
         assert self._ruling is not None

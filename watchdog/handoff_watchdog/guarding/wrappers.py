@@ -10,13 +10,14 @@ from handoff_watchdog.guarding.retrying import Call
 from handoff_watchdog.guarding.streaming import Flow, async_relay, relay
 
 
+def called_by(function: Callable[..., Any]) -> Callable[..., Any]:
+    is_routine = inspect.isroutine(getattr(function, "func", function))
+    return function if is_routine else type(function).__call__
+
+
 def wrap(guard: Guard) -> Callable[..., Any]:
     function, options = guard.function, guard.options
-    called = (
-        function
-        if inspect.isroutine(getattr(function, "func", function))
-        else type(function).__call__
-    )
+    called = called_by(function)
     wrapper: Callable[..., Any]
     if inspect.isasyncgenfunction(called):
         wrapper = async_relay(functools.partial(Flow, guard))

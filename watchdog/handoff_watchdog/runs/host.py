@@ -6,11 +6,18 @@ from typing import Protocol
 
 from handoff_watchdog.graders.protocol import ChatModel
 from handoff_watchdog.log.record import Record
+from handoff_watchdog.runs.visits import Visits
 
 
 class Host(Protocol):
     @property
     def log_dir(self) -> Path | None: ...
+
+    @property
+    def visits(self) -> Visits: ...
+
+    @property
+    def follows_threads(self) -> bool: ...
 
     def chat_model(self) -> ChatModel | None: ...
 

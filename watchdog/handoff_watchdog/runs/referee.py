@@ -1,7 +1,7 @@
 """Apply a run's rules and its contract to each handoff, and keep what they find."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from handoff_watchdog.core.handoff import Evidence, Handoff
@@ -45,7 +45,7 @@ class Referee:
         return found
 
     def add(
-        self, number: int, record: Record, handoff: Handoff | None, agent: str
+        self, number: int, record: Record, handoff: Handoff | None, agent: str, counts: bool
     ) -> tuple[Step, tuple[Finding, ...]]:
         """The step as it is remembered, and the notes on it."""
         handoff = handoff or Handoff(
@@ -56,10 +56,11 @@ class Referee:
         flowed = self.history.flowed
         follows = bool(flowed) and turn.holds(flowed[-1].own_samples)
         step = replace(turn.step, follows=follows).decided(number, record)
-        self.history.add(step)
-        if not step.halted:
+        if counts:
+            self.history.add(step)
+        if counts and not step.halted:
             self._facts.learn(turn, number, record)
-        notes = []
+        notes = list(_modes_of(record))
         for item in found:
             is_news = (item.code, step.edge) not in self._noted
             if item.weight != "proof" and is_news and item.code not in handoff.tolerated:
@@ -71,3 +72,12 @@ class Referee:
             for finding in (*proofs, *notes)
         )
         return step, tuple(notes)
+
+
+def _modes_of(record: Record) -> Iterator[Finding]:
+    """The failure modes that a rejected call or reply amounts to."""
+    codes = {finding.code for finding in record.findings}
+    if "duplicate_action" in codes:
+        yield Finding("FM-1.3", "$", "it repeats an action that was already taken")
+    if record.kind == "reply" and "unsupported_claim" in codes:
+        yield Finding("FM-2.6", "$", "it reports something that the run's steps do not show")

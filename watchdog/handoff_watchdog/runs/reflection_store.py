@@ -37,7 +37,11 @@ def take_reflection(log_dir: Path | None, agent: str, task: str) -> Verdict | No
     if log_dir is None:
         return None
     tasks = (_digest(task), _digest("")) if task else ("*",)
-    paths = (p for t in tasks for p in (log_dir / FOLDER).glob(f"{_digest(agent)}-{t}.json"))
+    try:
+        paths = [p for t in tasks for p in (log_dir / FOLDER).glob(f"{_digest(agent)}-{t}.json")]
+    except OSError as error:
+        warn(f"No reflection can be read from {log_dir}: {error.strerror or error}")
+        return None
     for path in sorted(paths, key=_age):
         if _age(path) <= _SECONDS_KEPT and (reflection := _claim(path)):
             return reflection.as_verdict()
@@ -58,7 +62,8 @@ def _claim(path: Path) -> Reflection | None:
         warn(f"The reflection {path} cannot be read, and is dropped: {problem}")
         return None
     finally:
-        claimed.unlink(missing_ok=True)
+        with suppress(OSError):
+            claimed.unlink()
 
 
 def _age(path: Path) -> float:

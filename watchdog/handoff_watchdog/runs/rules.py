@@ -29,7 +29,9 @@ class Rules:
         yield from self._repetition(turn)
         yield from self._reset(turn.step)
         yield from self._after_done()
-        yield from self._unchanged(turn.step)
+        # A look-up or an action since then may have made the very same call or reply right.
+        if turn.handoff.kind not in ("call", "reply"):
+            yield from self._unchanged(turn.step)
         yield from self._mistyped_id(turn)
         yield from self._drift(turn.step)
 

@@ -24,6 +24,7 @@ from handoff_watchdog.runs import context
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.host import Host
 from handoff_watchdog.runs.ledger import Ledger, as_context, as_one_run, entry_for, logged_records
+from handoff_watchdog.runs.memory import Memory
 from handoff_watchdog.runs.questions import ask
 from handoff_watchdog.runs.referee import Referee
 from handoff_watchdog.runs.reflection import Reflection, reflect_on
@@ -52,6 +53,7 @@ class Run:
         self._host, self._outer = host, list[Run]()
         self._referee = Referee(contract or _NO_CONTRACT, host.is_off)
         self._ledger = Ledger()
+        self.memory = Memory(self.id, task, id is not None, host.visits)
         self._steps = self._open_blocks = 0
         self._logged_task: str | None = None
         self._since = 0.0 if id else time.time()
@@ -62,13 +64,14 @@ class Run:
 
     def after_fork(self) -> None:
         self._lock, self._is_spread = threading.RLock(), True
+        self.memory.after_fork()
 
     def __repr__(self) -> str:
         return f"Run(id={self.id!r}, steps={self._steps})"
 
     def __reduce__(self) -> tuple[object, ...]:
         """The contract stays here: a copy would not see the steps that satisfy it."""
-        self._is_spread = True
+        self._is_spread = self.memory.is_shared = True
         return _arrived, (self._host, self.task, self.id, self.parent, self._since)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -76,7 +79,8 @@ class Run:
         return self
 
     def __enter__(self) -> Self:
-        context.follow_threads()
+        if self._host.follows_threads:
+            context.follow_threads()
         outer = current_run()
         with self._lock:
             if (
@@ -85,6 +89,7 @@ class Run:
                 and not (self._steps or self._open_blocks or self.has_ended or self.parent)
             ):
                 self.parent, self._outer = outer.id, [outer, *outer._outer]
+                self.memory.begin_inside(outer.memory)
             self._open_blocks += 1
             self.has_ended = False
         _open_runs[os.getpid(), self.id] = self
@@ -112,6 +117,10 @@ class Run:
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.__exit__(kind, error, traceback)
+
+    @property
+    def outermost_id(self) -> str:
+        return self._outer[-1].id if self._outer else self.parent or self.id
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -169,14 +178,17 @@ class Run:
             return self._referee.review(turn)
 
     def add(
-        self, record: Record, handoff: Handoff | None, agent: str, task: str | None
+        self, record: Record, handoff: Handoff | None, agent: str, task: str | None, counts: bool
     ) -> list[Record]:
-        """Give a decision its place, and return the lines to write now."""
+        """Give a decision its place, and return the lines to write now.
+
+        An action's call that goes ahead is no step for the rules, since its result will be.
+        """
         has_failed = record.outcome != "pass"
         is_held = record.kept == "for cause" and not has_failed
         is_early = is_held and self._is_spread and self._host.may_write_early(record)
         with self._lock:
-            step, notes = self._referee.add(self._steps, record, handoff, agent)
+            step, notes = self._referee.add(self._steps, record, handoff, agent, counts)
             # Each handoff knows only its own secrets, so the most redacted text is the safest.
             if task and task.count(REDACTED) >= (self._logged_task or "").count(REDACTED):
                 self._logged_task = task
@@ -194,7 +206,8 @@ class Run:
             with outer._lock:
                 earlier = (outer._take_own_unwritten() if has_failed else []) + earlier
                 outer._ledger.keep(entry)
-                outer._referee.history.add_of_child(step)
+                if counts:
+                    outer._referee.history.add_of_child(step)
         if is_held:
             return [record.without_data(), *([as_context(record)] if is_early else [])]
         return [*sorted(earlier, key=lambda line: line.time), record]
@@ -240,8 +253,9 @@ def find_run(host: Host, task: str, id: str | None, contract: Contract | None) -
 
 def _arrived(host: Host, task: str, id: str, parent: str | None, since: float) -> Run:
     run = find_run(host, task, id, None)
-    run.parent, run._since = parent, since
-    context.follow_threads()
+    run.parent, run._since, run.memory.is_shared = parent, since, True
+    if host.follows_threads:
+        context.follow_threads()
     return run
 
 

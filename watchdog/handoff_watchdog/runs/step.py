@@ -57,7 +57,8 @@ class Step:
     rejected_by: str | None = None
 
     def decided(self, number: int, record: Record) -> "Step":
-        is_faulty = record.outcome == "reject" and record.rejected_by != "run"
+        is_overruled = record.rejected_by == "run" or record.review == "approved"
+        is_faulty = record.outcome == "reject" and not is_overruled
         return replace(
             self,
             number=number,

@@ -1,0 +1,1 @@
+"""What must be remembered of actions and reviews, across processes and restarts."""

@@ -1,0 +1,230 @@
+"""One call of an action: judge its arguments, claim it, run it, and judge its result."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+from handoff_watchdog.actions.effects import note_an_effect
+from handoff_watchdog.actions.graph import is_a_pause
+from handoff_watchdog.actions.identity import data_among, fingerprint
+from handoff_watchdog.gate.chain import Gate
+from handoff_watchdog.gate.edge import Edge
+from handoff_watchdog.gate.inspection import Inspection, Terms
+from handoff_watchdog.gate.offer import Offer, Request, call_request
+from handoff_watchdog.gate.once import CallIdentity, Once
+from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
+from handoff_watchdog.gate.recording import remember
+from handoff_watchdog.gate.ruling import Ruling
+from handoff_watchdog.payload.plain import LimitError
+from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.runs.run import current_run
+
+Offers = Callable[[Any], Iterable[Offer]]
+
+_running: ContextVar["Action | None"] = ContextVar("handoff_watchdog_action", default=None)
+
+
+@dataclass(eq=False)
+class Action:
+    """Call `begin`. Unless that halts or `is_replay`, set `result` within `running`. Then `finish`.
+
+    `begin` and `finish` return the ruling that halts, if any. What `review=` raises goes through.
+    """
+
+    gate: Gate
+    edge: Edge
+    arguments: Mapping[str, Any]
+    """What the caller chose, which is what is judged."""
+    _: KW_ONLY
+    purpose: str = ""
+    parameters: Mapping[str, Any] | None = None
+    conversation: Any = None
+    is_conversation_whole: bool = True
+    scope: str | None = None
+    """The framework's thread or session."""
+    call_id: str | None = None
+    is_harmless: Callable[[BaseException], bool] = is_a_pause
+    """Whether an error is a pause for a person, after which this very call may go on."""
+    is_approved: bool = False
+    """A person approved this call's id in the framework's own flow."""
+    bound: Mapping[str, Any] | None = None
+    """Every argument of a function, defaults included. Else `parameters` gives the defaults."""
+    counted: Mapping[str, Any] | None = None
+    """Those of `bound` that tell one call from another."""
+    names: tuple[str, ...] = ()
+    """What else another guard on this call may know it by."""
+
+    def __post_init__(self) -> None:
+        self.result: Any = None
+        self.ruling: Ruling | None = None
+        """The latest."""
+        self._call: Inspection | None = None
+        self._once: Once | None = None
+        self._outer: Action | None = None
+        self._inner: Action | None = None
+        self._has_run = False
+
+    @property
+    def is_replay(self) -> bool:
+        return bool(self._once and self._once.is_replay)
+
+    def begin(self) -> Ruling | None:
+        return finish(self.begin_at(BLOCKING))
+
+    async def abegin(self) -> Ruling | None:
+        return await self.begin_at(AWAITING)
+
+    def finish(self, offers: Offers) -> Ruling | None:
+        return finish(self.finish_at(BLOCKING, offers))
+
+    async def afinish(self, offers: Offers) -> Ruling | None:
+        return await self.finish_at(AWAITING, offers)
+
+    async def begin_at(self, pace: Pace) -> Ruling | None:
+        policy, offer = self.gate.policy(self.edge, "call"), self._offer()
+        self._join(_running.get())
+        is_reviewed = self.edge.review or self.gate.options.review
+        if policy.mode != "off" and (policy.once or is_reviewed):
+            named = self._with_defaults()
+            counted = named if self.counted is None else self.counted
+            call = CallIdentity(self.edge.name, named, counted, self.scope, self.call_id)
+            self._once = Once(self.gate.store, policy, call, self._outer and self._outer._once)
+            offer.repeats = await pace.do(self._once.look)
+            offer.is_replay = self._once.is_replay
+        try:
+            self.ruling = await self.gate.chain(offer, pace, claim=self._once and self._once.claim)
+        except BaseException:
+            self.abandon()
+            raise
+        self._call = self.ruling.inspection
+        if self._once and self.is_replay:
+            self.result, self._has_run = self._once.result, True
+            note_an_effect()
+        return self.ruling if self.ruling.halts else None
+
+    def abandon(self) -> None:
+        """The body never ran, or did nothing yet, so the call may be made again."""
+        if self._once:
+            self._once.withdraw()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        outer, self._has_run = _running.get(), True
+        _running.set(self)
+        try:
+            yield
+        except BaseException as error:
+            self._raised(error)
+            raise
+        else:
+            if self._reached_its_effect:
+                note_an_effect()
+        finally:
+            # No token: an abandoned coroutine is closed from whatever context collects it.
+            if _running.get() is self:
+                _running.set(outer)
+
+    async def finish_at(self, pace: Pace, offers: Offers) -> Ruling | None:
+        try:
+            made = [self._as_result(offer) for offer in offers(self.result)]
+            await pace.do(self._keep, made)
+        except Exception as error:
+            self._raised(error)
+            raise
+        halt = None
+        try:
+            for offer in made:
+                self.ruling = await self.gate.chain(offer, pace)
+                if halt := self.ruling if self.ruling.halts else None:
+                    break
+        except Exception:
+            if self._once:
+                await pace.do(self._once.held)
+            raise
+        if self._once and self.is_replay:
+            await pace.do(self._once.closed)
+        return halt
+
+    @property
+    def _reached_its_effect(self) -> bool:
+        """Not if another guard on this call stopped it first."""
+        return self._inner._reached_its_effect if self._inner else self._has_run
+
+    def _join(self, outer: "Action | None") -> None:
+        """A guard inside another, on the same tool with the same arguments, is on the same call."""
+        if outer is None or outer._inner or not self._all_names & outer._all_names:
+            return
+        try:
+            ours, theirs = data_among(self._with_defaults()), data_among(outer.arguments)
+            shared = ours.keys() & theirs.keys()
+            if all(fingerprint(ours[name]) == fingerprint(theirs[name]) for name in shared):
+                self._outer, outer._inner = outer, self
+        except LimitError:
+            return
+
+    @property
+    def _all_names(self) -> set[str]:
+        return {self.edge.name, *self.names}
+
+    def _with_defaults(self) -> Mapping[str, Any]:
+        if self.bound is not None:
+            return self.bound
+        fields = (self.parameters or {}).get("properties", {})
+        defaults = {n: f.get("default") if isinstance(f, dict) else None for n, f in fields.items()}
+        return {**defaults, **self.arguments}
+
+    def _offer(self) -> Offer:
+        return Offer(
+            self.edge.for_calls(),
+            dict(self.arguments),
+            call_request(self.edge, self.arguments if self.bound is None else self.bound),
+            None,
+            purpose=self.purpose,
+            kind="call",
+            conversation=self.conversation,
+            is_conversation_whole=self.is_conversation_whole,
+            parameters=self.parameters,
+            awaits_result=True,
+            call_id=self.call_id,
+            is_approved=self.is_approved,
+        )
+
+    def _as_result(self, offer: Offer) -> Offer:
+        has_run = self._reached_its_effect
+        return replace(offer, has_run=has_run, call_id=self.call_id, is_approved=self.is_approved)
+
+    def _raised(self, error: BaseException) -> None:
+        if not self._reached_its_effect:
+            self.abandon()
+            return
+        if self.is_harmless(error):
+            if self._once:
+                self._once.paused()
+            return
+        note_an_effect()
+        if self._once:
+            self._once.raised(error)
+        if self._call and self._call.terms.policy.mode != "off" and not self._inner:
+            remember(self._call, "is_error")
+
+    def _keep(self, offers: list[Offer]) -> None:
+        if not self._reached_its_effect:
+            self.abandon()
+        elif self._once and self._call:
+            shown = offers[0].payload if offers else self.result
+            self._once.returned(self.result, shown, self._redactor(self._call.terms, offers))
+        if self._call and not offers and (run := current_run()):
+            run.memory.miss_a_step()
+
+    def _redactor(self, terms: Terms, offers: list[Offer]) -> Redactor:
+        """It knows the secrets of the call, of its conversation and of the result's schema."""
+        offer = offers[0] if offers else Offer(self.edge, self.result, Request(), None)
+        assert self._call is not None
+        request = replace(self._call.offer.request, data=self._call.data)
+        request.secrets = request.secrets | self._call.copier.secrets | offer.request.secrets
+        terms = replace(terms, policy=self.gate.policy(self.edge))
+        found = Inspection(replace(offer, request=request), terms, offer.payload)
+        found.conversation = self._call.conversation
+        return found.redactor

@@ -1,0 +1,241 @@
+"""The claim of one call of an action: whether it is a repeat, a replay or the first."""
+
+import datetime
+import json
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from handoff_watchdog.actions.graph import current_task
+from handoff_watchdog.actions.identity import fingerprint
+from handoff_watchdog.actions.results import NotKeptError, decode, encode
+from handoff_watchdog.actions.store import SECONDS_A_DAY, Claim, Found, Store, new_id
+from handoff_watchdog.config.settings import Policy
+from handoff_watchdog.core.errors import WatchdogUsageError, warn
+from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.text import clip
+from handoff_watchdog.gate.inspection import Inspection
+from handoff_watchdog.payload.plain import Copier, LimitError
+from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.runs.database import StoreError
+from handoff_watchdog.runs.run import current_run
+
+DUPLICATE = "duplicate_action"
+_LONGEST_SUMMARY = 200
+
+
+@dataclass(frozen=True)
+class CallIdentity:
+    edge: str
+    arguments: Mapping[str, Any]
+    """With their defaults, so that leaving one out does not make another call."""
+    counted: Mapping[str, Any]
+    scope: str | None
+    call_id: str | None
+
+
+class Once:
+    """Without `once` there is no claim, but a result is kept if a review may have it replayed."""
+
+    def __init__(
+        self, store: Store, policy: Policy, call: CallIdentity, outer: "Once | None"
+    ) -> None:
+        self._store, self._policy, self._identity = store, policy, call
+        self._task, self._run = current_task(), current_run()
+        self._outer: list[Once] = [*outer._outer, outer] if outer else []
+        self._keys: list[str] = []
+        self._replay_key: str | None = None
+        self._is_claimed = False
+        self._problem = ""
+        now = time.time()
+        expires = now + policy.once_days * SECONDS_A_DAY
+        id = outer._claim.id if outer else new_id()
+        self._claim = Claim(id, call.edge, now, expires, depth=len(self._outer))
+        self.is_replay = False
+        self.result: Any = None
+
+    def look(self) -> Evidence | None:
+        """Before the call is judged, since no check and no review can make a repeat right."""
+        try:
+            self._find_keys()
+        except LimitError as error:
+            self._problem = f"the arguments are past a limit: {error}"
+            return None
+        keys = [self._replay_key, *self._keys] if self._replay_key else self._keys
+        # If the store fails, the claim will say so.
+        with suppress(StoreError):
+            return self._meet(self._store.find(keys, self._claim.call))
+        return None
+
+    def claim(self, found: Inspection) -> bool:
+        """After the call has passed. False means that the inspection has something new to say."""
+        if self.is_replay or not self._policy.once or found.rejected_by == "once":
+            return True
+        problem = self._problem or (
+            ""
+            if self._store.is_durable
+            else "once= keeps its claims in the log folder, so give a log_dir"
+        )
+        repeat = None
+        if not problem and self._keys:
+            self._claim.arguments = self._summary(found.redacted[1])
+            try:
+                earlier = self._store.claim(self._claim, self._all_keys)
+                self._is_claimed, repeat = earlier is None, self._meet(earlier)
+            except StoreError as error:
+                problem = f"its claim cannot be written to {error}"
+        if repeat:
+            found.proofs, found.rejected_by = [repeat], "once"
+        elif problem and self._policy.mode == "enforce":
+            found.proofs, found.rejected_by, found.problem = [], None, problem
+        elif problem:
+            found.problem = problem
+        return not (repeat or problem)
+
+    def withdraw(self) -> None:
+        """Nothing was done."""
+        if self._is_claimed:
+            self._is_claimed = False
+            with suppress(StoreError):
+                self._store.withdraw(self._claim)
+
+    def paused(self) -> None:
+        """Only this very call may go on, since the framework resumes it from its top."""
+        if self._is_claimed and self._claim.call:
+            self._claim.state = "paused"
+            self._settle(self._all_keys)
+        else:
+            self.withdraw()
+
+    def raised(self, error: BaseException) -> None:
+        if self._is_claimed:
+            # Its message may hold a secret that nothing here could know.
+            self._claim.state, self._claim.outcome = "raised", type(error).__name__
+            self._settle(self._all_keys)
+
+    def returned(self, result: Any, shown: Any, redactor: Redactor) -> None:
+        """`shown` is the part of a framework's envelope that a repeat is told of."""
+        claim = self._claim
+        if self.is_replay or not (self._is_claimed or self._replay_key):
+            return
+        claim.state = "returned"
+        try:
+            claim.outcome = self._summary(redactor.data(Copier().payload(shown)))
+            if self._policy.record == "none":
+                raise NotKeptError('the edge has record = "none"')
+            claim.result = encode(result, redactor)
+        except (NotKeptError, LimitError) as error:
+            claim.not_kept = str(error)
+        if self._is_claimed or (self._task and self._policy.mode == "enforce"):
+            self._settle(self._all_keys)
+
+    def held(self) -> None:
+        """A review of the result has paused, and the framework will make the call again."""
+        if self._replay_key and not (self.is_replay or self._task):
+            self._settle([self._replay_key])
+
+    def closed(self) -> None:
+        """Some models use a call's id again, so it marks a replay no longer than it must."""
+        if self.is_replay and self._replay_key and not self._task:
+            with suppress(StoreError):
+                self._store.forget(self._replay_key)
+
+    @property
+    def _all_keys(self) -> list[str]:
+        """Those to claim. A call's id alone is not one, since some models use it again."""
+        return [self._replay_key, *self._keys] if self._replay_key and self._task else self._keys
+
+    def _find_keys(self) -> None:
+        call, task, once = self._identity, self._task, self._policy.once
+        arguments = fingerprint(call.counted)
+        thread = call.scope or (task.thread if task else None)
+        turn = call.call_id or (
+            task and (task.id, task.count(f"{call.edge} {arguments} {len(self._outer)}"))
+        )
+        if turn:
+            self._claim.call = json.dumps([call.edge, arguments, turn])
+            place = task.id if task else thread
+            self._replay_key = json.dumps(["replay", place, len(self._outer), self._claim.call])
+        if once is True:
+            keys = [json.dumps([*scope, call.edge, arguments]) for scope in self._scopes(thread)]
+        else:
+            keys = [json.dumps(["anywhere", call.edge, self._named(once)])] if once else []
+        taken = {key for outer in self._outer if outer._is_claimed for key in outer._keys}
+        self._keys = [key for key in keys if key not in taken]
+
+    def _scopes(self, thread: str | None) -> list[tuple[str, str]]:
+        if run := self._run:
+            return [("run", id) for id in dict.fromkeys((run.id, run.outermost_id))]
+        if thread is not None:
+            return [("thread", thread)]
+        if any(outer._is_claimed for outer in self._outer):
+            return []
+        self._refuse(
+            "once=True means once in a run or in a framework's thread, and this call is in "
+            'neither. Put it inside `with dog.run(id=...)`, or name arguments: once=["order_id"]'
+        )
+        return []
+
+    def _named(self, names: tuple[str, ...]) -> str:
+        arguments = self._identity.arguments
+        if missing := [name for name in names if name not in arguments]:
+            known = ", ".join(arguments) or "none"
+            self._refuse(f"once= names {missing[0]!r}, but the arguments are: {known}")
+            return new_id()
+        return fingerprint({name: arguments[name] for name in names})
+
+    def _refuse(self, problem: str) -> None:
+        message = f"Edge {self._identity.edge!r}: {problem}."
+        if self._policy.mode == "enforce":
+            raise WatchdogUsageError(message)
+        warn(message)
+
+    def _meet(self, earlier: Found | None) -> Evidence | None:
+        if earlier is None or earlier.is_resumed:
+            return None
+        claim, why = earlier.claim, ""
+        if earlier.is_the_same_call and claim.state == "returned":
+            if self._policy.mode != "enforce":
+                self._keys = []
+                return None
+            try:
+                if claim.result is None:
+                    raise NotKeptError(claim.not_kept)
+                self.result, self.is_replay = decode(claim.result), True
+                return None
+            except NotKeptError as error:
+                why = f" The result cannot be given again: {error}."
+        return Evidence(DUPLICATE, (), _repeat_of(claim, why), "", "")
+
+    def _summary(self, redacted: Any) -> str:
+        if self._policy.record == "none":
+            return ""
+        return (
+            clip(json.dumps(redacted, ensure_ascii=False), _LONGEST_SUMMARY)
+            .encode(errors="backslashreplace")
+            .decode()
+        )
+
+    def _settle(self, keys: list[str]) -> None:
+        try:
+            self._store.settle(self._claim, keys)
+        except StoreError as error:
+            warn(f"The action {self._claim.edge!r} ran, but its end cannot be written to {error}.")
+
+
+def _repeat_of(claim: Claim, why: str) -> str:
+    when = f"{datetime.datetime.fromtimestamp(claim.time, datetime.UTC):%Y-%m-%d %H:%M:%S} UTC"
+    if claim.state == "returned":
+        outcome = f" and returned {claim.outcome}" if claim.outcome else ""
+        return f"it already ran at {when}{outcome}.{why} It was not run again (claim {claim.id})"
+    end = {
+        "started": "is still running or was killed",
+        "paused": "waits for a person",
+        "raised": f"raised {claim.outcome}",
+    }[claim.state]
+    return (
+        f"an attempt at {when} {end}, and may have taken effect, so it was not run again. A person "
+        f"who has checked can allow it with `handoff-watchdog claims --release {claim.id}`"
+    )
