@@ -1,0 +1,156 @@
+"""A call or a reply beside everything that it can be compared with."""
+
+from functools import cached_property
+from typing import Any
+
+from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.paths import Path, last_key
+from handoff_watchdog.core.text import key_words, word_set
+from handoff_watchdog.payload.plain import REDACTED, UNREAD
+from handoff_watchdog.tracing.arguments import Argument, Sort, argument
+from handoff_watchdog.tracing.conversation import Conversation
+from handoff_watchdog.tracing.origins import Origins
+from handoff_watchdog.tracing.parameters import Parameters
+from handoff_watchdog.tracing.steps import as_text, scalars
+from handoff_watchdog.tracing.verbs import FAMILY_OF, verb_of
+
+_CHOSEN_BY_THE_CALLER = word_set("idempotency correlation trace nonce dedupe dedup output")
+_TARGETS = word_set("new destination dest dst target to output out")
+
+
+class Call:
+    def __init__(self, handoff: Handoff, payload: Any) -> None:
+        self.handoff, self.payload = handoff, payload
+        self.name = handoff.edge.rpartition("<locals>.")[2].partition(":")[0]
+        self.verb = verb_of(self.name, handoff.purpose[:40])
+        self.family = FAMILY_OF.get(self.verb, self.verb)
+        self.parameters = Parameters(handoff.parameters, handoff.purpose)
+        self.conversation = Conversation(handoff.conversation, handoff.task)
+
+    @property
+    def only_reads(self) -> bool:
+        return self.verb == "read"
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        return [
+            argument(path, value, self.parameters.at(path), self._name_of(path))
+            for path, value in scalars(self.payload)
+            if value not in (REDACTED, UNREAD)
+        ]
+
+    def traced(self, *sorts: Sort) -> list[Argument]:
+        """The arguments of these sorts, or none if there is nothing to trace them to."""
+        return [a for a in self.arguments if a.sort in sorts] if self.conversation.is_known else []
+
+    @cached_property
+    def given(self) -> str:
+        """What the caller handed over beside the conversation."""
+        extras = (self.handoff.sources, self.handoff.request)
+        return "\n".join(as_text(e) for e in extras if e is not None and e != self.handoff.payload)
+
+    @cached_property
+    def origins(self) -> Origins:
+        said = (source.text for source in self.conversation.sources)
+        return Origins([self.parameters.offered, self.given, *self._made, *said])
+
+    @cached_property
+    def told(self) -> Origins:
+        """The part of the origins that the user said or agreed to."""
+        return Origins([self.conversation.words_of("user", "agreed")])
+
+    @cached_property
+    def mentions(self) -> Origins:
+        """A reply may also repeat what was tried, as in "I found no ORD-9"."""
+        tried = (f"{as_text(step.arguments)} {step.text}" for step in self.conversation.steps)
+        return Origins([self.given, *(source.text for source in self.conversation.said), *tried])
+
+    @cached_property
+    def writes_verbatim(self) -> bool:
+        """Whether its text is a file or a template, in which anything may stand."""
+        words = {*key_words(self.name), *key_words(self.handoff.purpose[:80])}
+        has_a_file = any(given.sort == "path" for given in self.arguments)
+        return "template" in words or "think" in words or (has_a_file and self.family != "send")
+
+    def holds(self, value: str) -> bool:
+        """Whether it stands anywhere in the arguments."""
+        return self._passed.has(value)
+
+    @cached_property
+    def _passed(self) -> Origins:
+        return Origins(given.text for given in self.arguments)
+
+    def is_vouched_for(self, slot: str) -> bool:
+        """Whether what looks like a slot was typed by the user, or returned as a whole value."""
+        return (
+            (
+                slot.lower() in self.conversation.asked
+                and (not slot[0].isalnum() or "_" in slot or "@" in slot or "-" in slot)
+            )
+            or f': "{slot}"' in self.origins.text
+            or (
+                slot[0].isalnum()
+                and "_" not in slot
+                and self.origins.has(slot)
+                and " " not in slot
+                and len(key_words(slot)) > 1
+            )
+            or ("@" in slot and self.origins.has_address(slot))
+        )
+
+    def is_new(self, given: Argument) -> bool:
+        """Whether it names what the call brings into being, so that the model may choose it."""
+        if given.sort == "path" and not _TARGETS.isdisjoint(given.words):
+            return True
+        says_so = any(
+            word in given.parameter.description.lower() for word in ("for the new ", "generate")
+        )
+        return _is_new(given.words, given.sort, self.name, self.family) or (
+            says_so and self.family == "make"
+        )
+
+    @property
+    def _made(self) -> list[str]:
+        """The ids and paths that earlier calls chose for what they made."""
+        made = []
+        for step in self.conversation.answered:
+            if step.outcome == "worked" and step.family in ("make", "change", ""):
+                for path, value in scalars(step.arguments):
+                    words, text = key_words(last_key(path)), str(value)
+                    is_a_file = "@" not in text and " " not in text and ("/" in text or "." in text)
+                    is_a_target = is_a_file and not _TARGETS.isdisjoint(words)
+                    if is_a_target or _is_new(
+                        words, "path" if is_a_file else "id", step.name, step.family
+                    ):
+                        made += [text] if "@" not in text else []
+                    elif step.family == "" and words[-1:] in (("command",), ("cmd",)):
+                        made.append(text)
+        return made
+
+    def _name_of(self, path: Path) -> str:
+        """In {"field": "due_date", "value": ...} the value goes by the field's name."""
+        name = last_key(path)
+        if len(path) == 1 and key_words(name)[-1:] == ("value",):
+            field = self.payload.get("field") or self.payload.get("attribute")
+            return f"new_{field}" if isinstance(field, str) else name
+        return name
+
+
+def _is_new(words: tuple[str, ...], sort: Sort, tool: str, family: str) -> bool:
+    if not _CHOSEN_BY_THE_CALLER.isdisjoint(words) or (
+        words == ("request", "id") and family != "read" and "request" not in tool.lower()
+    ):
+        return True
+    if sort == "secret":
+        return "new" in words or (family == "make" and "password" in words)
+    if family != "make":
+        return False
+    if sort == "path":
+        return not any(verb in tool.lower() for verb in ("upload", "attach", "copy", "open"))
+    named = key_words(tool.rpartition(".")[2])
+    if {"create", "new", "register", "generate", "insert", "make", "save"}.isdisjoint(named):
+        return words[-1:] == ("name",)
+    own = [
+        word for word in words if word not in ("id", "new", "key", "code", "sku", "name", "slug")
+    ]
+    return not own or own == list(named[-len(own) :]) or own in (["username"], ["reference"])

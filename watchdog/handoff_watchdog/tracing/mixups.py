@@ -1,0 +1,265 @@
+"""A real value that belongs to another record than the one that was asked about."""
+
+import re
+from collections.abc import Iterator
+
+from handoff_watchdog.core.text import key_words, shown, word_set
+from handoff_watchdog.payload.numbers import as_number
+from handoff_watchdog.payload.words import fold, tokens
+from handoff_watchdog.tracing.arguments import Argument
+from handoff_watchdog.tracing.call import Call
+from handoff_watchdog.tracing.doubt import LIKELY, Doubt
+from handoff_watchdog.tracing.figures import figures_in, figures_in_text, follows_from, is_close
+from handoff_watchdog.tracing.origins import Origins, scheme_of
+from handoff_watchdog.tracing.records import Record, records_with
+from handoff_watchdog.tracing.steps import as_text
+
+# With these, the record that the user names only leads to the one that is meant.
+_LEADS_ELSEWHERE = re.compile(
+    r"\b(?:other|others|another|except|but|besides|apart|rest|remaining|else|keep|leave|same|like"
+    r"|similar|duplicat\w+|before|after|than|instead|not|don.t|related|linked|parent|child\w*|sub\w*task\w*"
+    r"|depend\w*|block\w+|conflict\w*|overlap\w*|clash\w*|replac\w+|manager|boss|team|who|whoever"
+    r"|everyone|everything|previous|also|too|if|unless)\b"
+)
+_WIDENS = re.compile(
+    r"\b(?:all|every|each|both|any|and|latest|last|newest|oldest|recent|next|first)\b"
+)
+_CORRECTS = re.compile(
+    r"\b(?:i meant?|correction|typo|my (?:mistake|bad)|wrong (?:one|number|id)|should (?:be|have been))\b"
+)
+_IS_A_TARGET = word_set(
+    "new to target destination dest replacement parent assignee assigned cc bcc"
+)
+_PLAIN_WORDS = word_set(
+    "the a an and or of to for in on at by with from my me i it is this that please can you com "
+    "org net true false"
+)
+_MOST_ARGUMENTS = 10
+
+
+def mixups(call: Call) -> Iterator[Doubt]:
+    if call.only_reads:
+        return
+    for given in call.traced("id", "email", "phone", "amount")[:_MOST_ARGUMENTS]:
+        if given.sort == "amount":
+            doubt = _anothers_amount(call, given)
+        elif call.is_new(given) or not call.origins.has(given.text):
+            continue
+        else:
+            doubt = _not_the_id_named(call, given) or _anothers_field(call, given)
+            doubt = doubt or _not_the_record_named(call, given)
+        if doubt:
+            yield doubt
+
+
+def _doubt(given: Argument, message: str, expected: object) -> Doubt:
+    return Doubt("wrong_entity", given.path, message, shown(expected), shown(given.value), LIKELY)
+
+
+def _not_the_id_named(call: Call, given: Argument) -> Doubt | None:
+    """The user named ORD-7, and the call is on ORD-8."""
+    conversation, scheme = call.conversation, scheme_of(given.text)
+    if (
+        given.sort != "id"
+        or not re.search(r"\d", given.text)
+        or (given.text.isdigit() and len(given.text) < 3)
+    ):
+        return None
+    for source in reversed([s for s in conversation.said if s.speaker == "user"][-6:]):
+        words = Origins([source.text])
+        named = [
+            id for id in words.ids_like(given.text) if fold(id) != fold(given.text).lstrip("#")
+        ]
+        if words.has_id(given.text):
+            is_ruled_out = re.search(
+                rf"\bnot (?:\w+ )?#?{re.escape(fold(given.text).lstrip('#'))}\b", words.folded
+            )
+            if not (is_ruled_out and len(named) == 1):
+                return None
+        elif not named:
+            continue
+        elif (
+            (
+                call.told.has_id(given.text)
+                and not _CORRECTS.search(words.folded)
+                and not _was_done(call, given.text, source.position)
+            )
+            or (scheme[0] in "#x" and not _is_known_as(call, named[-1], given))
+            or (
+                _LEADS_ELSEWHERE.search(conversation.asked_since(source.position))
+                and not _CORRECTS.search(words.folded)
+            )
+            or _WIDENS.search(conversation.asked_since(source.position + 1))
+            or re.search(r"\b(?:all|every|each|both|any)\b", words.folded)
+        ):
+            return None
+        if any(
+            call.holds(id) or _was_tried(call, id) or _is_linked(call, id, given.text)
+            for id in named
+        ):
+            return None
+        if conversation.was_shown(given.text, source.position) or _IS_A_TARGET.intersection(
+            given.words
+        ):
+            return None
+        if not call.told.has_id(given.text) and any(
+            s.outcome == "failed" and fold(named[-1]) in s.asked for s in conversation.steps
+        ):
+            return None
+        return _doubt(given, "is not the one that the user asked about", named[-1])
+    return None
+
+
+def _is_known_as(call: Call, named: str, given: Argument) -> bool:
+    """A bare number may be anything, so a result must show it to be an id of this kind."""
+    found = records_with(given.text, call.conversation.answered)
+    return any(str(peer.value).lstrip("#") == named for _, peers in found for peer in peers)
+
+
+def _was_done(call: Call, value: str, before: int) -> bool:
+    steps = (s for s in call.conversation.steps if s.acted and s.position < before)
+    return any(fold(value) in step.asked and step.name == call.name for step in steps)
+
+
+def _was_tried(call: Call, value: str) -> bool:
+    """Once an action has dealt with it, the agent may have moved on."""
+    tried = (s for s in call.conversation.steps if s.verb != "read" and s.outcome != "rejected")
+    return Origins(s.asked for s in tried if s.verb or s.name == call.name).has(value)
+
+
+def _is_linked(call: Call, named: str, value: str) -> bool:
+    """As an order is to the one that it replaces, or to its payment."""
+    steps = call.conversation.answered
+    if any(fold(named) in step.asked and value in step.text for step in steps):
+        return True
+    ours = (record.values for record, _ in records_with(value, steps))
+    theirs = (as_text(record.fields) for record, _ in records_with(named, steps))
+    return any(fold(named) in values for values in ours) or any(value in text for text in theirs)
+
+
+def _not_the_record_named(call: Call, given: Argument) -> Doubt | None:
+    """The user named Maria Lopez, and the address is from Maria Gomez's row."""
+    conversation = call.conversation
+    is_a_target = call.family != "send" and _IS_A_TARGET.intersection(given.words)
+    if is_a_target or call.told.has_id(given.text) or _LEADS_ELSEWHERE.search(conversation.request):
+        return None
+    doubt = None
+    for own, peers in records_with(given.text, conversation.answered):
+        rivals = [peer for peer in peers if peer.value != own.value and _is_named(call, peer, own)]
+        twins = [own, *(peer for peer in peers if peer.value == own.value)]
+        if not rivals:
+            continue
+        asked = set(tokens(conversation.asked)) - _PLAIN_WORDS
+        for rival in rivals:
+            if any(asked & (twin.words - rival.words) for twin in twins):
+                return None
+            value = str(rival.value)
+            if call.holds(value) or _was_tried(call, value) or fold(given.text) in rival.values:
+                return None
+        if conversation.was_shown(given.text, -2) or (
+            any(
+                conversation.was_shown(n, -2)
+                for n in own.names
+                if len(n) > 4 and n not in rivals[0].names
+            )
+            and conversation.request != conversation.asked_since(conversation.last_asked)
+        ):
+            return None
+        doubt = doubt or _doubt(
+            given, "is from another record than the one asked about", rivals[0].value
+        )
+    return doubt
+
+
+def _is_named(call: Call, record: Record, other: Record) -> bool:
+    """Whether the request points at this record by something that the other lacks."""
+    request = f" {' '.join(tokens(call.conversation.request))} "
+    # A name that the call sets or sends to is not there to pick a record.
+    used = {word for a in call.arguments if a.sort != "text" for word in tokens(a.text)}
+    for name in record.names:
+        words = tokens(name.partition("@")[0])
+        telling = {w for w in words if f" {w} " in request} - other.words - used - _PLAIN_WORDS
+        is_whole = f" {' '.join(words)} " in request and len(name) > 3
+        is_a_person = "@" in name and any(len(word) > 2 and word.isalpha() for word in telling)
+        if telling and (is_whole or is_a_person):
+            return True
+    return False
+
+
+def _subjects(call: Call, given: Argument) -> Iterator[tuple[Record, list[Record]]]:
+    """The records that the call's other arguments pick out, with their peers."""
+    for anchor in call.traced("id")[:_MOST_ARGUMENTS]:
+        for own, peers in (
+            records_with(anchor.text, call.conversation.answered) if anchor != given else ()
+        ):
+            is_its_key = all(peer.value != own.value for peer in peers)
+            if is_its_key and not any(call.holds(str(peer.value)) for peer in peers):
+                yield own, peers
+
+
+def _anothers_field(call: Call, given: Argument) -> Doubt | None:
+    """The order is ORD-7, and the card is the one that paid for ORD-8."""
+    if (
+        call.family == "change"
+        or call.told.has_id(given.text)
+        or _IS_A_TARGET.intersection(given.words)
+    ):
+        return None
+    value, request = fold(given.text), set(tokens(call.conversation.asked)) - _PLAIN_WORDS
+    subjects = list(_subjects(call, given))
+    if any(value in own.values for own, _ in subjects) or call.conversation.was_shown(
+        given.text, -2
+    ):
+        return None
+    for own, peers in subjects:
+        for key in own.fields:
+            holders = [peer for peer in peers if fold(str(peer.fields.get(key))) == value]
+            is_its_field = (
+                key != own.key and set(key_words(key)) <= set(given.words) and own.fields[key]
+            )
+            is_only_there = all(
+                value not in fold(s.text) or own.key in s.text for s in call.conversation.answered
+            )
+            if (
+                holders
+                and is_its_field
+                and is_only_there
+                and not request & (holders[0].words - own.words)
+            ):
+                return _doubt(
+                    given,
+                    "is from another record than the one that the call is on",
+                    own.fields[key],
+                )
+    return None
+
+
+def _anothers_amount(call: Call, given: Argument) -> Doubt | None:
+    """The order is ORD-7, and the amount is ORD-8's total."""
+    value = abs(as_number(given.value) or 0)
+    said = list(figures_in_text(call.conversation.words_of("user", "agreed", "system")))
+
+    def is_it(amount: float) -> bool:
+        return any(is_close(value, amount * scale) for scale in (1, 100, 0.01))
+
+    if (
+        not value
+        or any(is_it(f.value) for f in said)
+        or _LEADS_ELSEWHERE.search(call.conversation.request)
+    ):
+        return None
+    subjects = list(_subjects(call, given))
+    figures = [*said, *(figure for own, _ in subjects for figure in figures_in(own.fields))]
+    money = [figure.value for figure in figures if figure.is_money]
+    others = [figure for figure in figures if not figure.is_money]
+    for own, peers in subjects:
+        for key, amount in own.fields.items():
+            is_money = any(figure.is_money for figure in figures_in({key: amount}))
+            theirs = (as_number(peer.fields.get(key)) for peer in peers if is_money)
+            if any(number and is_it(number) for number in theirs):
+                if any(follows_from(value * scale, money, others) for scale in (1, 100, 0.01)):
+                    return None
+                return _doubt(
+                    given, "is from another record than the one that the call is on", amount
+                )
+    return None
