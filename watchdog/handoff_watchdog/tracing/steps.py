@@ -113,7 +113,7 @@ class Step:
             path
             for path, value in scalars(self.result)
             if value and fold(str(value)) not in self.asked
-            if not is_status_key(str(path[-1])) or (path[-1] == "status" and not is_hollow)
+            if not is_status_key(str(path[-1])) or (path[-1] in ("status", "total") and not is_hollow)
         )
         return next(news, None) is not None
 
