@@ -46,7 +46,7 @@ YES = chat(Yes=0.9, No=0.1)
 
 
 class FaultServer(ThreadingHTTPServer):
-    """Gives `replies` in order, and the last one from then on."""
+    """Gives `replies`, or what they make of the body, in order, and the last from then on."""
 
     request_queue_size = 128
 
@@ -79,6 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.requests.append(request)
             reply = server.replies.pop(0) if len(server.replies) > 1 else server.replies[0]
+        reply = reply(body) if callable(reply) else reply
         server.closing.wait(reply.delay)
         self.close_connection = reply.hangs_up
         if not reply.hangs_up:

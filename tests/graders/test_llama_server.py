@@ -3,6 +3,7 @@ import pickle
 from dataclasses import replace
 
 import gguf
+import httpx
 import pytest
 
 from benchmarks.held_out import held_out_handoffs
@@ -13,9 +14,12 @@ from handoff_watchdog.graders import (
     GraderError,
     LocalChatGrader,
     SharedGrader,
+    replies,
 )
+from handoff_watchdog.graders.completion import Completion
 from handoff_watchdog.graders.digest import render
 from handoff_watchdog.graders.encoder import SHIPPED_MODEL, shipped_grader
+from handoff_watchdog.graders.prompt import TooLongError
 from tests.graders.conftest import WEATHER, check, confidence_in_a_fork, needs_llama_server
 
 pytestmark = needs_llama_server
@@ -90,6 +94,14 @@ def test_a_chat_server_keeps_to_the_schema(connect):
 
 def test_a_handoff_past_the_servers_context_is_graded_in_part(connect):
     assert connect().grade(replace(WEATHER, payload=list(range(5000)))).in_part
+
+
+def test_an_input_past_the_servers_batch_is_too_long_and_not_an_outage():
+    with llama_server(SHIPPED_MODEL, "--embeddings", "-t", "1", "-b", "32", "-ub", "32") as url:
+        response = httpx.post(f"{url}/embedding", json={"content": "word " * 60})
+    assert response.status_code == 500
+    with pytest.raises(TooLongError):
+        replies.read(url, response.status_code, response.content, Completion)
 
 
 def test_a_wrong_key(connect, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
@@ -30,24 +31,28 @@ from handoff_watchdog.graders.prompt import (
 from handoff_watchdog.graders.protocol import Grade, GraderError
 from handoff_watchdog.graders.replies import RefusedError
 from handoff_watchdog.graders.server import ServerGrader, api_url, server_at
-from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.payload.redaction import redacted
 
 _Answer = TypeVar("_Answer")
 
-_ONE_TOKEN = {"max_tokens": 1, "logprobs": True, "top_logprobs": 20}
+# Azure OpenAI allows no more than five.
+_ONE_TOKEN = {"max_tokens": 1, "logprobs": True, "top_logprobs": 5}
 _VERDICT_FIELDS = {
     "is_plausible": {"type": "boolean"},
     "reason": {"type": "string"},
-    # Not every server can hold a number within bounds, but all can pick from a list.
-    "confidence": {"type": "number", "enum": [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]},
+    # Not every server can hold a number within bounds, and Gemini picks only from strings.
+    "confidence": {"type": "string", "enum": ["0.5", "0.6", "0.7", "0.8", "0.9", "0.95", "0.99"]},
 }
+_QUOTED_CONFIDENCE = re.compile(r'("confidence"\s*:\s*)"(0\.\d+)"')
 _ANSWER_FIELDS = {"answer_is_yes": {"type": "boolean"}, "confidence": _VERDICT_FIELDS["confidence"]}
 _ASK_FOR_ANSWER = (
     'Give that answer as one JSON object: {"answer_is_yes": true or false, '
     '"confidence": how sure you are, from 0 to 1}'
 )
-# Hosted reasoning models refuse these by name, and answer well without them.
-_DISPENSABLE = ("max_tokens", "temperature")
+# Hosted reasoning models refuse these by name.
+_REFUSABLE = ("max_tokens", "max_completion_tokens", "temperature")
+# `max_completion_tokens` counts a model's thinking as well as its answer.
+_TOKENS_TO_THINK = 4000
 _SECONDS_WITHOUT_LOGPROBS = 300
 
 
@@ -107,9 +112,8 @@ class ChatServerGrader(ServerGrader):
 
     def _ask(self, prompt: str, answer: Callable[[str], Coroutine[Any, Any, _Answer]]) -> _Answer:
         # These prompts do not come through a gate, so nothing has redacted them yet.
-        redacted = Redactor([prompt], (), frozenset(), ()).text(prompt)
         return ask_until_it_fits(
-            redacted, self.prompt_characters, lambda text: background.wait_for(answer(text))
+            redacted(prompt), self.prompt_characters, lambda text: background.wait_for(answer(text))
         )
 
     async def _grade(self, handoff: Handoff) -> Grade:
@@ -157,19 +161,27 @@ class ChatServerGrader(ServerGrader):
                 "it ran out of tokens before its verdict; "
                 "turn its thinking off or raise max_tokens, through extra_body"
             )
-        return choice.message.content or ""
+        return _QUOTED_CONFIDENCE.sub(r"\1\2", choice.message.content or "")
 
     async def _chat(
         self, instructions: str, prompt: str, options: Mapping[str, Any], deadline: float
     ) -> Choice:
-        ours = {"temperature": 0, **options}
         while True:
-            sent = {key: value for key, value in ours.items() if key not in self._refused}
-            messages = chat_messages(instructions, prompt)
-            body = {**sent, **self._extra_body, "model": self.name, "messages": messages}
+            sent = self._allowed(options)
+            body = {**sent, "model": self.name, "messages": chat_messages(instructions, prompt)}
             try:
                 return (await self._server.post(body, Completion, deadline)).choices[0]
             except RefusedError as error:
-                if error.parameter not in _DISPENSABLE or error.parameter not in sent:
+                if error.parameter not in _REFUSABLE or error.parameter not in sent:
                     raise
                 self._refused.add(error.parameter)
+
+    def _allowed(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        extra = self._extra_body
+        wanted = {"temperature": 0, **options, **extra}
+        if "max_completion_tokens" in extra:
+            del wanted["max_tokens"]
+        elif "max_tokens" in self._refused:
+            room = options["max_tokens"] + _TOKENS_TO_THINK
+            wanted["max_completion_tokens"] = extra.get("max_tokens", room)
+        return {key: value for key, value in wanted.items() if key not in self._refused}

@@ -15,6 +15,8 @@ Reply = TypeVar("Reply", bound=BaseModel)
 
 _LONGEST_PAUSE = 300.0
 _TOO_LONG = re.compile(rb"context[ _](?:size|length|window)|too (?:long|large)", re.IGNORECASE)
+# llama-server calls it its own fault when a prompt that cannot be split is larger than its batch.
+_PAST_THE_BATCH = b"too large to process"
 _ABOUT_THE_KEY = "check the key, and that api_key_env names the variable that holds it"
 _REMEDIES = {
     400: "check the model's name, and see the server's log",
@@ -57,7 +59,9 @@ def read(url: str, status: int, body: bytes, shape: type[Reply]) -> Reply:
 
 
 def _failure(url: str, status: int, body: bytes) -> GraderError:
-    if status == 413 or (status == 400 and _TOO_LONG.search(body)):
+    if status == 413 or (status in (400, 422) and _TOO_LONG.search(body)):
+        return TooLongError()
+    if status == 500 and _PAST_THE_BATCH in body:
         return TooLongError()
     remedy = "set url to where it redirects" if 300 <= status < 400 else "see the server's log"
     message = f"{url} answered {status}; {_REMEDIES.get(status, remedy)}"
@@ -68,6 +72,9 @@ def _failure(url: str, status: int, body: bytes) -> GraderError:
     refusal = RefusedError(message)
     with suppress(ValidationError):
         refusal.parameter = _Failure.model_validate_json(body).error.param
+    if not refusal.parameter and b"max_tokens" in body and b"max_completion_tokens" in body:
+        # A gateway passes the advice on, but not always its fields.
+        refusal.parameter = "max_tokens"
     return refusal
 
 
