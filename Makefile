@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Compile only the parts of llama.cpp that the graders use. CMAKE_ARGS may add to this.
+export SKBUILD_CMAKE_DEFINE ?= LLAVA_BUILD=OFF;CMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/llama.cmake
+
 .PHONY: demo test lint schemas generated bench train
 
 demo: .venv/base.installed
