@@ -1,10 +1,10 @@
 """How a caller waits, so that the chain is written once for sync and async code."""
 
-import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.threads import off_loop
 from handoff_watchdog.graders.protocol import Grade
 from handoff_watchdog.graders.workers import Workers
 
@@ -23,7 +23,7 @@ class Pace:
 
 class _Awaiting(Pace):
     async def do(self, work: Callable[..., T], *arguments: Any) -> T:
-        return await asyncio.to_thread(work, *arguments)
+        return await off_loop(work, *arguments)
 
     async def grade(self, workers: Workers, handoff: Handoff) -> Grade:
         return await workers.agrade(handoff)

@@ -5,17 +5,29 @@ share a pool, and a deadline can cut off a reply at any point.
 """
 
 import asyncio
+import socket
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, TypeVar
 
 from handoff_watchdog.core.forks import reset_after_fork
+from handoff_watchdog.core.threads import Threads
 
 _Result = TypeVar("_Result")
 
 inherited: list[object] = []
 """What a forked child must never collect, since that would disturb its parent's sockets."""
+
+_resolvers = Threads("handoff-dns", 8)
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    async def getaddrinfo(self, host: Any, port: Any, **options: Any) -> Any:
+        """The loop's own executor refuses to look a name up once the main thread has ended."""
+        look_up = partial(socket.getaddrinfo, host, port, **options)
+        return await asyncio.wrap_future(_resolvers.submit(look_up))
 
 
 class _Background:
@@ -31,7 +43,7 @@ class _Background:
     def submit(self, work: Coroutine[Any, Any, _Result]) -> Future[_Result]:
         with self._starting:
             if self._loop is None:
-                loop = asyncio.new_event_loop()
+                loop = _Loop()
                 threading.Thread(target=loop.run_forever, name="handoff-http", daemon=True).start()
                 self._loop = loop
         return asyncio.run_coroutine_threadsafe(work, self._loop)

@@ -11,6 +11,7 @@ import llama_cpp as llama
 import numpy as np
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
+from handoff_watchdog.graders.batch import Batch
 from handoff_watchdog.graders.head import Vector
 from handoff_watchdog.graders.prompt import TooLongError, chat_messages
 from handoff_watchdog.graders.protocol import GraderError
@@ -48,6 +49,7 @@ class ChatContext:
         if not self._handle:
             raise GraderError(f"llama.cpp has no room to run {path}; lower context_tokens")
         weakref.finalize(self, _free, self._handle, os.getpid()).atexit = False
+        self._batch = Batch(self._handle)
         self._cached: list[int] = []
         self.tokens_read = 0
 
@@ -104,8 +106,7 @@ class ChatContext:
             if time.monotonic() > deadline:
                 raise TimeoutError
             batch = tokens[start : start + _BATCH]
-            array = (llama.llama_token * len(batch))(*batch)
-            if llama.llama_decode(self._handle, llama.llama_batch_get_one(array, len(batch))):
+            if not self._batch.decode(batch, start):
                 raise GraderError("llama.cpp could not read the prompt")
             self._cached += batch
             self.tokens_read += len(batch)

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handoff_watchdog.core.forks import reset_after_fork
+from handoff_watchdog.core.forks import no_fork, reset_after_fork
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.head import METADATA_KEY, Head, Vector
@@ -69,6 +69,7 @@ class EncoderGrader:
             self._idle.append(context)
         return result
 
+    @no_fork()
     def _new_context(self) -> "Context":
         from handoff_watchdog.graders.runtime import Context, Model
 

@@ -4,6 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from handoff_watchdog.core.forks import no_fork
 from handoff_watchdog.graders.protocol import GraderError
 
 _NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+))?")
@@ -19,7 +20,8 @@ def is_hub_name(model: str) -> bool:
 
 def download(name: str) -> Path:
     try:
-        from huggingface_hub import snapshot_download
+        with no_fork():
+            from huggingface_hub import snapshot_download
     except ImportError:
         raise GraderError(
             f"fetching {name} needs a library; run: pip install huggingface-hub"

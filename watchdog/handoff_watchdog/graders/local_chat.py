@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handoff_watchdog.core.errors import WatchdogUsageError
-from handoff_watchdog.core.forks import reset_after_fork
+from handoff_watchdog.core.forks import no_fork, reset_after_fork
 from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.threads import usable_cores
 from handoff_watchdog.graders import hub
 from handoff_watchdog.graders.prompt import (
     ASK_FOR_YES_OR_NO,
@@ -23,7 +24,6 @@ from handoff_watchdog.graders.prompt import (
     share_of_yes,
 )
 from handoff_watchdog.graders.protocol import Grade, GraderError
-from handoff_watchdog.graders.workers import usable_cores
 
 if TYPE_CHECKING:
     from handoff_watchdog.graders.chat_runtime import ChatContext
@@ -95,11 +95,12 @@ class LocalChatGrader:
 
     def _loaded(self) -> "ChatContext":
         if self._context is None:
-            from handoff_watchdog.graders.chat_runtime import ChatContext
-
             path = hub.download(self._model) if isinstance(self._model, str) else self._model
             if not path.is_file():
                 raise GraderError(f"there is no file {path}; give model the path of a GGUF")
             threads = self._threads or max(1, usable_cores() // 2)
-            self._context = ChatContext(path, self._context_tokens, threads)
+            with no_fork():
+                from handoff_watchdog.graders.chat_runtime import ChatContext
+
+                self._context = ChatContext(path, self._context_tokens, threads)
         return self._context

@@ -12,6 +12,7 @@ from typing import Any
 import llama_cpp as llama
 import numpy as np
 
+from handoff_watchdog.graders.batch import Batch
 from handoff_watchdog.graders.head import Vector
 
 
@@ -50,6 +51,7 @@ class Context:
         self._handle: Any = llama.llama_init_from_model(model.handle, parameters)
         if not self._handle:
             raise ValueError("llama.cpp cannot make a context")
+        self._batch = Batch(self._handle)
         self._vocabulary: Any = llama.llama_model_get_vocab(model.handle)
         self._width, self._max_tokens = llama.llama_model_n_embd(model.handle), max_tokens
 
@@ -60,8 +62,7 @@ class Context:
         count = llama.llama_tokenize(
             self._vocabulary, data, len(data), tokens, len(tokens), True, False
         )
-        batch = llama.llama_batch_get_one(tokens, min(count, self._max_tokens))
-        if count < 0 or llama.llama_encode(self._handle, batch):
+        if count < 0 or not self._batch.encode(tokens[: min(count, self._max_tokens)]):
             raise RuntimeError("llama.cpp could not encode the text")
         embedding = llama.llama_get_embeddings_seq(self._handle, 0)[: self._width]
         return np.array(embedding, dtype=np.float32), count > self._max_tokens
