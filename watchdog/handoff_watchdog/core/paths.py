@@ -11,6 +11,9 @@ from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import spelled_key
 
 Path = tuple[str | int, ...]
+States = frozenset[int]
+"""How many of a pattern's steps the path so far may have matched."""
+START: States = frozenset({0})
 
 _ANY, _ANY_DEPTH = object(), object()
 _STEP = re.compile(
@@ -47,7 +50,10 @@ class Pattern:
     text: str
     steps: tuple[object, ...]
 
-    def _advance(self, states: frozenset[int], step: str | int) -> frozenset[int]:
+    def is_met(self, states: States) -> bool:
+        return len(self.steps) in states
+
+    def advance(self, states: States, step: str | int) -> States:
         following = set()
         for state in states:
             if state == len(self.steps):
@@ -64,37 +70,37 @@ class Pattern:
 
     def covers(self, path: Path) -> bool:
         """Whether `path` is a match or lies inside one."""
-        states = frozenset({0})
+        states = START
         for step in path:
-            if len(self.steps) in states:
+            if self.is_met(states):
                 break
-            states = self._advance(states, step)
-        return len(self.steps) in states
+            states = self.advance(states, step)
+        return self.is_met(states)
 
     def find(self, root: Any) -> Iterator[tuple[Path, Any]]:
-        def walk(value: Any, path: Path, states: frozenset[int]) -> Iterator[tuple[Path, Any]]:
-            if len(self.steps) in states:
+        def walk(value: Any, path: Path, states: States) -> Iterator[tuple[Path, Any]]:
+            if self.is_met(states):
                 yield path, value
                 return
             for step, child in children(value):
-                if following := self._advance(states, step):
+                if following := self.advance(states, step):
                     yield from walk(child, (*path, step), following)
 
-        return walk(root, (), frozenset({0}))
+        return walk(root, (), START)
 
     def replace(self, root: Any, change: Callable[[Any], Any] | None) -> Any:
         """A copy of `root` with each match changed, or left out where `change` is None."""
 
-        def walk(value: Any, states: frozenset[int]) -> Any:
-            if len(self.steps) in states:
+        def walk(value: Any, states: States) -> Any:
+            if self.is_met(states):
                 return change(value) if change else _ANY
             if not states or not isinstance(value, dict | list):
                 return value
-            pairs = ((k, walk(child, self._advance(states, k))) for k, child in children(value))
+            pairs = ((k, walk(child, self.advance(states, k))) for k, child in children(value))
             kept = {step: child for step, child in pairs if child is not _ANY}
             return kept if isinstance(value, dict) else list(kept.values())
 
-        result = walk(root, frozenset({0}))
+        result = walk(root, START)
         return None if result is _ANY else result
 
 

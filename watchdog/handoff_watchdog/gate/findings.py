@@ -7,7 +7,7 @@ from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import format_path
-from handoff_watchdog.core.text import clip, shown
+from handoff_watchdog.core.text import shown
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.graders.protocol import Grade, GraderError
 from handoff_watchdog.payload.plain import REDACTED
@@ -20,13 +20,11 @@ _IN_A_REASON = 3
 _WARNED_UNDER = 0.8
 _MISMATCHES = ("wrong_entity", "ignored_constraint")
 _LONGEST_VALUE = 160
-# Redaction reads this much of each end of a value, far more than a finding goes on to show.
-_SCANNED = 30_000
 
 
 def finding(evidence: Evidence, redactor: Redactor) -> Finding:
     def cleaned(text: str, limit: int = _LONGEST_VALUE) -> str:
-        return clip(redactor.text(clip(text, _SCANNED)), limit)
+        return redactor.quoted(text, limit)
 
     is_hidden = redactor.hides(evidence.path) and bool(evidence.seen)
     return Finding(

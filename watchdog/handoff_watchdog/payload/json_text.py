@@ -1,6 +1,10 @@
 """JSON, or Python's repr of data, inside a string."""
 
+import json
 import re
+from typing import Any
+
+from handoff_watchdog.payload.limits import MAX_VALUES
 
 _OPENS_DATA = re.compile(r"""\s{0,20}(?:```(?:json)?\s*)?(?:\{\s*["']|\[\s*[-\d\[{"'tfn])""")
 # A string that itself holds JSON is kept. The closing quote is optional, or an open one is slow.
@@ -14,3 +18,29 @@ def looks_like_data(text: str) -> bool:
 def values_inside(text: str) -> int:
     """About how many values the text would open up to, found without building them."""
     return _STRING.sub(r"\1", text).count(",") if looks_like_data(text) else 0
+
+
+def parsed_json(text: str, deepest: int) -> Any:
+    """The data in JSON text. None if it is no JSON, is past a limit, or repeats a key."""
+    if text[:1] not in "{[ \t\r\n" or not looks_like_data(text):
+        return None
+    if len(text) > MAX_VALUES and values_inside(text) > MAX_VALUES:
+        return None
+    try:
+        data = json.loads(text, object_pairs_hook=_with_distinct_keys, parse_constant=str)
+    except (ValueError, RecursionError):
+        return None
+    level = [data]
+    for _ in range(deepest):
+        inner = (item.values() if type(item) is dict else item for item in level)
+        level = [child for items in inner for child in items if type(child) in (dict, list)]
+        if not level:
+            return data
+    return None
+
+
+def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise ValueError("a key is repeated")
+    return record

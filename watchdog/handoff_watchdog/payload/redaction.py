@@ -1,125 +1,202 @@
 """Remove secrets from whatever leaves the gate: records, findings and prompts."""
 
 import json
-import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
-from handoff_watchdog.core.paths import Path, parse_pattern
-from handoff_watchdog.core.text import key_words, spelled_key, word_set
-from handoff_watchdog.payload.plain import REDACTED, leaves
+from handoff_watchdog.core.paths import START, Path, States, parse_pattern
+from handoff_watchdog.core.text import clip
+from handoff_watchdog.payload.json_text import parsed_json
+from handoff_watchdog.payload.limits import MAX_DEPTH, REDACTED
+from handoff_watchdog.payload.secrets.echoes import Echoes
+from handoff_watchdog.payload.secrets.named import named_secrets
+from handoff_watchdog.payload.secrets.names import (
+    is_about_a_secret,
+    is_secret,
+    looks_secret,
+    secrecy,
+)
+from handoff_watchdog.payload.secrets.shapes import Span, shaped_secrets
+from handoff_watchdog.payload.secrets.tables import (
+    holds_a_value,
+    is_secret_row,
+    secret_columns,
+    secret_places,
+)
 
-_SECRET_WORDS = word_set(
-    "password passwd pwd passphrase passcode secret apikey authorization cookie credential "
-    "privatekey accesskey secretkey accesstoken authtoken apitoken jwt bearer cvv cvc ssn otp dsn"
-)
-_KINDS_OF_KEY = word_set(
-    "api access private secret signing encryption license client auth master subscription ssh"
-)
-_HARMLESS_TOKENS = word_set("next page continuation pagination prev previous eos bos pad stop")
-_ABOUT_A_SECRET = word_set("id name type count url status at required enabled policy length arn")
-_SECRET_SHAPES = re.compile(
-    r"\b(?:(?:Bearer|Basic) (?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{12,}"
-    r"|[sr]k[-_](?=[\w-]{0,200}\d)[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}"
-    r"|xox[abprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]+)"
-    r"|(?<=-----BEGIN )[A-Z ]{0,20}PRIVATE KEY-----[^-]*"
-)
-_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)")
-# A key and its value inside text: a query string, a header, or JSON in a string.
-_ASSIGNMENT = re.compile(
-    r"""(?<![\w-])([\w-]{3,40})(\\?["']\s?:\s?\\?["']|=["']?|:\ )"""
-    r"""(?=((?<=["'])[^"'\\]{1,2000}|[^\s"'&,;\\]{1,2000}))"""
-)
-# Shorter values would match ordinary text by chance.
-_SHORTEST_ECHO = 4
-_MOST_ECHOES = 2000
-
-
-@lru_cache(maxsize=8192)
-def looks_secret(key: str) -> bool:
-    words = key_words(key)
-    if not words or words[-1] in _ABOUT_A_SECRET:
-        return False
-    if words[-1] == "token":
-        # "max_tokens" counts them and "next_token" turns a page.
-        is_plural = spelled_key(key).endswith("s")
-        return not is_plural and _HARMLESS_TOKENS.isdisjoint(words)
-    if words[-1] == "key":
-        return not _KINDS_OF_KEY.isdisjoint(words)
-    return not _SECRET_WORDS.isdisjoint(words) or words in (("auth",), ("pin",), ("card", "number"))
+# This much of each end of a value is read, far more than a quote goes on to show.
+_SCANNED = 30_000
+_SHORTEST_TELLING_TEXT = 7
 
 
 class Redactor:
-    """Knows the secrets of one handoff, and removes them wherever they are repeated."""
+    """Knows the secrets of one handoff, and removes them wherever they are repeated.
+
+    `paths` are the user's own, `keys` are further secret names, and `known` are secret values.
+    """
 
     def __init__(
         self, data: Iterable[Any], paths: Iterable[str], keys: frozenset[str], known: Iterable[str]
     ) -> None:
-        self._paths = tuple(paths)
-        self._patterns = [parse_pattern(_anywhere_if_bare(path)) for path in self._paths]
-        self._keys = keys
-        self._secrets = set(known)
-        self._echoes: re.Pattern[str] | None = None
+        self._patterns = [parse_pattern(_anywhere_if_bare(path)) for path in paths]
+        self._keys = keys.union(pattern.text.removeprefix("$..") for pattern in self._patterns)
+        last_steps = (step for pattern in self._patterns for step in pattern.steps[-1:])
+        self._last_keys = frozenset(step for step in last_steps if isinstance(step, str))
+        self._echoes = Echoes()
+        self._spans: dict[str, list[Span]] = {}
+        self._cleaned: dict[int, tuple[Any, Any, int]] = {}
+        for secret in known:
+            self._echoes.add(secret)
+        self._is_learning = False
         for value in data:
-            self.data(value)
-        forms = {
-            form
-            for secret in self._secrets
-            if len(secret) >= _SHORTEST_ECHO and secret != REDACTED
-            for form in (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1])
-        }
-        if forms:
-            longest = sorted(forms, key=len, reverse=True)[:_MOST_ECHOES]
-            self._echoes = re.compile("|".join(map(re.escape, longest)), re.IGNORECASE)
+            self._learn(value)
 
     @property
     def has_secrets(self) -> bool:
-        return bool(self._secrets)
+        return bool(self._echoes.secrets)
 
     def hides(self, path: Path) -> bool:
         return any(pattern.covers(path) for pattern in self._patterns) or any(
-            isinstance(step, str) and self._is_secret(step) for step in path
+            isinstance(step, str) and (step in self._keys or looks_secret(step)) for step in path
         )
 
     def data(self, value: Any) -> Any:
-        for pattern in self._patterns:
-            value = pattern.replace(value, self._remove)
-        return self._walk(value)
+        """A copy of plain data without its secrets. JSON inside a string is read as data."""
+        if id(value) not in self._cleaned:
+            self._learn(value)
+        if self._cleaned[id(value)][2] != len(self._echoes.secrets):
+            cleaned = self._walk(value, (START,) * len(self._patterns), 0)
+            self._cleaned[id(value)] = value, cleaned, len(self._echoes.secrets)
+        return self._cleaned[id(value)][1]
 
     def text(self, text: str) -> str:
-        if self._echoes:
-            text = self._echoes.sub(REDACTED, text)
-        if len(text) < 8:
-            return text
-        text = _URL_PASSWORD.sub(rf"\1{REDACTED}", _SECRET_SHAPES.sub(REDACTED, text))
-        pieces, position = [], 0
-        for match in _ASSIGNMENT.finditer(text):
-            if match.start() >= position and self._is_secret(match[1]):
-                pieces += [text[position : match.end()], self._remove(match[3])]
-                position = match.end(3)
-        return "".join(pieces) + text[position:]
+        cleaned: str = self.data(text)
+        return cleaned
 
-    def _is_secret(self, key: str) -> bool:
-        return key in self._keys or key in self._paths or looks_secret(key)
+    def quoted(self, text: str, limit: int) -> str:
+        """Clipped text in which no piece of a secret is left, though a check cut it out of one."""
+        short = clip(self.text(clip(text, _SCANNED)), limit)
+        return _blanked(short, self._echoes.fragments(short)) if self.has_secrets else short
+
+    def _learn(self, value: Any) -> None:
+        """A first walk, whose copy serves for as long as no secret is known."""
+        self._is_learning = True
+        try:
+            cleaned = self._walk(value, (START,) * len(self._patterns), 0)
+        finally:
+            self._is_learning = False
+        # The value is kept so that no other takes its id.
+        self._cleaned[id(value)] = value, cleaned, 0
+
+    def _walk(self, value: Any, states: tuple[States, ...], depth: int) -> Any:
+        if states and any(p.is_met(s) for p, s in zip(self._patterns, states, strict=True)):
+            return self._remove(value)
+        if isinstance(value, str):
+            return self._string(value, states, depth)
+        if isinstance(value, dict):
+            return self._record(value, states, depth + 1)
+        if isinstance(value, list | tuple):
+            return self._items(list(value), states, depth + 1)
+        is_echo = self._echoes.secrets and type(value) is int and value > 999
+        return REDACTED if is_echo and str(value) in self._echoes.secrets else value
+
+    def _record(self, record: dict[str, Any], states: tuple[States, ...], depth: int) -> Any:
+        cleaned, columns = {}, set[int]()
+        for key, item in record.items():
+            level = secrecy(key)
+            if (
+                key in self._keys
+                or (level and is_secret(level, item))
+                or (holds_a_value(key) and is_secret_row(record, item))
+            ):
+                item = self._remove(item)
+            elif type(item) is list:
+                if level:
+                    item = [self._remove(i) if is_secret(level, i) else i for i in item]
+                if columns and item and type(item[0]) is list:
+                    item = [self._without(row, columns) for row in item]
+                columns = columns or secret_columns(item)
+                item = self._walk(item, states and self._advance(states, key), depth)
+            else:
+                item = self._walk(item, states and self._advance(states, key), depth)
+            cleaned[self._plain_text(key)] = item
+        return cleaned
+
+    def _items(self, items: list[Any], states: tuple[States, ...], depth: int) -> Any:
+        if len(items) > 1 and (columns := secret_columns(items[0])):
+            items = [items[0], *(self._without(row, columns) for row in items[1:])]
+        items = self._without(items, secret_places(items))
+        return [
+            self._walk(item, states and self._advance(states, place), depth)
+            for place, item in enumerate(items)
+        ]
+
+    def _without(self, row: Any, places: set[int]) -> Any:
+        if not places or not isinstance(row, list):
+            return row
+        return [self._remove(cell) if place in places else cell for place, cell in enumerate(row)]
+
+    def _advance(self, states: tuple[States, ...], step: str | int) -> tuple[States, ...]:
+        return tuple(p.advance(s, step) for p, s in zip(self._patterns, states, strict=True))
+
+    def _string(self, text: str, states: tuple[States, ...], depth: int) -> str:
+        inner = parsed_json(text, MAX_DEPTH - depth)
+        if inner is None:
+            return self._plain_text(text)
+        # A path may lead through the string, or begin inside it.
+        cleaned = self._walk(inner, tuple(state | START for state in states), depth)
+        return text if cleaned == inner else json.dumps(cleaned, ensure_ascii=False)
+
+    def _plain_text(self, text: str) -> str:
+        spans = self._spans.get(text)
+        if spans is None:
+            spans = self._spans[text] = self._find(text)
+        if self._is_learning or not self._echoes.secrets:
+            return text
+        return _blanked(text, [*spans, *self._echoes.spans(text)])
+
+    def _find(self, text: str) -> list[Span]:
+        if len(text) < _SHORTEST_TELLING_TEXT:
+            return []
+        spans = [*shaped_secrets(text), *named_secrets(text, self._keys, self._last_keys)]
+        for start, end in spans:
+            self._echoes.add(text[start:end])
+        return spans
 
     def _remove(self, value: Any) -> Any:
         if value is None or value == "" or isinstance(value, bool):
             return value
-        self._secrets.update(str(leaf) for leaf in leaves(value) if leaf and leaf is not True)
+        self._remember(value)
+        # So that even a secret with nothing to echo counts as one.
+        self._echoes.add("")
         return REDACTED
 
-    def _walk(self, value: Any) -> Any:
-        if isinstance(value, str):
-            return self.text(value)
-        if isinstance(value, list):
-            return [self._walk(item) for item in value]
+    def _remember(self, value: Any) -> None:
         if isinstance(value, dict):
-            return {
-                self.text(key): self._remove(item) if self._is_secret(key) else self._walk(item)
-                for key, item in value.items()
-            }
-        return value
+            for key, item in value.items():
+                # The "basic" in {"auth": {"type": "basic"}} tells nothing.
+                if self._patterns or not is_about_a_secret(key):
+                    self._remember(item)
+        elif isinstance(value, list):
+            for item in value:
+                self._remember(item)
+        elif value and value is not True:
+            self._echoes.add(str(value))
+            self._plain_text(str(value))
+
+
+def redacted(value: Any, paths: Iterable[str] = (), known: Iterable[str] = ()) -> Any:
+    """Plain data or text, without its secrets."""
+    return Redactor([value], paths, frozenset(), known).data(value)
+
+
+def _blanked(text: str, spans: Iterable[Span]) -> str:
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if start > position or not pieces:
+            pieces += [text[position:start], REDACTED]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]
 
 
 def _anywhere_if_bare(path: str) -> str:

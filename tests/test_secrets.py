@@ -1,0 +1,260 @@
+"""A seeded secret is planted in each spelling and each place, and no piece of it may come out."""
+
+import json
+import random
+import string
+import time
+import uuid
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import SecretStr
+
+from handoff_watchdog import Watchdog
+from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.payload.secrets import secrets_among
+from handoff_watchdog.payload.secrets.shapes import VENDORS
+from handoff_watchdog.testing import ScriptedGrader
+from tests.support import log_text
+
+# fmt: off
+NAMED = [
+    'api_key = "§"', "api_key='§'", "API_KEY=§", "export OPENAI_KEY=§", "PGPASSWORD=§ psql",
+    'password: "§"', "password: '§'", "db:\n  password: §\n  port: 1", "secret: |\n  §\nnext: 1",
+    "password:\n  §", "client_secret => '§'", 'apiKey := "§"', 'token: str = "§"', "const token = `§`;",
+    'os.environ["API_KEY"] = "§"', 'key = SecretStr("§")', 'secret = """\n§\n"""', "db.password = §",
+    "x-api-key:§", "X-Auth-Token: §\r\nHost: a", "Authorization: Token §", "authorization: Acme §",
+    "Authorization: §", "Proxy-Authorization: Basic §", "sent Bearer § along", "Cookie: a=1; sid=§",
+    "Set-Cookie: sid=§; Path=/", 'Authorization: Digest username="kim", response="§"',
+    "curl -H 'PRIVATE-TOKEN: §' a", "curl -u kim:§ a", "tool --password § -v", "tool --api-key=§",
+    "mysql -u root -p§ shop", "docker login -u kim -p § a", "ENV API_TOKEN §", "machine a login b password §",
+    "<password>§</password>", '<w:Password Type="text">§</w:Password>', "<ApiKey>\n  §\n</ApiKey>",
+    "<secret><![CDATA[§]]></secret>", '<db user="a" password="§"/>', '<add key="ApiKey" value="§"/>',
+    '<property name="password">§</property>', "<key>password</key>\n<string>§</string>",
+    '<input name="password" type="hidden" value="§">', "- name: DB_PASSWORD\n  value: §",
+    'saw {"name": "DB_PASSWORD", "value": "§"}', "[('X-Api-Key', '§')]", "{'token': '§'}",
+    'saw {"credentials": {"value": "§"}} there', '{"access_token": "§', '{"token": "§", "token": ""}',
+    "https://a.example/?key=§", "https://a.example/?a=1&amp;sig=§&b=2", "https://a.example/#access_token=§",
+    "https://a.example/cb?code=§", "https://a.example/?X-Amz-Signature=§", "to=a%3Ftoken%3D§%26b%3D1",
+    "grant_type=a&client_secret=§&b=1", "https://§@git.example/a.git", "https://§:x-oauth-basic@a.example",
+    "postgres://app:§@db/main", "redis://:§@cache:6379", "app:§@tcp(db:3306)/main", "jdbc:oracle:thin:app/§@db",
+    "Server=db;User Id=sa;Password=§;", "Driver=a;Pwd={§};", "AccountName=a;AccountKey=§==;Suffix=b",
+    "host=db password=§ user=a", "CREATE USER a IDENTIFIED BY '§'", "ALTER ROLE a PASSWORD '§'",
+    "My password is §.", "The API key is §, thanks", "Incorrect API key provided: §", "**Password:** §",
+    "the password for the database is §", "| password | § |", "user,password\nkim,§\nlee,other1",
+    "| User | API key |\n|---|---|\n| kim | § |", "api_key\t§", "&quot;password&quot;:&quot;§&quot;",
+    "https://hooks.slack.com/services/T01/B02/§", "https://api.telegram.org/bot123456789:AA§/getMe",
+    "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4\n\n§\n-----END RSA PRIVATE KEY-----",
+    "-----BEGIN PGP PRIVATE KEY BLOCK-----\n§", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.§",
+]
+STRUCTURED = [
+    {"apiKey": "§"}, {"DB_PASS": "§"}, {"stripe_key": "§"}, {"key": "§"}, {"tokens": ["§"]},
+    {"api_key_2": "§"}, {"credentials": {"a": ["§"]}}, [{"name": "DB_PASSWORD", "value": "§"}],
+    {"ParameterValue": "§", "ParameterKey": "DbPassword"}, {"Type": "SecureString", "Value": "§"},
+    {"sensitive": True, "value": "§"}, [["Accept", "*/*"], ["Authorization", "§"]],
+    ["login", "--password", "§"], [["user", "password"], ["kim", "§"]],
+    {"columns": ["user", "password"], "rows": [["kim", "§"]]}, {"ghp_§": 1},
+]
+READABLE = [
+    "Order ORD-48210 was shipped on 2026-03-04.", "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "sha256:" + "9f86d081884c7d65" * 4, str(uuid.UUID(int=3**80)), "re_3MqLiJLkdIwHu7ix0OXBfTRC",
+    "Reset the password for order ORD-48210.", "Invalid token: expired or revoked", "The token is valid.",
+    "Password: must be at least 8 characters", "Your password was changed on 2026-03-04.",
+    "The key to good bread is time.", "Basic authentication is deprecated.", "the bearer of bad news",
+    "hf_hub_download_with_retries", "npm_config_registry_mirror_url", "task-9fceb02d0ae598e95dc970b7",
+    "https://jira.example/?key=PROJ-123&page_token=CiAKGjBpNDd2Nmp2Zml2cXRw", "https://a.example:8080/@kim",
+    "git@github.com:team/app.git", "max_tokens=512", "password=${DB_PASSWORD}", "token = get_token()",
+    "Send the user name, password, address\nand nothing else.", "docker run -u 1000:1000 -p 8080:80 app",
+    {"key": "9fceb02d0ae598e95dc970b74767f19372d61af8"}, {"key": "photos/2026/IMG_0042aB.jpg"},
+    {"idempotency_key": "a81Xk29Lq0Zm55Tt7Rw3"}, {"session_id": str(uuid.UUID(int=7**45))},
+    {"required": ["password", "email"]}, {"name": "Secret garden tour", "value": 40},
+    {"total_tokens": 1200, "token_type": "bearer", "author": "Kim", "passed": 12, "code": "E_42"},
+    '{ "order_id":"ORD-48210" }',
+]
+# fmt: on
+PLACES = {
+    "payload": lambda planted: {"payload": {"content": planted}},
+    "request": lambda planted: {"request": {"given": planted}},
+    "sources": lambda planted: {"sources": [planted, "Nothing else."]},
+    "JSON text": lambda planted: {"request": {"arguments": json.dumps({"given": planted})}},
+    "JSON in JSON": lambda planted: {"sources": [json.dumps([json.dumps({"a": planted})]), "b c"]},
+    "failed schema": lambda planted: {"payload": {"n": planted}, "schema": dict[str, int]},
+    "an error": lambda planted: {"payload": {"error": planted}},
+}
+
+
+def secret_for(seed, length=None):
+    pick = random.Random(str(seed))
+    rest = pick.choices(
+        string.ascii_letters + string.digits, k=(length or pick.randint(20, 60)) - 3
+    )
+    return "q7L" + "".join(rest)
+
+
+def plant(spelling, secret):
+    return json.loads(json.dumps(spelling, ensure_ascii=False).replace("§", secret))
+
+
+def pieces_in(text, secret, size=6):
+    pieces = (secret[at : at + size].lower() for at in range(len(secret) - size + 1))
+    return [piece for piece in pieces if piece in text.lower()]
+
+
+def cleaned(value, paths=(), known=()):
+    return Redactor([value], paths, frozenset(), known).data(value)
+
+
+@pytest.mark.parametrize("spelling", NAMED + STRUCTURED, ids=str)
+def test_no_spelling_in_any_place_reaches_the_log_a_verdict_or_a_grader(spelling):
+    grader = ScriptedGrader(then=0.1)
+    dog = Watchdog(grader, record="all")
+    for place, arrange in PLACES.items():
+        secret = secret_for((spelling, place))
+        options = {
+            "payload": f"It went out with {secret} today.",
+            **arrange(plant(spelling, secret)),
+        }
+        verdict = dog.check("e", **options)
+        assert not pieces_in(f"{log_text()}{verdict!r}{grader.handoffs!r}", secret), place
+
+
+@pytest.mark.parametrize("spelling", NAMED)
+def test_redacting_twice_changes_nothing_more_and_the_text_around_is_kept(spelling):
+    once = cleaned(f"Before.\n{plant(spelling, secret_for(spelling))}")
+    assert once.startswith("Before.\n") and cleaned(once) == once
+
+
+@pytest.mark.parametrize("prefix", " ".join(VENDORS.values()).split())
+def test_a_vendors_prefix_marks_a_secret_of_any_length(prefix):
+    for length, around in zip((20, 21, 37, 300), ("§", "in § now", "a%20§", "(a=§)"), strict=True):
+        secret = secret_for((prefix, length), length)
+        assert cleaned(around.replace("§", prefix + secret)) == around.replace("§", "[redacted]")
+    assert secret not in cleaned(f"a\\n{prefix}{secret}")
+    assert cleaned(prefix + "x" * 20) == "[redacted]"
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "password=§",
+        "password: §",
+        "a\npassword = § # b",
+        "Pwd=§;a=b",
+        "amqp://a:§@b/c",
+        "<pwd>§</pwd>",
+    ],
+)
+@given(st.text(string.ascii_letters + "!#$%^*+-_~@/?:|=", min_size=1, max_size=8))
+def test_a_password_with_signs_goes_whole(spelling, middle):
+    text = cleaned(
+        spelling.replace("§", f"Zq1{middle.replace('/', '') if '@' in middle else middle}Xw9")
+    )
+    assert "Zq1" not in text and "Xw9" not in text
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("password: correct horse battery staple", "staple"),
+        ("Log in with password: swordfish.", "swordfish"),
+        ("my password is hunter2 by the way", "hunter2"),
+        ("Your PIN is 4821.", "4821"),
+        ('say "password": "two \\"quoted\\" words"', "words"),
+        ("enable secret 5 $1$mERr$hx5rVt7rPNoS4wqbXKX7m0", "hx5rVt"),
+    ],
+)
+def test_a_weak_secret_goes_too(text, secret):
+    assert secret not in cleaned(text)
+
+
+@pytest.mark.parametrize("value", READABLE, ids=str)
+def test_what_is_no_secret_stays_readable(value):
+    assert cleaned(value) == value
+
+
+@pytest.mark.parametrize("others", [0, 500])
+def test_an_echo_goes_however_it_is_escaped_or_cut(others):
+    word, key = 'p@ss "wörd"/1', secret_for("echo", 40)
+    known = [word, f"Bearer {key}", "4821", "test", *(f"other-{n}" for n in range(others))]
+    for echo in (
+        word.upper(),
+        json.dumps(word)[1:-1],
+        quote(word, safe=""),
+        key,
+        key[:25],
+        key[9:],
+    ):
+        assert cleaned(f"saw {echo} there", known=known) == "saw [redacted] there"
+    assert cleaned(["latest ORD-48210", 4821], known=known) == ["latest ORD-48210", "[redacted]"]
+
+
+@given(st.integers(0, 50), st.integers(6, 40), st.integers(0, 200))
+def test_no_piece_survives_quoting_and_clipping(start, length, padding):
+    secret = secret_for("piece", 60)
+    redactor = Redactor([{"token": secret}], (), frozenset(), ())
+    quote = f"{'so ' * padding}{secret[start : start + length]} and {secret} {'on ' * padding}"
+    assert not pieces_in(redactor.quoted(quote, 160), secret, size=8)
+
+
+@pytest.mark.parametrize("path", ["user.email", "email", "$.arguments.user.email", "$.user.email"])
+@pytest.mark.parametrize("write", [json.dumps, repr, lambda data: f"Sent {json.dumps(data)}."])
+def test_a_path_reaches_into_text(path, write):
+    text = cleaned({"arguments": write({"user": {"email": "kim@mail.example", "id": 7}})}, [path])
+    assert "kim@" not in text["arguments"] and "7" in text["arguments"]
+
+
+def test_secrets_are_found_among_arguments_without_running_their_code():
+    class Client:
+        def __init__(self):
+            self._api_key, self.again = "in-a-client", self
+
+        def __getattr__(self, name):
+            raise AssertionError(name)
+
+    deps = SimpleNamespace(deps={"key": SecretStr("wrapped"), "url": "postgres://a:in-a-url@db/x"})
+    arguments = {"self": Client(), "ctx": deps, "otp": 739146, "user": "kim", "rows": [[0] * 9**6]}
+    assert secrets_among(arguments) == {"in-a-client", "wrapped", "in-a-url", "739146"}
+
+
+def seconds(value, paths=()):
+    started = time.process_time()
+    cleaned(value, paths)
+    return time.process_time() - started
+
+
+def test_time_is_linear_in_the_number_of_secrets():
+    def rows(count):
+        return [
+            {"email": f"{secret_for(n, 9)}@a.example", "bio": f"Hi {n} " * 20} for n in range(count)
+        ]
+
+    assert seconds(rows(3000), ["email"]) < 15 * seconds(rows(300), ["email"]) + 0.1
+    assert "@" not in str(cleaned([rows(3000), str(rows(3000)).replace("email", "to")], ["email"]))
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        *(
+            "sk-",
+            "eyJ",
+            "key",
+            "key=",
+            "key ",
+            'key="',
+            "key=[",
+            "token: ",
+            "<token>",
+            "://a:",
+            ":a@",
+        ),
+        *("a,pin\n", "pin:\n ", "Cookie: ", " -u ", "mysql -", "token,", "BEGIN PRIVATE KEY-----"),
+        *("Bearer ", "token(", "a,pin,pin\nb,c,d\n", "'", "key:{'", "password is "),
+    ],
+)
+def test_time_is_linear_in_the_length_of_text(piece):
+    short, long = (piece * (length // len(piece)) for length in (4000, 40_000))
+    assert seconds(long) < 15 * seconds(short) + 0.2
