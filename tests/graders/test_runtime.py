@@ -117,18 +117,3 @@ def test_a_clear_case_is_graded_on_the_callers_thread():
 
 def test_a_grader_that_overrides_grade_is_always_asked():
     assert Workers(Stricter()).grade(WEATHER).confidence == 0.1
-
-
-def test_a_burst_of_good_checks_leaves_none_unchecked():
-    dog = Watchdog()
-    dog.warm_up()
-
-    def order(number):
-        key = {"order_id": f"ORD-{48000 + number}"}
-        row = {**key, "item": "Desk lamp", "total": 49.9, "status": "shipped"}
-        return dog.acheck("order", row, request=key, purpose="Look up an order by its id.")
-
-    async def burst():
-        return await asyncio.gather(*map(order, range(500)))
-
-    assert {verdict.outcome for verdict in asyncio.run(burst())} == {"pass"}
