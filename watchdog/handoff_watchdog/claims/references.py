@@ -28,6 +28,17 @@ def references_in(text: str) -> Iterator[tuple[str, str]]:
             yield "id", re.sub(r"(?:-[a-z]{3,})+$|[-_]+$", "", found)
 
 
+def without_references(text: str) -> str:
+    """Blanked, so that their digits are not read as numbers. Nothing else moves."""
+
+    def blank(match: re.Match[str]) -> str:
+        return match[0] if NO_ID.fullmatch(match[0]) else " " * len(match[0])
+
+    if "@" in text or "://" in text:
+        text = LINK.sub(blank, text)
+    return ID.sub(blank, text) if re.search(r"\d", text) else text
+
+
 class References:
     """Those that a node was given."""
 

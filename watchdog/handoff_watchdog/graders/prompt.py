@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
+from handoff_watchdog.claims.judging import weighed_claims
 from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.paths import format_path
@@ -29,6 +31,8 @@ DEFAULT_CONTEXT_TOKENS = 4096
 
 _CHARACTERS = 16_000
 _SHORTEST_PART = 40
+_CLAIMS = "claims that the sources must support, each with its closest evidence"
+_MOST_CLAIMS = 12
 # A model that gives Yes and No less than this between them is about to say something else.
 _LEAST_ANSWER = 0.05
 _CONTROL_TOKEN = re.compile(
@@ -81,10 +85,11 @@ def describe(handoff: Handoff, characters: int = _CHARACTERS) -> tuple[str, bool
         "not faults on this edge": sorted(handoff.tolerated),
         "task": handoff.task,
         "sources": handoff.sources,
+        _CLAIMS: _claims(handoff),
         "noticed by code": [
             f"{format_path(sign.path)} {sign.message}"
             for sign in handoff.evidence
-            if sign.weight == "sign"
+            if sign.weight == "sign" and not (sign.chance and sign.is_faint)
         ],
     }
     parts = {name: value for name, value in context.items() if value}
@@ -93,6 +98,16 @@ def describe(handoff: Handoff, characters: int = _CHARACTERS) -> tuple[str, bool
     limit = _fair_share([len(text) for text in texts.values()], characters)
     lines = "\n".join(f"{name}: {clip(text, limit)}" for name, text in texts.items())
     return lines, any(len(text) > limit for text in texts.values())
+
+
+def _claims(handoff: Handoff) -> list[dict[str, str]]:
+    """The most doubtful. Their evidence survives when long sources lose their middle."""
+    if handoff.sources is None or handoff.kind not in ("result", "reply"):
+        return []
+    return [
+        {"claim": found.claim.strip('"') or "(left out)", "evidence": found.evidence.strip('"')}
+        for found in islice(weighed_claims(handoff), _MOST_CLAIMS)
+    ]
 
 
 def _fair_share(lengths: list[int], characters: int) -> int:

@@ -5,9 +5,17 @@ from itertools import islice
 
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
+from handoff_watchdog.claims.fields import is_own
+from handoff_watchdog.claims.judging import given_besides_sources, weighed_claims
 from handoff_watchdog.claims.references import References, references_in
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.text import shown
+from handoff_watchdog.payload.view import View
+
+_MOST_REFERENCES = 500
+_MOST_FINDINGS = 4
+_WORTH_A_MENTION = 0.15
+_CLEAR = 0.65
 
 
 @check(
@@ -20,17 +28,53 @@ from handoff_watchdog.core.text import shown
 )
 def invented_references(survey: Survey) -> Iterator[Evidence]:
     """An id or a link that the sources lack."""
-    if survey.handoff.sources is None:
+    handoff, payload = survey.handoff, survey.payload
+    if handoff.sources is None:
         return
-    given = References(f"{survey.given_text}\n{survey.handoff.purpose}")
+    keys = (key for _, record in survey.material.objects for key in record)
+    texts = (survey.material.text, View(given_besides_sources(handoff)).text, handoff.purpose)
+    given = References("\n".join([*texts, *dict.fromkeys(keys)]))
+    prose = dict(payload.prose)
     written = (
         (path, *reference)
-        for path, text in survey.payload.prose
+        for path, text in payload.texts
+        if path in prose or not is_own(path, bool(prose))
         for reference in references_in(text)
     )
-    invented = (found for found in islice(written, 200) if not given.has(*found[1:]))
-    for path, kind, text in islice(invented, 4):
+    invented = (found for found in islice(written, _MOST_REFERENCES) if not given.has(*found[1:]))
+    for path, kind, text in islice(invented, _MOST_FINDINGS):
         closest = given.closest(kind, text)
         expected = shown(closest) if closest else "only what the source holds"
         message = f"this {kind} is not in the source"
         yield Evidence("unsupported_claim", path, message, expected, shown(text))
+
+
+@check(
+    "claim_not_in_sources",
+    code="unsupported_claim",
+    fires="The warranty lasts 10 years.",
+    quiet="The warranty lasts five years.",
+    kinds=("result", "reply"),
+    sources=["Furniture has a 5-year warranty."],
+)
+def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
+    """A claim or field that adds to the sources or changes them, or a brief that drops a rule."""
+    if survey.handoff.sources is None:
+        return
+    for rank, doubt in enumerate(islice(weighed_claims(survey.handoff), _MOST_FINDINGS)):
+        if doubt.message and doubt.chance >= _WORTH_A_MENTION:
+            yield Evidence(
+                "unsupported_claim",
+                doubt.path,
+                doubt.message,
+                doubt.evidence or "only what the source holds",
+                doubt.claim or "nothing of it",
+                "sign",
+                is_faint=doubt.chance < _CLEAR,
+                chance=doubt.chance,
+            )
+        elif rank == 0:
+            # No fault, but it ranks good payloads for a floor to be fitted on.
+            yield Evidence(
+                "", (), "its claims were weighed", "", "", "context", chance=doubt.chance
+            )

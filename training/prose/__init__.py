@@ -1,0 +1,1 @@
+"""Fit the model that weighs claims against their sources."""

@@ -1,0 +1,147 @@
+"""Fit the model to labels of whole payloads, which do not say which claim is at fault."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+from scipy.stats import mannwhitneyu
+
+from handoff_watchdog.claims.judging import hearings
+from handoff_watchdog.claims.model import FACTS, WORDING, Model, Part
+from handoff_watchdog.config.settings import Policy
+from handoff_watchdog.core.odds import log_odds
+from training.prose.cases import Example
+
+Floats = NDArray[np.float64]
+_PENALTY = 0.03
+# Some signs are seen in few cases. Their weights are drawn towards that of a usual sign.
+_USUAL_FACT, _PULL = 4.0, 0.1
+# A source of many cases counts as this many, so that none sets the weights alone.
+_MOST_OF_A_SOURCE = 200
+# Under the 5% that is aimed at, since unseen kinds of text do worse.
+_FALSE_HALTS = 0.045
+
+
+class Heard(NamedTuple):
+    source: str
+    group: str
+    ok: bool
+    claims: list[dict[str, float]]
+
+
+def heard(example: Example) -> Heard:
+    signs = [hearing.signs for hearing in hearings(example.handoff)]
+    return Heard(example.source, example.group, example.ok, signs)
+
+
+def shares(cases: Sequence[Heard]) -> Floats:
+    """The good and the bad cases of each source weigh the same."""
+    counts = Counter((case.source, case.ok) for case in cases)
+    sizes = Counter(case.source for case in cases)
+    return np.array(
+        [min(sizes[c.source], _MOST_OF_A_SOURCE) / 2 / counts[c.source, c.ok] for c in cases]
+    )
+
+
+def scores(model: Model, cases: Sequence[Heard]) -> Floats:
+    """The log odds that each is unsupported."""
+    odds = [sum(model.odds(signs, len(case.claims)) for signs in case.claims) for case in cases]
+    return np.log(np.array(odds) + 1e-9)
+
+
+def fit(cases: Sequence[Heard], without: Sequence[str] = ()) -> Model:
+    """No sign may count in a payload's favour, which keeps the model true to unseen kinds."""
+    cases = [case for case in cases if case.claims]
+    owner = np.array([at for at, case in enumerate(cases) for _ in case.claims])
+    is_bad, share = np.array([not case.ok for case in cases]), shares(cases)
+    names = [[name for name in part if name not in without] for part in (WORDING, FACTS)]
+    tables = [_table(cases, part) for part in names]
+    sources = sorted({case.source for case in cases})
+    source_of = np.array([sources.index(case.source) for case in cases])
+    cuts = np.cumsum([table.shape[1] for table in tables])
+    bounds = [b for part in names for b in [(0, None)] * len(part) + [(None, None), (0, 1)]]
+    bounds += [(None, None)] * len(sources)
+    is_weight = np.array([bound == (0, None) for bound in bounds])
+    is_a_fact = is_weight & (np.arange(len(bounds)) >= cuts[0])
+    penalty, usual = np.where(is_a_fact, _PULL, _PENALTY) * is_weight, _USUAL_FACT * is_a_fact
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        *parts, floors = np.split(values, cuts)
+        odds = [np.exp(table @ part) for table, part in zip(tables, parts, strict=True)]
+        # Each source has faults that leave no sign. Their odds are fitted, and then dropped.
+        unsigned = np.exp(floors)[source_of]
+        total = np.bincount(owner, odds[0] + odds[1]) + unsigned
+        score = np.log(total)
+        pull = share * (expit(score) - is_bad) / total
+        slopes = [table.T @ (pull[owner] * o) for table, o in zip(tables, odds, strict=True)]
+        slope = np.concatenate([*slopes, np.bincount(source_of, pull * unsigned)])
+        held = penalty * (values - usual)
+        value = share @ (np.logaddexp(0, score) - is_bad * score) + held @ (values - usual)
+        return value / share.sum(), (slope + 2 * held) / share.sum()
+
+    start = np.array([-3.0 if bound[0] is None else 0.5 for bound in bounds])
+    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-10).x
+    fitted = zip(names, (values.tolist() for values in np.split(best, cuts)), strict=False)
+    wording, facts = (Part(dict(zip(n, v, strict=False)), *v[-2:]) for n, v in fitted)
+    return Model(wording, facts)
+
+
+def _table(cases: Sequence[Heard], names: list[str]) -> Floats:
+    return np.array(
+        [
+            [*(signs.get(name, 0) for name in names), 1, -np.log(len(case.claims))]
+            for case in cases
+            for signs in case.claims
+        ]
+    )
+
+
+def shift_for(false_halts: float, cases: Sequence[Heard], unseen: Floats) -> float:
+    """What to add to the log odds so that the default floor halts this share of good cases."""
+    is_good = np.array([case.ok for case in cases])
+    good, share = unseen[is_good], shares(cases)[is_good]
+    order = np.argsort(-good)
+    last = np.searchsorted(np.cumsum(share[order]), false_halts * share.sum())
+    return halting_score() - float(good[order][last])
+
+
+def halting_score() -> float:
+    return log_odds(1 - Policy().floor)
+
+
+def shifted(model: Model, shift: float) -> Model:
+    return Model(*(replace(p, bias=p.bias + shift) for p in (model.wording, model.facts)))
+
+
+def left_out(cases: Sequence[Heard], without: Sequence[str] = ()) -> Floats:
+    """Each case's score by a model that has seen nothing of its source."""
+    unseen = np.zeros(len(cases))
+    for source in {case.source for case in cases}:
+        own = [at for at, case in enumerate(cases) if case.source == source]
+        model = fit([case for case in cases if case.source != source], without)
+        unseen[own] = scores(model, [cases[at] for at in own])
+    return unseen
+
+
+def calibrated(cases: Sequence[Heard]) -> tuple[Model, Floats]:
+    unseen = left_out(cases)
+    shift = shift_for(_FALSE_HALTS, cases, unseen)
+    return shifted(fit(cases), shift), unseen + shift
+
+
+def table(cases: Sequence[Heard], scored: Floats) -> str:
+    lines = ["| Source | Caught | False halts | AUROC |", "|---|---|---|---|"]
+    for source in sorted({case.source for case in cases}):
+        good, bad = (
+            scored[[case.source == source and case.ok is ok for case in cases]]
+            for ok in (True, False)
+        )
+        caught, false = (f"{sum(s > halting_score())} of {len(s)}" for s in (bad, good))
+        area = mannwhitneyu(bad, good).statistic / len(bad) / len(good)
+        lines.append(f"| {source} | {caught} | {false} | {area:.2f} |")
+    return "\n".join(lines)
