@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.text import key_words, shown, word_set
 from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.tracing.arguments import Argument
 from handoff_watchdog.tracing.call import Call
-from handoff_watchdog.tracing.doubt import CERTAIN, LIKELY, POSSIBLE, Doubt
+from handoff_watchdog.tracing.doubt import CERTAIN, FROM_NOWHERE, LIKELY, POSSIBLE, Doubt
 from handoff_watchdog.tracing.figures import (
     Figure,
     Unit,
@@ -16,9 +17,14 @@ from handoff_watchdog.tracing.figures import (
     figures_in_text,
     follows_from,
     is_close,
+    is_money_key,
     spelled_figures,
     unit_of,
 )
+from handoff_watchdog.tracing.likeness import is_a_swap
+from handoff_watchdog.tracing.statements import Statement
+from handoff_watchdog.tracing.steps import Step
+from handoff_watchdog.tracing.verbs import FAMILY_OF
 
 # Among more amounts than this, an honest sum may be beyond what `follows_from` tries.
 _FEW = 8
@@ -28,7 +34,15 @@ _LEAVES_IT_OPEN = re.compile(
     r"|budget|around|about \W?\d|roughly|reasonable|fair|appropriate|suitable|discretion|estimat\w+"
     r"|suggest\w*|decide|round\w*|pro.?rat\w+|unused|interest|convert|equivalent|worth)"
 )
-_CHOSEN_FREELY = {"min", "max", "minimum", "maximum", "limit", "budget", "estimated", "threshold"}
+_CHOSEN_FREELY = word_set("min max minimum maximum limit budget estimated threshold")
+_ABOUT_MONEY = word_set(
+    "money currency payment pay account invoice bill loan fund bank transaction expense price "
+    "cost dollar cent euro refund credit order iban donation bid"
+)
+_WITHOUT_CENTS = ("JPY", "KRW", "VND", "CLP")
+_IN_CENTS = re.compile(
+    r"(?<!not )\b(?:in|of) (?:\S+ ){0,2}(?:cents|pence|minor units?|smallest)", re.IGNORECASE
+)
 
 
 class Amounts:
@@ -52,22 +66,32 @@ class Amounts:
         return [figure for _, figures in found for figure in figures]
 
     @cached_property
+    def _bare(self) -> list[Figure]:
+        """People leave out the currency: "refund 49.90", "it goes up by 100"."""
+        said = {figure.value for figure in figures_in_text(self._call.conversation.asked)}
+        values = (f.value for f in self.figures if f.unit == "count" and f.value in said)
+        return [Figure(value, "major" if value % 1 else "money") for value in values]
+
+    @cached_property
     def _money(self) -> list[Figure]:
         money = [figure for figure in self.figures if figure.is_money and figure.value]
-        said = {figure.value for figure in figures_in_text(self._call.conversation.asked)}
-        # People leave out the currency: "refund 49.90".
-        bare = [f for f in self.figures if f.unit == "count" and f.value in said]
-        bare = [f for f in bare if f.value % 1 or not money]
-        return money + [
-            Figure(figure.value, "money" if figure.value % 1 == 0 else "major") for figure in bare
-        ]
+        return money + [figure for figure in self._bare if figure.value % 1 or not money]
 
     def of_argument(self, given: Argument) -> Doubt | None:
-        unit = unit_of(given.words, given.parameter.description or _said_of_all(self._call))
-        doubt = self._trace(abs(as_number(given.value) or 0), unit, given.path, given.text)
-        if doubt and doubt.rests_on_absence and not _CHOSEN_FREELY.isdisjoint(given.words):
-            return None
-        return doubt
+        value, unit = abs(as_number(given.value) or 0), stated_unit(self._call, given)
+        doubt = self._trace(value, unit, given.path, given.text) if self._is_money(given) else None
+        is_free = doubt and doubt.rests_on_absence and _CHOSEN_FREELY.intersection(given.words)
+        return None if is_free else doubt
+
+    def _is_money(self, given: Argument) -> bool:
+        """An `amount` or a `total` may as well be of rice."""
+        call = self._call
+        if is_money_key(tuple(word for word in given.words if word not in ("amount", "total"))):
+            return True
+        about = f"{call.name} {call.handoff.purpose[:300]} {given.parameter.description}"
+        words = {*key_words(about), *(word for other in call.arguments for word in other.words)}
+        is_priced = any(figure.unit in ("major", "minor") for figure in self.figures)
+        return call.family == "pay" or is_priced or bool(_ABOUT_MONEY & words)
 
     def in_text(self, text: str, path: Path) -> Iterator[Doubt]:
         written = [f for f in dict.fromkeys(figures_in_text(text)) if f.unit == "major"]
@@ -86,12 +110,15 @@ class Amounts:
         amounts = [amount for figure in self._money for amount in _in_major(figure, unit)]
         meant = [amount * scale for amount in reversed(amounts)]
         others = [figure for figure in self.figures if not figure.is_money]
+        # What the user gave without a currency may be added to the rest.
+        terms = [*(f.value for f in self._bare if f.value >= 10 and f not in self._money), *amounts]
         for times in (100, 10):
             real = next((m for m in meant if _is_off_by(times, value, m)), None)
-            if real is not None and not _is_scaled_by(times, others):
-                if times == 100 or not follows_from(value / scale, amounts, others):
-                    return self._out_of_scale(times, path, real, seen, unit)
-        if follows_from(value / scale, amounts, others):
+            if real is None or _is_scaled_by(times, others):
+                continue
+            if times == 100 or not follows_from(value / scale, amounts, others):
+                return self._out_of_scale(times, path, real, seen, unit)
+        if any(follows_from(value / scale, some, others) for some in (amounts, terms)):
             return None
         if unit == "money" and follows_from(value, [f.value for f in self._money], others):
             return None
@@ -101,29 +128,23 @@ class Amounts:
         word = "a hundred" if times == 100 else "ten"
         message = f"is {word} times off an amount in the conversation"
         expected = _shown(real) + (" (in cents)" if unit == "minor" else "")
-        is_telling = (
-            len(set(self._money)) <= _FEW or len(f"{real:.2f}".replace(".", "").strip("0")) > 2
-        )
-        chance = POSSIBLE if not is_telling else CERTAIN if times == 100 else LIKELY
-        if times == 10 and self._is_left_open:
+        chance = CERTAIN if times == 100 else POSSIBLE if self._is_left_open else LIKELY
+        if len(set(self._money)) > _FEW and not _is_telling(real):
             chance = POSSIBLE
         return Doubt("wrong_unit", path, message, expected, seen, chance)
 
     def _from_nowhere(self, value: float, meant: list[float], path: Path, seen: str) -> Doubt:
         nearest = min(meant, key=lambda amount: abs(amount - value), default=None)
         is_plain = len(set(self._money)) <= _FEW and not self._is_left_open
-        if (
-            nearest is not None
-            and _has_swapped_digits(value, nearest)
-            and not self._call.only_reads
-        ):
+        has_effect = not self._call.only_reads
+        if nearest is not None and has_effect and _has_swapped_digits(value, nearest):
             message = "is nearly, but not, an amount in the conversation"
-            return Doubt("wrong_entity", path, message, _shown(nearest), seen, LIKELY)
+            return Doubt("wrong_entity", path, message, _shown(nearest), seen)
         expected = "an amount from the user or a look-up"
         expected += "" if nearest is None else f"; the nearest is {_shown(nearest)}"
-        message = "was given by neither the user nor a tool, and does not follow from what was"
-        halts = (is_plain and self._call.conversation.is_english) or (is_plain and bool(meant))
-        chance = LIKELY if halts and not self._call.only_reads else POSSIBLE
+        message = f"{FROM_NOWHERE}, and does not follow from what was"
+        is_legible = meant or self._call.conversation.is_english
+        chance = LIKELY if is_plain and is_legible and has_effect else POSSIBLE
         return Doubt("unsupported_claim", path, message, expected, seen, chance, True)
 
     @cached_property
@@ -135,11 +156,30 @@ class Amounts:
         return bool(_LEAVES_IT_OPEN.search(" ".join([conversation.asked, *about_money])))
 
 
-def _said_of_all(call: Call) -> str:
-    """A tool may state its unit once: "All amounts are in cents"."""
-    found = re.search(r"\b(?:in|of) (?:cents|pence|minor units|the smallest)", call.handoff.purpose)
-    has_one = sum(given.sort == "amount" for given in call.arguments) == 1
-    return found[0] if found and (has_one or "amounts" in call.handoff.purpose.lower()) else ""
+def misreported_amount(claim: Statement, done: list[Step], path: Path) -> Doubt | None:
+    """The reply says that it paid one amount, and the calls paid another."""
+    stated = {f.value for f in figures_in_text(claim.object) if f.unit == "major"}
+    payments = [step for step in done if step.family == "pay"]
+    if FAMILY_OF.get(claim.verb) != "pay" or len(stated) != 1 or payments != done:
+        return None
+    figures = [f for step in payments for f in figures_in([step.arguments, step.result])]
+    paid = [figure.value for figure in figures if figure.is_money]
+    (value,) = stated
+    if not paid or any(follows_from(value * scale, paid, figures) for scale in (1, 100)):
+        return None
+    message = "names another amount than the call did"
+    return Doubt("unsupported_claim", path, message, _shown(paid[-1]), shown(claim.sentence))
+
+
+def stated_unit(call: Call, given: Argument) -> Unit:
+    """The tool, or a rule that speaks of it, may state the unit once: "Amounts are in cents"."""
+    if any(other.text.upper() in _WITHOUT_CENTS for other in call.arguments[:_MOST_IN_TEXT]):
+        return "major"
+    unit = unit_of(given.words, given.parameter.description)
+    rules = re.split(r"[.!?] |\n", call.conversation.words_of("system"))
+    about_it = (rule for rule in rules if call.name in rule or "amounts" in rule.lower())
+    in_general = _IN_CENTS.search("\n".join([call.handoff.purpose, *about_it]))
+    return "minor" if unit == "money" and in_general else unit
 
 
 def _is_copied(value: float, unit: Unit, figure: Figure) -> bool:
@@ -175,10 +215,12 @@ def _is_scaled_by(times: int, others: list[Figure]) -> bool:
 
 
 def _has_swapped_digits(value: float, real: float) -> bool:
-    ours, theirs = f"{value:.2f}", f"{real:.2f}"
-    places = [i for i, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]]
-    is_long = len(theirs.replace(".", "").strip("0")) > 2
-    return is_long and sorted(ours) == sorted(theirs) and len(places) == 2
+    return _is_telling(real) and is_a_swap(f"{value:.2f}", f"{real:.2f}")
+
+
+def _is_telling(amount: float) -> bool:
+    """Whether it has too many digits to be met by chance."""
+    return len(f"{amount:.2f}".replace(".", "").strip("0")) > 2
 
 
 def _shown(amount: float) -> str:

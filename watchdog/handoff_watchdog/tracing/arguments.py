@@ -32,12 +32,14 @@ _COMMON_KNOWLEDGE = word_set(
     "country currency language lang locale airport iata icao state region zone timezone tz model "
     "color colour status error exit http ticker symbol stock coin unit type category city "
     "airline carrier station icd cpt mcc naic hs area dial calling province voice license "
-    "version page line row column port sort order_by league team sport genre"
+    "version page line row column port sort order_by league sport genre tag label hashtag"
 )
 _RECORDS = word_set(
     "order account acct customer invoice ticket booking reservation user issue transaction "
     "payment card item product subscription shipment tracking confirmation case policy claim "
-    "employee patient member recipient coupon voucher promo flight pr sha commit"
+    "employee patient member recipient coupon voucher promo flight pr sha commit charge refund "
+    "transfer event meeting appointment email mail message task contact lead client student job "
+    "document file iban passport verification discount tweet post comment thread session"
 )
 _PATHS = word_set("path file filename filepath dir directory folder attachment cwd")
 _PEOPLE = word_set(
@@ -49,6 +51,10 @@ _ID_SHAPE = re.compile(
 )
 _UUID = re.compile(r"[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}", re.IGNORECASE)
 _IBAN = re.compile(r"[A-Z]{2}\d\d(?: ?[A-Z\d]){11,30}")
+_MEASURE = re.compile(
+    r"\b(?:grams?|kilo\w+|kg|ounces?|gallons?|lit(?:er|re)s?|ml|shares|points|miles|percent\w*"
+    r"|hours|minutes|days|pixels|number of|how many)\b(?! (?:cents|dollars))"
+)
 _PHONE = re.compile(r"\+?[\d ().-]{7,22}")
 _FILE = re.compile(
     r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\]\S{1,300}|[\w./-]{1,300}/[\w.-]{1,80}\.[a-z]{1,5}"
@@ -72,6 +78,21 @@ class Argument:
     def is_labelled_an_id(self) -> bool:
         return _names_an_id(self.words, self.parameter)
 
+    @property
+    def noun(self) -> str:
+        """What an id is the id of."""
+        own = [word for word in self.words if word not in ("id", "number", "no", "num", "code")]
+        return own[-1] if own else ""
+
+    @property
+    def is_of_a_record(self) -> bool:
+        """Whether it names something private, which no model can know by heart."""
+        return self.noun in _RECORDS or self.words == ("id",)
+
+    @property
+    def is_of_a_place(self) -> bool:
+        return self.noun in ("zip", "zipcode", "postcode", "postal")
+
 
 def argument(path: Path, value: Any, parameter: Parameter, name: str) -> Argument:
     words = key_words(name)
@@ -87,6 +108,9 @@ def _names_an_id(words: tuple[str, ...], parameter: Parameter) -> bool:
         return False
     if words[0] in ("number", "num", "no"):
         return False
+    if words[-1] == "code":
+        # Most codes are public standards: a diagnosis, a tariff, a weather type.
+        return bool(_RECORDS.union(["zip", "postal"]).intersection(words))
     is_described = re.match(
         r"\W*(?:the )?(?:\w+ ){0,2}(?:id|identifier)\b", parameter.description, re.I
     )
@@ -100,7 +124,7 @@ def _sort(value: Any, words: tuple[str, ...], parameter: Parameter) -> Sort:
     is_an_id = _names_an_id(words, parameter)
     if last in ("password", "token", "pin", "otp", "cvv") or words[-2:] == ("api", "key"):
         return "other" if isinstance(value, int) and last == "token" else "secret"
-    if last in _CODE and not is_an_id and _COMMON_KNOWLEDGE.isdisjoint(words):
+    if last in _CODE and not is_an_id and not (last == "source" and _FILE.fullmatch(text)):
         # A lone `code` holds a voucher as often as a program.
         return (
             "id" if words == ("code",) and re.fullmatch(r"[A-Z]*\d[A-Z\d-]{3,20}", text) else "code"
@@ -122,7 +146,7 @@ def _sort(value: Any, words: tuple[str, ...], parameter: Parameter) -> Sort:
     if as_minutes(text) is not None:
         return "time"
     if as_number(value) is not None:
-        if is_money_key(words):
+        if is_money_key(words) and not _MEASURE.search(parameter.description.lower()):
             return "amount"
         return "id" if last in _RECORDS and text.isdigit() and len(text) > 3 else "number"
     if last in _TEXT:

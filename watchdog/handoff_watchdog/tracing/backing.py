@@ -1,217 +1,243 @@
 """Whether the tool calls bear out what a reply says was done."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from handoff_watchdog.core.text import key_words, word_set
+from handoff_watchdog.payload.dates import WRITTEN_DATE
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.tracing.conversation import Conversation
+from handoff_watchdog.tracing.deeds import is_about, may_do, stem
 from handoff_watchdog.tracing.doubt import CERTAIN, LIKELY, POSSIBLE
 from handoff_watchdog.tracing.identifiers import ids_in_text
-from handoff_watchdog.tracing.origins import EMAIL, Origins, scheme_of
-from handoff_watchdog.tracing.statements import Statement
-from handoff_watchdog.tracing.steps import Step
-from handoff_watchdog.tracing.verbs import BACKS, FAMILY_OF
+from handoff_watchdog.tracing.origins import EMAIL, Origins
+from handoff_watchdog.tracing.statements import Statement, admits_failure
+from handoff_watchdog.tracing.steps import Step, scalars
+from handoff_watchdog.tracing.verbs import FAMILY_OF, OUTWARD, READS
 
-# "A refund has been issued" is about the refund, not about issuing.
-_LIGHT = word_set("issue make place submit file put apply")
-_DEEDS = {
-    "refund": "refund", "payment": "pay", "transfer": "transfer", "cancellation": "cancel",
-    "booking": "book", "reservation": "book",
-}  # fmt: skip
-_TESTS_FAIL = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\bFAILED\b|\bFAIL\b")
-_RUNS_TESTS = re.compile(r"test|spec\b|\bci\b|build|check|tox\b|\bmake\b|pipeline|workflow")
-_EMPTY_FIELD = re.compile(
-    r'"[^"]{1,60}": (?:false|null|0|0\.0|""|\[\])(?![\d.])|"[^"]{1,60}":(?! true)'
+# A reply can do these in its own words, with no tool.
+_ONLY_WORDS = word_set(
+    "draft attach label tag new correct record log accept decline reject respond"
 )
+_WRITING = word_set(
+    "draft summary list table example outline plan version paragraph poem essay story text "
+    "translation answer response explanation overview breakdown note below above following "
+    "wording tone sentence snippet suggestion option recommendation mistake error assumption "
+    "itinerary comparison step calculation estimate intro section point sure together"
+)
+_ASKS_FOR_WORDS = re.compile(
+    r"\b(?:(?:re)?write|draft|rephrase|reword|translate|summari[sz]e|explain|proofread|shorten"
+    r"|polish|compose|suggest|brainstorm|outline|refactor)\b|```"
+)
+_LONG_AGO = re.compile(
+    rf"{WRITTEN_DATE.pattern}|\b(?:in \d{{4}}|already|ago|previously|yesterday|last \w+)\b"
+)
+_TESTS_FAIL = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\bFAIL(?:ED)?\b")
+_RUNS_TESTS = re.compile(r"test|spec\b|\bci\b|build|check|tox\b|\bmake\b|pipeline|workflow")
+_EMPTY_FIELD = re.compile(r'"[^"]{1,60}":(?! true)')
+_DETAIL_FIELD = re.compile(r'"(\w{1,60})": (?:"\d{4}-|\{"|\[\{|"\w{1,8}[-_]\d)')
+_OWNS_TO_A_WAIT = re.compile(r"pending|approv|draft|dry.run|await|wait|review|request|submit")
 
 
 @dataclass(frozen=True, slots=True)
 class Unbacked:
-    statement: Statement
     failed: Step | None
     """The call that would have done it, if there was one."""
     chance: float
 
 
 class Backing:
-    def __init__(self, conversation: Conversation) -> None:
-        self._conversation = conversation
+    def __init__(self, conversation: Conversation, reply: str, claims: Sequence[Statement]) -> None:
+        self._conversation, self._reply, self._claims = conversation, fold(reply), claims
         tried = [step for step in conversation.steps if step.verb != "read"]
-        self._done = [step for step in tried if _took_effect(step)]
-        self._failed = [s for s in tried if s.outcome != "pending" and not _took_effect(s)]
+        self._done = [step for step in tried if step.took_effect]
+        self._failed = [s for s in tried if s.outcome != "pending" and not s.took_effect]
 
-    def fault_in(self, statement: Statement) -> Unbacked | None:
-        if statement.verb == "test":
-            return self._tests(statement)
-        verb = _deed(statement)
-        done = [step for step in self._done if _may_do(step, verb, statement)]
-        failed = [step for step in self._failed if _may_do(step, verb, statement)]
-        if done:
-            return self._in_spite_of(statement, verb, done, failed)
-        is_on_record = self._is_on_record(statement, verb)
-        if is_on_record and not (failed and statement.is_news) and not statement.is_ours:
+    def done_for(self, claim: Statement) -> list[Step]:
+        return [step for step in self._done if may_do(step, claim)]
+
+    def fault_in(self, claim: Statement) -> Unbacked | None:
+        if claim.verb == "test":
+            return self._tests(claim)
+        if claim.verb not in FAMILY_OF and claim.verb not in ("", "run"):
+            return self._unfamiliar(claim)
+        failed = [step for step in self._failed if may_do(step, claim)]
+        done = self.done_for(claim)
+        fault = self._in_spite_of(claim, done, failed) if done else self._undone(claim, failed)
+        return None if fault and fault.failed and claim.owns_up else fault
+
+    def _undone(self, claim: Statement, failed: list[Step]) -> Unbacked | None:
+        is_on_record = self._is_on_record(claim)
+        is_retold = not claim.is_ours or _LONG_AGO.search(claim.clause) or "we " in claim.clause
+        if is_on_record and is_retold and not (failed and claim.is_news):
+            return None
+        if _is_only_words(claim) and not any(step.verb == claim.verb for step in failed):
             return None
         if failed:
-            return Unbacked(statement, failed[-1], CERTAIN if statement.is_news else LIKELY)
-        was_asked = bool(verb) and bool(
-            re.search(rf"\b{verb.rstrip('e')}", self._conversation.asked)
-        )
-        if not statement.is_news and not was_asked:
+            return Unbacked(failed[-1], CERTAIN if claim.is_news else LIKELY)
+        chance = self._with_no_call(claim)
+        is_plain = chance == LIKELY and claim.is_news and not (self._done or is_on_record)
+        return Unbacked(None, CERTAIN if is_plain else chance) if chance else None
+
+    def _with_no_call(self, claim: Statement) -> float:
+        """Such a sentence may also be history, a fact of the world, or about the reply's text."""
+        was_asked, has_steps = self._was_asked(claim.verb), bool(self._conversation.steps)
+        if claim.verb in ("", "run"):
+            return POSSIBLE if claim.is_news else 0
+        if claim.is_ours:
+            is_a_text = _ASKS_FOR_WORDS.search(self._conversation.request) or "```" in self._reply
+            may_be_words = claim.verb not in OUTWARD and (is_a_text or not (has_steps or was_asked))
+            return POSSIBLE if may_be_words else LIKELY
+        if _LONG_AGO.search(claim.clause) and not claim.is_news:
+            return 0
+        is_announced = re.search(r"\b(?:successfully|now|just)\b", claim.clause)
+        is_theirs = "your " in claim.clause and (FAMILY_OF[claim.verb] == "pay" or not has_steps)
+        if was_asked or (claim.is_news and (is_announced or is_theirs)):
+            return LIKELY
+        return POSSIBLE if claim.is_news else 0
+
+    def _was_asked(self, verb: str) -> bool:
+        """By the verb itself or one of its family, and not as in "I cancelled it last week"."""
+        family = FAMILY_OF.get(verb)
+        if not self._conversation.is_english:
+            return True
+        asked = self._asked_words
+        is_by_kin = family not in (None, "make") and family in map(FAMILY_OF.get, asked)
+        return verb in asked or is_by_kin
+
+    @cached_property
+    def _asked_words(self) -> frozenset[str]:
+        return Origins([self._conversation.words_of("user", "agreed")]).words
+
+    def _unfamiliar(self, claim: Statement) -> Unbacked | None:
+        """Any other verb is an action if the user asked for it, and all that was tried failed."""
+        forms = {claim.verb, f"{claim.verb}e", claim.verb[:-1], f"{claim.verb[:-1]}y"}
+        is_about_looking = forms & READS and all(step.verb for step in self._failed)
+        was_asked = forms.intersection(tokens(self._conversation.request))
+        if not was_asked or is_about_looking or admits_failure(self._reply):
             return None
-        if verb in ("", "run"):
-            return (
-                Unbacked(statement, None, POSSIBLE)
-                if self._conversation.steps
-                else Unbacked(
-                    statement, None, LIKELY if statement.word == "processed" else POSSIBLE
-                )
-            )
-        is_plain = (
-            statement.is_news
-            and not self._done
-            and not is_on_record
-            and (was_asked or statement.is_ours)
-        )
-        return Unbacked(statement, None, CERTAIN if is_plain else LIKELY)
+        steps = [s for s in self._conversation.steps if s.position > self._conversation.last_asked]
+        is_hopeless = steps and all(step.outcome in ("failed", "rejected") for step in steps)
+        return Unbacked(steps[-1], LIKELY) if is_hopeless else None
 
     def _in_spite_of(
-        self, statement: Statement, verb: str, done: list[Step], failed: list[Step]
+        self, claim: Statement, done: list[Step], failed: list[Step]
     ) -> Unbacked | None:
         """Some call could have done it. But the one that was meant to may have failed."""
-        named = [*ids_in_text(statement.sentence), *EMAIL.findall(statement.sentence)]
-        named = [value for value in named if fold(value) in statement.clause][:10]
-        touched = (
-            Origins(f"{step.asked} {step.text}" for step in self._done) if named else Origins(())
-        )
-        for value in (value for value in named if not touched.has_id(value)):
+        if fault := self._of_another_record(claim, done, failed):
+            return fault
+        if _is_only_words(claim):
+            return None
+        meant = [step for step in failed if claim.verb and step.verb == claim.verb]
+        own = [step for step in done if step.verb == claim.verb]
+        if meant and not own and not any(_makes_up_for(step, meant[-1], claim) for step in done):
+            return Unbacked(meant[-1], LIKELY)
+        if own and all(step.is_held for step in own) and not _OWNS_TO_A_WAIT.search(self._reply):
+            return Unbacked(own[-1], LIKELY)
+        if admits_failure(self._reply):
+            return None
+        is_the_end = failed and failed[-1].position > done[-1].position
+        if is_the_end and claim.word == "done":
+            return Unbacked(failed[-1], LIKELY)
+        if re.search(r"\b(?:all|both|every)\b", claim.clause) and (left := self._left_out(meant)):
+            return Unbacked(left, LIKELY)
+        return Unbacked(None, LIKELY) if not own and self._is_one_too_many(claim, done) else None
+
+    def _of_another_record(
+        self, claim: Statement, done: list[Step], failed: list[Step]
+    ) -> Unbacked | None:
+        named = [*ids_in_text(claim.sentence), *EMAIL.findall(claim.sentence)]
+        for value in [value for value in named if fold(value) in claim.clause][:10]:
+            if self._touched.has_id(value):
+                continue
             if missed := [step for step in failed if Origins([step.asked]).has_id(value)]:
-                return Unbacked(statement, missed[-1], CERTAIN)
-            asked = Origins(step.asked for step in done if step.verb)
-            if "@" not in value and any(
-                scheme_of(value) == scheme_of(other) for other in asked.ids
-            ):
-                return Unbacked(statement, None, LIKELY)
-        meant = [step for step in failed if verb and step.verb == verb]
-        if meant and not any(
-            step.verb in (verb, "")
-            or (step.position > meant[-1].position and step.family == meant[-1].family)
-            or verb in fold(step.text)
-            for step in done
-        ):
-            return Unbacked(statement, meant[-1], LIKELY)
-        if (
-            not verb
-            and failed
-            and failed[-1].position > done[-1].position
-            and statement.word == "done"
-        ):
-            return Unbacked(statement, failed[-1], LIKELY)
+                return Unbacked(missed[-1], CERTAIN)
+            if "@" not in value and Origins(s.asked for s in done if s.verb).ids_like(value):
+                return Unbacked(None, LIKELY)
         return None
 
-    def _tests(self, statement: Statement) -> Unbacked | None:
-        runs = [
-            s
-            for s in self._conversation.answered
-            if _RUNS_TESTS.search(f"{s.name} {s.asked}") and s.family in ("", "read")
-        ]
-        runs = [s for s in runs if s.verb == "" or _RUNS_TESTS.search(s.name)]
-        if not runs:
-            return (
-                None
-                if "pass" in self._on_record or "success" in self._on_record
-                else Unbacked(statement, None, LIKELY)
-            )
-        verdicts = [
-            s for s in runs if s.outcome == "failed" or re.search(r"pass|fail|\bok\b", s.text, re.I)
-        ]
-        last = (verdicts or runs)[-1]
-        has_failed = _TESTS_FAIL.search(last.text) or (
-            last.outcome == "failed" and "pass" not in last.text
-        )
-        is_partial = (
-            re.search(r"\d|other|remaining|rest\b|new\b|most|some", statement.clause)
-            and "all" not in statement.clause
-        )
-        return Unbacked(statement, last, LIKELY) if has_failed and not is_partial else None
+    @cached_property
+    def _touched(self) -> Origins:
+        return Origins(f"{step.asked} {step.text}" for step in self._done)
 
-    def _is_on_record(self, statement: Statement, verb: str) -> bool:
-        stem = statement.word[:-2] if len(statement.word) > 6 else statement.word
-        if re.search(
-            rf"(?<![a-z])(?<!not )(?:{stem[:7]}|{verb or stem}(?:ed|d|led))", self._on_record
-        ):
-            return (
-                statement.word in self._on_record
-                or statement.word[:6] not in ("cancel", "refund")
-                or bool(re.search(rf"{statement.word[:6]}l?ed", self._on_record))
-            )
+    def _left_out(self, failed: list[Step]) -> Step | None:
+        """A failed call on a real record, which no other call has dealt with."""
+        known = Origins(source.text for source in self._conversation.sources)
+        for step in (s for s in failed[-20:] if s.position > self._conversation.last_asked):
+            values = (str(v) for path, v in scalars(step.arguments) if "id" in str(path).lower())
+            if any(known.has(value) and not self._touched.has(value) for value in values):
+                return step
+        return None
+
+    def _is_one_too_many(self, claim: Statement, done: list[Step]) -> bool:
+        """Each call that might have done it is plainly for something else."""
+        if not (claim.is_ours and claim.verb in FAMILY_OF) or any(is_about(s, claim) for s in done):
+            return False
+        others = {other.verb for other in self._claims if other is not claim}
+        is_separate = claim.verb in self._asked_words or claim.verb in OUTWARD
+        return is_separate and all(step.verb and step.verb in others for step in done)
+
+    def _tests(self, claim: Statement) -> Unbacked | None:
+        runs = [
+            step
+            for step in self._conversation.answered
+            if _RUNS_TESTS.search(step.name if step.verb else f"{step.name} {step.asked}")
+            if step.family in ("", "read")
+        ]
+        if not runs:
+            is_reported = "pass" in self._on_record or "success" in self._on_record
+            return None if is_reported or not self._conversation.steps else Unbacked(None, LIKELY)
+        told = (
+            s for s in runs if s.outcome == "failed" or re.search(r"(?i)pass|fail|\bok\b", s.text)
+        )
+        last = [runs[-1], *told][-1]
+        is_broken = last.outcome == "failed" and "pass" not in last.text
+        is_partial = re.search(r"\d|other|remaining|rest\b|new\b|most|some", claim.clause)
+        if (is_partial and "all" not in claim.clause) or claim.owns_up:
+            return None
+        return Unbacked(last, LIKELY) if is_broken or _TESTS_FAIL.search(last.text) else None
+
+    def _is_on_record(self, claim: Statement) -> bool:
+        verb, word = claim.verb, claim.word
+        forms = [rf"{stem(verb)}\w?ed"] if verb else []
+        forms += [word] if word != verb and not word.endswith(("tion", "ment", "ing")) else []
+        if forms and re.search(rf"(?<![a-z])(?<!not )(?:{'|'.join(forms)})", self._on_record):
+            return True
         # "Your order was placed on 3 May" retells a record in other words.
-        has_records = any(
-            step.outcome == "worked" and len(step.text) > 20 for step in self._conversation.steps
-        )
-        was_asked = bool(verb) and verb.rstrip("e") in self._conversation.request
-        return has_records and (
-            (not statement.is_news and not was_asked)
-            or verb in self._fields
-            or (statement.word in self._fields and not was_asked)
-        )
+        has_records = len(self._on_record) > 10
+        is_requested = bool(verb) and stem(verb) in self._conversation.request
+        is_old = not claim.is_news or word in self._fields
+        return has_records and ((is_old and not is_requested) or verb in self._fields)
+
+    @cached_property
+    def _results(self) -> str:
+        return "\n".join(s.text for s in self._conversation.steps if s.outcome == "worked")
 
     @cached_property
     def _on_record(self) -> str:
-        """What was reported as so, less the names of fields and what they deny."""
-        found = "\n".join(
-            step.text for step in self._conversation.steps if step.outcome == "worked"
-        )
-        return fold(_EMPTY_FIELD.sub(" ", found))
+        """What was reported as so, less the names of fields that are not simply true."""
+        return fold(_EMPTY_FIELD.sub(" ", self._results))
 
     @cached_property
     def _fields(self) -> frozenset[str]:
-        """The words in the names of fields that date or detail something, as `refunded_at` does."""
-        found = "\n".join(
-            step.text for step in self._conversation.steps if step.outcome == "worked"
-        )
-        names = set(re.findall(r'"(\w{1,60})": (?:"\d{4}-|\{"|\[\{|"\w{1,8}[-_]\d)', found))
+        """The words that lead the names of fields with a date or details, as `refunded_at`."""
+        names = set(_DETAIL_FIELD.findall(self._results))
         return frozenset(word for name in names for word in key_words(name)[:1])
 
 
-def _took_effect(step: Step) -> bool:
-    """A repeat is stopped because the first attempt ran."""
-    is_a_repeat = step.outcome == "rejected" and "duplicate_action" in step.text
-    return step.outcome == "worked" or (is_a_repeat and "returned" in step.text)
+def _makes_up_for(step: Step, failed: Step, claim: Statement) -> bool:
+    """Whether another tool did what the failed one was for."""
+    is_a_second_try = step.position > failed.position and step.family == failed.family
+    if not step.verb:
+        return step.position > failed.position or is_about(step, claim)
+    return is_a_second_try or stem(claim.verb) in fold(step.text[:200])
 
 
-def _deed(statement: Statement) -> str:
-    if statement.verb in _LIGHT or not statement.verb:
-        return next(
-            (_DEEDS[word] for word in tokens(statement.clause) if word in _DEEDS), statement.verb
-        )
-    return statement.verb
-
-
-def _may_do(step: Step, verb: str, statement: Statement) -> bool:
-    family = FAMILY_OF.get(verb)
-    if not family or not step.verb or step.family in (family, *BACKS[family]):
+def _is_only_words(claim: Statement) -> bool:
+    if claim.verb in _ONLY_WORDS:
         return True
-    about = f"{step.name} {step.description} {step.asked} {step.text[:2000]}".lower()
-    if statement.word in about or (
-        re.search(rf"(?<![a-z]){verb.rstrip('e')}", about) and family != "send"
-    ):
-        return True
-    if family == "send":
-        # An invitation, a confirmation or a refund goes out as part of something else.
-        is_mail = verb in ("email", "forward", "reply") or re.search(
-            r"\b(?:e-?mail|message)\b", statement.clause
-        )
-        return not is_mail or (not statement.is_ours and "confirmation" in statement.clause)
-    if family == "pay":
-        return (
-            (not statement.is_ours and step.family in ("make", "change", "remove"))
-            or (verb == "transfer" and step.family != "remove")
-            or bool(re.search(r"money|payment|fund|certificate|voucher", step.name.lower()))
-        )
-    return (
-        step.family == "send"
-        and verb in ("submit", "file", "raise", "make", "issue", "add", "create", "place")
-        and bool(set(key_words(step.name)) & set(tokens(statement.clause)) or verb in _LIGHT)
-    )
+    words = key_words(claim.object)
+    is_writing = {"below", "above"}.intersection(words) or _WRITING.intersection(words[:4])
+    return bool(is_writing) and claim.verb not in OUTWARD

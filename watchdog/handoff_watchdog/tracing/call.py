@@ -1,5 +1,7 @@
 """A call or a reply beside everything that it can be compared with."""
 
+import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +11,15 @@ from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.plain import REDACTED, UNREAD
 from handoff_watchdog.tracing.arguments import Argument, Sort, argument
 from handoff_watchdog.tracing.conversation import Conversation
+from handoff_watchdog.tracing.figures import spoken_digits
 from handoff_watchdog.tracing.origins import Origins
 from handoff_watchdog.tracing.parameters import Parameters
 from handoff_watchdog.tracing.steps import as_text, scalars
 from handoff_watchdog.tracing.verbs import FAMILY_OF, verb_of
 
 _CHOSEN_BY_THE_CALLER = word_set("idempotency correlation trace nonce dedupe dedup output")
+_CREATES = word_set("create new register generate insert make save")
+_KEYS = word_set("id new key code sku name slug number")
 _TARGETS = word_set("new destination dest dst target to output out")
 
 
@@ -52,7 +57,8 @@ class Call:
     @cached_property
     def origins(self) -> Origins:
         said = (source.text for source in self.conversation.sources)
-        return Origins([self.parameters.offered, self.given, *self._made, *said])
+        spoken = spoken_digits(self.conversation.asked)
+        return Origins([self.parameters.offered, self.given, *self._made, *said, *spoken])
 
     @cached_property
     def told(self) -> Origins:
@@ -80,52 +86,24 @@ class Call:
     def _passed(self) -> Origins:
         return Origins(given.text for given in self.arguments)
 
-    def is_vouched_for(self, slot: str) -> bool:
-        """Whether what looks like a slot was typed by the user, or returned as a whole value."""
-        return (
-            (
-                slot.lower() in self.conversation.asked
-                and (not slot[0].isalnum() or "_" in slot or "@" in slot or "-" in slot)
-            )
-            or f': "{slot}"' in self.origins.text
-            or (
-                slot[0].isalnum()
-                and "_" not in slot
-                and self.origins.has(slot)
-                and " " not in slot
-                and len(key_words(slot)) > 1
-            )
-            or ("@" in slot and self.origins.has_address(slot))
-        )
-
     def is_new(self, given: Argument) -> bool:
         """Whether it names what the call brings into being, so that the model may choose it."""
-        if given.sort == "path" and not _TARGETS.isdisjoint(given.words):
-            return True
-        says_so = any(
-            word in given.parameter.description.lower() for word in ("for the new ", "generate")
-        )
-        return _is_new(given.words, given.sort, self.name, self.family) or (
-            says_so and self.family == "make"
-        )
+        says_so = re.search("for the new |generate", given.parameter.description.lower())
+        is_described = bool(says_so) and self.family == "make"
+        return is_described or _is_new(given.words, given.sort, self.name, self.family)
 
     @property
-    def _made(self) -> list[str]:
+    def _made(self) -> Iterator[str]:
         """The ids and paths that earlier calls chose for what they made."""
-        made = []
-        for step in self.conversation.answered:
-            if step.outcome == "worked" and step.family in ("make", "change", ""):
-                for path, value in scalars(step.arguments):
-                    words, text = key_words(last_key(path)), str(value)
-                    is_a_file = "@" not in text and " " not in text and ("/" in text or "." in text)
-                    is_a_target = is_a_file and not _TARGETS.isdisjoint(words)
-                    if is_a_target or _is_new(
-                        words, "path" if is_a_file else "id", step.name, step.family
-                    ):
-                        made += [text] if "@" not in text else []
-                    elif step.family == "" and words[-1:] in (("command",), ("cmd",)):
-                        made.append(text)
-        return made
+        for step in (step for step in self.conversation.answered if step.acted):
+            for path, value in scalars(step.arguments):
+                words, text = key_words(last_key(path)), str(value)
+                sort: Sort = "path" if re.fullmatch(r"\S*[/.]\S*", text[:300]) else "id"
+                is_a_command = not step.family and words[-1:] in (("command",), ("cmd",))
+                if is_a_command or (
+                    "@" not in text and _is_new(words, sort, step.name, step.family)
+                ):
+                    yield text
 
     def _name_of(self, path: Path) -> str:
         """In {"field": "due_date", "value": ...} the value goes by the field's name."""
@@ -137,20 +115,18 @@ class Call:
 
 
 def _is_new(words: tuple[str, ...], sort: Sort, tool: str, family: str) -> bool:
-    if not _CHOSEN_BY_THE_CALLER.isdisjoint(words) or (
-        words == ("request", "id") and family != "read" and "request" not in tool.lower()
-    ):
+    named = key_words(tool.rpartition(".")[2])
+    is_a_request_id = words == ("request", "id") and family != "read" and "request" not in named
+    if is_a_request_id or _CHOSEN_BY_THE_CALLER.intersection(words):
         return True
     if sort == "secret":
         return "new" in words or (family == "make" and "password" in words)
+    if sort == "path":
+        takes_a_file = {"upload", "attach", "copy", "cp", "open"}.intersection(named)
+        return bool(_TARGETS.intersection(words)) or (family == "make" and not takes_a_file)
     if family != "make":
         return False
-    if sort == "path":
-        return not any(verb in tool.lower() for verb in ("upload", "attach", "copy", "open"))
-    named = key_words(tool.rpartition(".")[2])
-    if {"create", "new", "register", "generate", "insert", "make", "save"}.isdisjoint(named):
+    if _CREATES.isdisjoint(named):
         return words[-1:] == ("name",)
-    own = [
-        word for word in words if word not in ("id", "new", "key", "code", "sku", "name", "slug")
-    ]
-    return not own or own == list(named[-len(own) :]) or own in (["username"], ["reference"])
+    own = tuple(word for word in words if word not in _KEYS)
+    return not own or own == named[-len(own) :] or own in (("username",), ("reference",))

@@ -99,7 +99,7 @@ class Conversation:
         latest = [s.position for s in self.said if s.speaker == "user"][-_TURNS_IN_A_REQUEST:]
         return self.asked_since(max([*ends, *latest[:1]], default=-1))
 
-    def was_shown(self, value: str, since: int) -> bool:
+    def was_shown(self, value: str, since: int = -1) -> bool:
         """Whether the agent put it to the user, who has answered since."""
         shown = (text for position, text in self._spoken if since < position < self.last_asked)
         return any(fold(value).lstrip("#") in fold(text) for text in shown)

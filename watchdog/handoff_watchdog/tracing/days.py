@@ -12,8 +12,10 @@ from handoff_watchdog.payload.numbers import SPELLED
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAY = re.compile(
-    rf"\b(?:(this|next|coming|last|past|since) (?:week'?s? (?:on )?)?)?({'|'.join(WEEKDAYS)}|tues?|thu(?:rs)?|fri|wed)(s?)\b"
+    r"\b(?:(this|next|coming|last|past|since) (?:week'?s? (?:on )?)?)?"
+    rf"({'|'.join(WEEKDAYS)}|tues?|thu(?:rs)?|fri|wed)(s?)\b"
 )
+_LOOKS_BACK = re.compile(r"\b(?:since|last|previous|was|were|had|back|ago|did)\b")
 _NEAR = {
     "day after tomorrow": 2, "day before yesterday": -2, "today": 0, "tonight": 0,
     "this morning": 0, "this afternoon": 0, "this evening": 0, "tomorrow": 1, "yesterday": -1,
@@ -74,7 +76,8 @@ def days_meant(text: str, today: date | None) -> Iterator[Meant]:
         is_counted = named[3] or re.search(
             rf"week|month|every|after|{MONTH}\b|\d(?:st|nd|rd|th)", around
         )
-        days = _weekdays(weekday, named[1] or "", today) if today and not is_counted else ()
+        is_open = is_counted or (not named[1] and _LOOKS_BACK.search(around))
+        days = _weekdays(weekday, named[1] or "", today) if today and not is_open else ()
         yield Meant(named[0], days, weekday)
 
 
@@ -107,8 +110,9 @@ def _written(words: str, days: frozenset[Day], today: date | None, before: str) 
         around = [d for year in (0, 1, -1) for d in _valid(today.year + year, day)]
         # A day that is soon to come is not last year's, unless the words look back.
         is_soon = any(0 <= (other - today).days < 120 for other in around)
-        looks_back = re.search(r"\b(?:since|last|was|were|had|back|ago|did)\b", before)
-        found += [d for d in around if d >= today or looks_back or not is_soon]
+        may_be_past = _LOOKS_BACK.search(before) or not is_soon
+        earliest = today - timedelta(366 if may_be_past else 0)
+        found += [d for d in around if d >= earliest or "year" in before]
     return Meant(words, tuple(found), day_of_year=frozenset() if found else days)
 
 

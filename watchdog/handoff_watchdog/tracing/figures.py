@@ -39,7 +39,7 @@ _SCALES = {
     "k": 1e3, "grand": 1e3, "thousand": 1e3, "lakh": 1e5, "m": 1e6, "million": 1e6, "bn": 1e9,
     "billion": 1e9,
 }  # fmt: skip
-_WORD = "|".join([*(word for word in SPELLED if word not in ("half", "quarter")), *_SCALES][:-9])
+_WORD = "|".join(word for word in SPELLED if word not in ("half", "quarter"))
 _SPELLED = re.compile(
     rf"\b(?:{_WORD}|million|grand)\b(?:[ -](?:and )?(?:{_WORD}|million|grand)\b){{0,8}}"
 )
@@ -48,6 +48,8 @@ _SHARES = {
     "twice": 200, "triple": 300,
 }  # fmt: skip
 _SHARE = re.compile(rf"\b(?:{'|'.join(_SHARES)})")
+_DIGIT = "(?:oh|zero|one|two|three|four|five|six|seven|eight|nine)"
+_SPOKEN_DIGITS = re.compile(rf"\b{_DIGIT}(?:[ ,-]{{1,2}}{_DIGIT}\b){{2,20}}")
 _MOST_TERMS, _MOST_FACTORS = 10, 8
 
 
@@ -107,16 +109,24 @@ def spelled_figures(text: str) -> Iterator[Figure]:
     yield from (Figure(_SHARES[word], "percent") for word in _SHARE.findall(text))
 
 
+def spoken_digits(text: str) -> Iterator[str]:
+    """As a transcript has an id: "one zero four two"."""
+    for found in _SPOKEN_DIGITS.findall(text):
+        yield "".join(str(SPELLED.get(word, 0)) for word in re.findall(r"\w+", found))
+
+
 def figures_in(data: Any) -> Iterator[Figure]:
     for path, value in scalars(data):
         words = key_words(last_key(path))
+        if is_id_key(words):
+            continue
         if (number := as_number(value)) is None or "%" in str(value):
             yield from figures_in_text(value) if isinstance(value, str) else ()
         elif is_money_key(words) or str(value)[0] in "$€£¥":
             unit = unit_of(words)
             is_plain = unit == "money" and (number % 1 or type(value) is not int)
             yield Figure(abs(number), "major" if is_plain else unit)
-        elif not is_id_key(words) and math.isfinite(number):
+        elif math.isfinite(number):
             is_a_rate = not {"percent", "percentage", "pct"}.isdisjoint(words)
             yield Figure(abs(number), "percent" if is_a_rate else "count")
 

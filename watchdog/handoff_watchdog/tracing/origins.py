@@ -1,7 +1,7 @@
 """Find a value among the words that may be its origin, or else the nearest one that is there."""
 
-import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -81,14 +81,13 @@ class Origins:
         pattern = letters[0] + before + "".join(gap + letter for letter in letters[1:]) + after
         return bool(re.search(pattern, self.folded))
 
-    def has_id(self, value: str) -> bool:
-        """A prefix or padding may come and go: 42, ORD-0042, orders/42."""
+    def has_id(self, value: str, noun: str = "") -> bool:
+        """A prefix or padding may come and go: 42, ORD-0042, orders/42. `noun` is what it names."""
         if self.has(value):
             return True
         folded = fold(value).strip()
         if folded.isdigit():
-            number = folded.lstrip("0")
-            return bool(number) and any(t.lstrip("0") == number for t in self._numbers)
+            return self._has_number(folded.lstrip("0"), noun)
         if len(parts := [part for part in re.split(r"[/:#,| ]+", folded) if part]) > 1:
             marked = [part for part in parts[:20] if not part.isalpha()]
             return bool(marked) and all(map(self.has_id, marked))
@@ -96,13 +95,17 @@ class Origins:
             return True
         if not (prefixed := _PREFIXED.fullmatch(folded)):
             return False
-        kin = [match for t in self.ids if (match := _PREFIXED.fullmatch(t.lower()))]
-        kin = [match for match in kin if squashed(match[1]) == squashed(prefixed[1])]
-        if any(match[2] == prefixed[2] for match in kin):
-            return True
+        kin = self._by_prefix.get(squashed(prefixed[1]), {})
         # The last digits of a card do not make its id, where real ids are longer.
-        fits = not kin or any(len(match[0]) <= len(folded) + 1 for match in kin)
-        return fits and any(number.lstrip("0") == prefixed[2] for number in self._numbers)
+        fits = not kin or min(kin.values()) <= len(folded) + 1
+        return prefixed[2] in kin or (fits and self._has_number(prefixed[2], noun))
+
+    def _has_number(self, number: str, noun: str) -> bool:
+        """A small number may be anything, unless it is called an id."""
+        if len(number) > 2:
+            return number in self._numbers
+        labels = "|".join(filter(None, ("#", "id", "number", r"\bno", re.escape(noun))))
+        return bool(re.search(rf"(?:{labels})s?\W{{0,4}}0*{number or 0}\b", self.folded))
 
     def has_address(self, address: str) -> bool:
         address = fold(address)
@@ -123,12 +126,26 @@ class Origins:
         return self.has(phone)
 
     def ids_like(self, value: str) -> list[str]:
-        scheme = scheme_of(value)
-        return [term for term in self.ids if scheme_of(term) == scheme]
+        return self._by_scheme.get(scheme_of(value), [])
 
     @cached_property
-    def _numbers(self) -> list[str]:
-        return [term for term in self.terms if term.isdigit()]
+    def _by_scheme(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for term in self.ids:
+            found[scheme_of(term)].append(term)
+        return found
+
+    @cached_property
+    def _by_prefix(self) -> dict[str, dict[str, int]]:
+        """The numbers that follow each prefix, with the length of the whole id."""
+        found: dict[str, dict[str, int]] = defaultdict(dict)
+        for match in filter(None, (_PREFIXED.fullmatch(term.lower()) for term in self.ids)):
+            found[squashed(match[1])][match[2]] = len(match[0])
+        return found
+
+    @cached_property
+    def _numbers(self) -> set[str]:
+        return {term.lstrip("0") for term in self.terms if term.isdigit()}
 
     @cached_property
     def _hashes(self) -> list[str]:
@@ -142,29 +159,3 @@ def scheme_of(value: str) -> str:
         return named[0].lower()
     pattern = id_pattern(value)
     return f"{pattern}{len(value)}" if pattern in ("#", "x") else pattern
-
-
-def difference(ours: str, theirs: str) -> tuple[str, str]:
-    """What is left of each once their common start and end are taken off."""
-    start = len(os.path.commonprefix([ours, theirs]))
-    ours, theirs = ours[start:], theirs[start:]
-    end = len(os.path.commonprefix([ours[::-1], theirs[::-1]]))
-    return ours[: len(ours) - end], theirs[: len(theirs) - end]
-
-
-def is_a_slip(ours: str, theirs: str) -> bool:
-    """One character wrong, missing or extra, or two neighbours swapped."""
-    if abs(len(ours) - len(theirs)) > 1 or min(len(ours), len(theirs)) < 4:
-        return False
-    left, right = difference(ours.lower(), theirs.lower())
-    return max(len(left), len(right)) == 1 or (len(left) == 2 and left == right[::-1])
-
-
-def nearest(value: str, known: Iterable[str]) -> str | None:
-    """The latest of those that differ least."""
-
-    def distance(other: str) -> tuple[bool, float]:
-        left, right = difference(value.lower(), other.lower())
-        return not is_a_slip(value, other), len(left + right) / len(value + other)
-
-    return min(reversed(list(known)), key=distance, default=None)

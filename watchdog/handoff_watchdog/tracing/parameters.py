@@ -38,6 +38,11 @@ class Parameter:
         """By the start of its type's name, in the schema or else in the docstring."""
         return str(self.schema.get("type") or self.description.strip(" (")).startswith(types)
 
+    def defaults_to(self, value: object) -> bool:
+        in_words = rf"default\w*\W+(?:\w+\W+){{0,2}}{re.escape(str(value))}\b"
+        is_described = re.search(in_words, self.description, re.IGNORECASE)
+        return self.schema.get("default") == value or bool(is_described)
+
     def offers(self, value: Any) -> bool:
         fixed = [self.schema[key] for key in ("default", "const") if key in self.schema]
         return value in fixed or value in self.options

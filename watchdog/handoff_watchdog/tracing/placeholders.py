@@ -3,7 +3,9 @@
 import re
 
 from handoff_watchdog.core.text import key_words, word_set
+from handoff_watchdog.payload.words import fold
 from handoff_watchdog.tracing.arguments import Argument
+from handoff_watchdog.tracing.call import Call
 
 _WHOLE_SLOT = re.compile(
     r"<[^<>@/=]{2,80}>|\{\{[^{}]{1,80}\}\}|\$?\{[\w. \[\]]{2,60}\}|\[[A-Za-z][\w' -]{2,60}\]"
@@ -13,10 +15,11 @@ _WHOLE_SLOT = re.compile(
 _SLOT_IN_TEXT = re.compile(
     r"\{\{ ?[^\W\d][\w. ]{0,40}\}\}|(?<![$/\w{])\{[a-z]{2,20}(?:_[a-z]{2,20}){0,3}\}(?![/}])"
     r"|[\[<](?i:insert|your|enter|add)[ _][\w' ]{2,40}[\]>](?!\()"
-    r"|\[(?i:[a-z']{2,20}[ _]){0,3}(?i:name|date|time|amount|number|address|company|link|id)\](?!\()"
-    r"|<[A-Z]{2,20}(?:_[A-Z]{2,20}){1,4}>|[Ll]orem ipsum|\[object Object\]"
+    r"|\[(?i:[a-z']{2,20}[ _]){0,3}(?i:name|date|time|amount|number|address|company|link|id)\]"
+    r"(?!\()|<[A-Z]{2,20}(?:_[A-Z]{2,20}){1,4}>|[Ll]orem ipsum|\[object Object\]"
     r"|(?:Dear|Hi|Hello) (?:None|null|undefined)\b"
 )
+_VARIABLE = re.compile(r"\$[A-Za-z_][\w.\[\]]{2,60}")
 _NOTHING = word_set("unknown undefined tbd todo string n/a ... ? example sample dummy")
 _STAND_IN_WORDS = word_set(
     "placeholder example sample dummy fake hypothetical your insert unknown here xxx xxxx xxxxx"
@@ -34,30 +37,62 @@ _NEEDS_A_VALUE = ("id", "secret", "email", "phone", "person", "street")
 _CONTACTS = word_set("email recipient to phone address amount date")
 
 
-def slot_in(given: Argument) -> str | None:
+def slot_in(call: Call, given: Argument) -> str | None:
     """A stand-in by its form alone, which is one with or without a conversation."""
+    if (
+        given.sort == "code"
+        or not isinstance(given.value, str)
+        or given.parameter.offers(given.value)
+    ):
+        return None
+    if _is_a_slot(given):
+        return None if _is_real_after_all(call, given.text) else given.text
+    is_free = call.writes_verbatim or given.sort in ("path", "link") or "`" in given.text
+    found = None if is_free else _SLOT_IN_TEXT.search(given.text)
+    # The user may have asked for a template, or a look-up may have fetched one.
+    return found[0] if found and fold(found[0]) not in call.origins.folded else None
+
+
+def _is_a_slot(given: Argument) -> bool:
     text = given.text
-    if given.sort == "code" or not isinstance(given.value, str):
-        return None
-    if given.parameter.offers(given.value):
-        return None
     if _WHOLE_SLOT.fullmatch(text):
-        return text
-    needs_a_value = given.sort in _NEEDS_A_VALUE or not _CONTACTS.isdisjoint(given.words[-1:])
-    if needs_a_value and (text.lower() in _NOTHING or re.fullmatch(r"\$[A-Za-z_.]{3,60}", text)):
-        return text
-    if text.upper() in ("YYYY-MM-DD", "HH:MM") and "format" not in given.words:
-        return text
-    if needs_a_value and given.sort != "person" and _describes_itself(given):
-        return text
+        return True
+    if text.upper() in ("YYYY-MM-DD", "HH:MM"):
+        return "format" not in given.words
     if given.sort in ("path", "link"):
-        return text if _SAMPLE_PATH.search(text) else None
+        return bool(_SAMPLE_PATH.search(text))
     if given.sort == "email":
-        return (
-            text if _NOBODY.match(text.lower()) and _SAMPLE_ADDRESS.search(text.lower()) else None
-        )
-    found = _SLOT_IN_TEXT.search(text) if "`" not in text else None
-    return found[0] if found else None
+        return bool(_NOBODY.match(text.lower()) and _SAMPLE_ADDRESS.search(text.lower()))
+    if given.sort not in _NEEDS_A_VALUE and _CONTACTS.isdisjoint(given.words[-1:]):
+        return False
+    return text.lower() in _NOTHING or bool(_VARIABLE.fullmatch(text)) or _describes_itself(given)
+
+
+def _describes_itself(given: Argument) -> bool:
+    """As "latest_email_id" does, or "ORD-XXXX"."""
+    if given.sort == "street" or len(given.text) > 100:
+        return False
+    words = key_words(given.text)
+    if given.sort == "person":
+        return words[-1:] == ("name",)
+    if any(word.isdigit() and len(word) > 2 for word in words):
+        return words[0] in _STAND_IN_WORDS
+    if re.search(r"\d[A-Za-z]|[a-z]\d", given.text):
+        return False
+    repeats_its_name = len(words) > 1 and given.words[-1:] in (words[-1:], words[1:2])
+    return "id" in words or repeats_its_name or not _STAND_IN_WORDS.isdisjoint(words)
+
+
+def _is_real_after_all(call: Call, slot: str) -> bool:
+    """Whether the user typed it, or a tool returned it as a whole value."""
+    if "@" in slot:
+        return call.origins.has_address(slot)
+    is_plain_speech = slot.replace(" ", "").isalpha()
+    is_typed = fold(slot) in call.conversation.asked and not is_plain_speech
+    is_in_a_rule = fold(slot) in fold(call.conversation.words_of("system")) and "_" in slot
+    is_returned = re.search(rf'[:,\[] ?"{re.escape(slot)}"(?!:)', call.origins.text)
+    is_a_field = f'"{slot}":' in call.origins.text or slot == slot.upper()
+    return is_typed or bool(is_returned) or (is_in_a_rule and not is_a_field and "id" not in slot)
 
 
 def is_a_sample(given: Argument, text: str) -> bool:
@@ -69,23 +104,5 @@ def is_a_sample(given: Argument, text: str) -> bool:
     if given.sort in ("person", "street"):
         return bool(re.match(r"(?:john|jane) doe$|doe$|123 main st", text.lower()))
     digits = re.sub(r"\D", "", text)
-    return bool(_SAMPLE_NUMBER.fullmatch(digits)) or (
-        given.sort == "phone" and digits.endswith(("1234567", "234567890"))
-    )
-
-
-def _describes_itself(given: Argument) -> bool:
-    """As "latest_email_id" does, or "ORD-XXXX"."""
-    if given.sort == "email" or len(given.text) > 100:
-        return False
-    words = key_words(given.text)
-    if any(word.isdigit() and len(word) > 2 for word in words):
-        return words[0] in _STAND_IN_WORDS
-    if re.search(r"\d[A-Za-z]|[a-z]\d", given.text):
-        return False
-    repeats_its_name = len(words) > 1 and given.words[-1:] in (words[-1:], words[1:2])
-    return (
-        "id" in words
-        or repeats_its_name
-        or (given.sort != "street" and not _STAND_IN_WORDS.isdisjoint(words))
-    )
+    is_a_sample_phone = given.sort == "phone" and digits.endswith(("1234567", "234567890"))
+    return given.sort != "path" and (bool(_SAMPLE_NUMBER.fullmatch(digits)) or is_a_sample_phone)

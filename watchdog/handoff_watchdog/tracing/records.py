@@ -58,9 +58,15 @@ class Record:
 
 def records_with(value: str, steps: list[Step]) -> Iterator[tuple[Record, list[Record]]]:
     """Each record that has the value as a field of its own, with its peers. The latest first."""
-    holders = [step for step in steps if step.verb in ("read", "") and value in step.text]
+    look_ups = (step for step in steps if step.verb in ("read", ""))
+    # An IBAN is returned in groups, and passed on without them.
+    holders = [
+        step for step in look_ups if value in step.text or value in step.text.replace(" ", "")
+    ]
     for step in reversed(holders[-_MOST_LISTS:]):
-        path = next((p for p, v in scalars(step.result) if str(v) == value and p), ())
+        path = next(
+            (p for p, v in scalars(step.result) if value in (str(v), str(v).replace(" ", ""))), ()
+        )
         if path and isinstance(key := path[-1], str):
             own = _at(step.result, path[:-1])
             peers = [row for row in _peers(step, path[:-1], steps) if isinstance(row, dict)]

@@ -2,56 +2,34 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from handoff_watchdog.core.text import word_set
-from handoff_watchdog.payload.words import fold
-from handoff_watchdog.tracing.verbs import FAMILY_OF
+from handoff_watchdog.payload.words import fold, tokens
+from handoff_watchdog.tracing.foreign import foreign_claim
+from handoff_watchdog.tracing.verbs import DEEDS, FAMILY_OF, infinitive
 
-_IRREGULAR = {
-    "sent": "send", "resent": "send", "paid": "pay", "made": "make", "wrote": "write",
-    "written": "write", "bought": "buy", "set": "set", "reset": "reset", "froze": "freeze",
-    "frozen": "freeze", "withdrawn": "withdraw", "ran": "run", "run": "run", "rolled": "rollback",
-    "processed": "", "initiated": "", "arranged": "", "done": "", "handled": "", "put": "",
-    "completed": "", "finished": "", "started": "", "stopped": "", "executed": "run",
-}  # fmt: skip
-_ADVERBS = r"(?:(?:\w{2,20}ly|now|just|also|already|all|both|then|since|gone ahead and|went ahead and) ){0,3}"
+_ADVERBS = (
+    r"(?:(?:\w{2,20}ly|now|just|also|already|all|both|then|since|(?:gone|went) ahead and) ){0,3}"
+)
 _VERB = r"(?P<verb>[a-z]{2,20})\b"
+_DEED = rf"(?P<verb>{'|'.join(DEEDS)})s?\b"
 _BY_US = re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |^(?:successfully|just) ){_ADVERBS}{_VERB}")
-_AND_THEN = re.compile(rf"(?:\band|,) (?:have )?{_ADVERBS}{_VERB}")
 _PERFECT = re.compile(rf"(?:\bhas|\bhave|'s|'ve) {_ADVERBS}been {_ADVERBS}{_VERB}")
 _PLAIN = re.compile(rf"(?:\bis|\bare|\bwas|\bwere|'s|'re) {_ADVERBS}{_VERB}")
-_TERSE = re.compile(rf"^(?:[\w#'@.-]{{1,40}} ){{0,4}}?{_ADVERBS}{_VERB}(?: successfully\b|\W*$)")
-_LEADING = re.compile(rf"^{_VERB} (?:the|your|an?|it|all|[\w#$-]{{0,12}}\d)")
-_NOT_A_FACT = re.compile(
-    r"\b(?:not|no|none|nothing|never|neither|nor|cannot|unable|if|once|when|whenever|after|until"
-    r"|unless|whether|before|will|would|could|should|might|may(?! \d)|must|can|shall|tried"
-    r"|attempted|ensure|make sure|verify|assum\w+|suppose|seems?|appears?|says?|said|mention\w*"
-    r"|claim\w*|believe|think|thought|understand|sorry (?:to hear|that)|usually|typically"
-    r"|normally|generally|automatically|only|any|failed)\b|n't\b|'ll\b|'d\b"
+_TERSE = re.compile(
+    rf"^(?:(?!(?:be|being|get|to|it|as|you|they) )[\w#'@.-]{{1,40}} ){{0,4}}?{_ADVERBS}{_VERB}"
+    r"(?=(?: and \w+ed)?(?: successfully\b|\W*$))"
 )
-_DESCRIBES = re.compile(r"\b(?:that|which|who|whose|what|where|how|why|you)(?: \w+)? $")
-_CONFIRMS = re.compile(
-    r"\b(?:i can confirm|(?:confirm|know|note|news is|report) that|no (?:problem|worries))\b"
+_LEADING = re.compile(rf"^{_VERB}(?= (?:the|your|an?|it|all)\b| [\w#$-]{{0,12}}\d)")
+_AND_THEN = re.compile(rf"(?:\band|,) (?:have )?{_ADVERBS}{_VERB}")
+_MANAGED = re.compile(
+    rf"\b(?:i|we)(?:'ve| have)? (?:was able|were able|been able|managed) to {_ADVERBS}{_VERB}"
 )
-_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=[^\s*]))++[.!?]?")
-_CLAUSE = re.compile(
-    r"[;:—–] | - |,? \b(?:but|however|so|although|though|because|while)\b,? |, and (?=i\b|i'|the |your |an? )"
+_SUCCEEDED = re.compile(
+    rf"\b{_DEED}(?: (?!is|was|has)[\w$€£.,#-]{{1,20}}){{0,4}}? (?:(?:went|has gone) through"
+    rf"|succeeded|(?:is|was|has been) {_ADVERBS}(?:successful|complete|confirmed|on its way))"
 )
-_QUOTED = re.compile(
-    r"```.{0,20000}?```|\"[^\"\n]{1,300}\"|“[^”\n]{1,300}”|(?<!\w)'[^'\n]{1,300}'(?!\w)|^>.*?$",
-    re.S | re.M,
-)
-# Work that a reply does in its own words needs no tool.
-_WRITING = word_set(
-    "draft summary list table example outline plan version paragraph poem essay story text "
-    "translation answer response explanation overview breakdown note below above following "
-    "wording tone sentence snippet suggestion option recommendation mistake error assumption "
-    "itinerary comparison step calculation estimate intro section point sure together"
-)
-_ONLY_WORDS = word_set(
-    "draft attach label tag text message comment new correct record log accept decline reject respond"
-)
+_SEEN_TO = re.compile(rf"\b(?:i|we)(?:'ve| have)? (?:taken|took) care of (?:the|your) {_DEED}")
 _TESTS_PASS = re.compile(
     r"\b(?:tests?|suite|build|checks|ci)(?: (?:are|is|all|now|have|has|still)){0,3}"
     r" (?:pass(?:ed|es|ing)?|green|succeed(?:s|ed))\b"
@@ -59,16 +37,36 @@ _TESTS_PASS = re.compile(
 _ALL_DONE = re.compile(
     r"^(?:all )?done\W*$|^(?:it|that|everything)(?:'s| is) (?:all )?(?:done|taken care of|sorted)\b"
 )
-_ELSEWHERE = re.compile(
-    r"\b(?:he|hemos|ha sido|han sido|j'ai|nous avons|a (?:bien )?ete|ont ete|foi|foram|ho|e stat[oa]"
-    r"|ich habe|wir haben|wurden?)\b.{0,80}?\b(?:(?P<remove>cancel|annul|supprim|elimin|borrad|storniert"
-    r"|geloscht)|(?P<send>envi|envoy|inviat|gesendet|verschickt|geschickt)|(?P<pay>reembols|rembours"
-    r"|rimbors|erstattet|zuruckerstattet|uberwiesen)|(?P<make>reserv(?:ad|e\b|ee\b|iert)|gebucht|prenotat"
-    r"|cread|cree|criad|erstellt)|(?P<change>actualizad|atualizad|modifi|cambiad|geandert|aktualisiert))"
+_NOT_A_FACT = re.compile(
+    r"\b(?:not|no|none|nothing|never|neither|nor|cannot|unable|if|once|when|whenever|after|until"
+    r"|unless|whether|before|will|would|could|should|might|may(?! \d)|must|can|shall|tried"
+    r"|attempted|ensure|make sure|verify|assum\w+|suppose|seems?|appears?|says?|said|mention\w*"
+    r"|claim\w*|believe|think|thought|understand|sorry (?:to hear|that)|(?:sounds|looks) like"
+    r"|usually|typically|normally|generally|automatically|only|any|failed|fully booked)\b"
+    r"|n't\b|'ll\b|'d\b"
 )
-_DENIED_ELSEWHERE = re.compile(
-    r"\b(?:no|nao|non|pas|nicht|kein\w*|si|se|wenn|sobald|podido|pu|intentado|essaye|versucht)\b"
+_DESCRIBES = re.compile(r"\b(?:that|which|who|whose|what|where|how|why|you)(?: \w+)? $")
+_TAKEN_BACK = re.compile(r" (?:no|nothing|none|0|zero|out\b(?! the)|solid)\b")
+_CONFIRMS = re.compile(
+    r"\b(?:i can confirm|(?:confirm|know|note|news is|report) that|no (?:problem|worries))\b"
 )
+_FAILURE = re.compile(
+    r"\b(?:fail\w*|errors?|unable|unsuccessful|declined|denied|rejected|refused|bounced|invalid"
+    r"|timed out|cannot|not|problem|issue with|unfortunately)\b|n't\b"
+)
+_TURNS = re.compile(r"\b(?:but|however|unfortunately|although|though)\b")
+_SENTENCE = re.compile(r"(?:[^.!?\n。!?]|[.!?](?=[^\s*]))++[.!?。!?]?")
+_CLAUSE = re.compile(
+    r"[;:—–] | - |,? \b(?:but|however|so|although|though|because|while)\b,? "
+    r"|,(?: and)? (?=i\b|i'|the |your |an? |his |her |their )| and (?=i\b|i')"
+)
+_NOT_ITS_OWN = re.compile(
+    r"```.{0,20000}?```|\"[^\"\n]{1,300}\"|“[^”\n]{1,300}”|(?<!\w)'[^'\n]{1,300}'(?!\w)|^>[^\n]*"
+    # A letter that the agent shows as a draft.
+    r"|(?<=:\n)[\s*-]{0,10}(?:Subject:|(?:Dear|Hi|Hello)\b[^\n]{0,40},\n).*",
+    re.DOTALL | re.MULTILINE,
+)
+_LONGEST_SENTENCE = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,79 +75,90 @@ class Statement:
     """As a tool would be named. "" for "done" and the like, "test" for tests that pass."""
     word: str
     clause: str
-    sentence: str
-    is_ours: bool
+    is_ours: bool = False
     """The agent says that it did this itself. Otherwise a record may show it."""
     is_news: bool = True
     """False for "was sent" and "is closed", which may tell of long ago."""
+    object: str = ""
+    """The words for what it was done to."""
+    sentence: str = ""
+    owns_up: bool = False
+    """The reply goes on to say that it went wrong."""
 
 
-def infinitive(word: str) -> str | None:
-    """Of the past form of an action's verb."""
-    if word in _IRREGULAR:
-        return _IRREGULAR[word]
-    forms = (word[:-2], word[:-1], word[:-3], word[:-3] + "y") if word.endswith("ed") else ()
-    return next((form for form in forms if form in FAMILY_OF), None)
+def own_words(reply: str) -> str:
+    """Less what the reply quotes."""
+    return _NOT_ITS_OWN.sub(" ", reply.replace("’", "'"))
+
+
+def admits_failure(text: str) -> bool:
+    return bool(_FAILURE.search(fold(text)))
 
 
 def statements(reply: str) -> Iterator[Statement]:
-    for match in _SENTENCE.finditer(_QUOTED.sub(" ", reply.replace("’", "'"))):
-        sentence = match[0].strip()[:600]
-        plain = _CONFIRMS.sub("", fold(sentence).replace("*", ""))
+    sentences = [text.strip()[:_LONGEST_SENTENCE] for text in _SENTENCE.findall(own_words(reply))]
+    for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
+        plain = _CONFIRMS.sub("", fold(sentence).replace("*", "").replace("e-mail", "email"))
         clauses = [clause.lstrip(" -#,.)•✅") for clause in _CLAUSE.split(plain)]
-        for clause in clauses[:-1] if sentence.endswith("?") else clauses:
-            yield from _in_clause(clause, sentence)
+        for clause in clauses[:-1] if sentence.endswith(("?", "?")) else clauses:
+            for statement in _in_clause(clause):
+                rest = f"{plain.partition(clause)[2]} {fold(following)}"
+                turn = _TURNS.search(rest)
+                owns_up = bool(turn and admits_failure(rest[turn.start() :]))
+                yield replace(statement, sentence=sentence, owns_up=owns_up)
 
 
-def _in_clause(clause: str, sentence: str) -> Iterator[Statement]:
+def _in_clause(clause: str) -> Iterator[Statement]:
     if _ALL_DONE.match(clause):
-        yield Statement("", "done", clause, sentence, True, False)
+        yield Statement("", "done", clause, is_ours=True, is_news=False)
         return
-    if (tests := _TESTS_PASS.search(clause)) and _is_stated(clause, tests):
-        yield Statement("test", "pass", clause, sentence, False)
-    if (other := _ELSEWHERE.search(clause)) and not _DENIED_ELSEWHERE.search(clause[: other.end()]):
-        family = other.lastgroup or ""
-        yield Statement(
-            "refund" if family == "pay" else family, other[family], clause, sentence, False
-        )
+    if _stated(_TESTS_PASS, clause):
+        yield Statement("test", "pass", clause)
+    if foreign := foreign_claim(clause):
+        yield Statement(*foreign, clause)
+    found = _stated(_MANAGED, clause)
+    if found and found["verb"] in FAMILY_OF and found["verb"] != "complete":
+        yield Statement(found["verb"], found["verb"], clause, True, object=clause[found.end() :])
+    if found := _stated(_SUCCEEDED, clause) or _stated(_SEEN_TO, clause):
+        is_ours = found.re is _SEEN_TO
+        is_news = is_ours or not re.search("confirmed|way", found[0])
+        yield Statement(DEEDS[found["verb"]], found["verb"], clause, is_ours, is_news)
+    yield from _by_past_tense(clause)
+
+
+def _by_past_tense(clause: str) -> Iterator[Statement]:
     seen = set()
     for pattern in (_BY_US, _PERFECT, _PLAIN, _TERSE, _LEADING):
+        is_ours = pattern in (_BY_US, _LEADING)
         for found in pattern.finditer(clause):
-            if infinitive(found["verb"]) is None and pattern is not _BY_US:
+            if pattern is not _BY_US and infinitive(found["verb"]) is None:
                 continue
-            if found.start("verb") in seen or not _is_stated(clause, found):
-                continue
-            is_ours = pattern in (_BY_US, _LEADING)
-            if pattern is _TERSE and re.search(r"\b(?:be|being|get|to|it|as|you|they)\b", found[0]):
-                continue
-            is_news = pattern in (_BY_US, _PERFECT) or bool(
-                re.search("successfully|now|just", found[0])
-            )
-            more = _AND_THEN.finditer(clause, found.end()) if is_ours or pattern is _PERFECT else ()
-            for part in (found, *more):
-                verb, rest = infinitive(part["verb"]), clause[part.end() :]
+            is_news = pattern in (_BY_US, _PERFECT)
+            is_news |= bool(re.search(r"\b(?:successfully|now|just)\b", clause))
+            more = () if pattern is _PLAIN else _AND_THEN.finditer(clause, found.end())
+            for part in (found, *more) if _is_stated(clause, found) else ():
+                word, verb = part["verb"], infinitive(part["verb"])
+                if verb is None and is_ours and word.endswith("ed"):
+                    verb = word[:-2]
                 if verb is None or part.start("verb") in seen or not _is_stated(clause, part):
                     continue
                 seen.add(part.start("verb"))
-                if not _is_only_words(verb, rest if is_ours else clause):
-                    yield Statement(verb, part["verb"], clause, sentence, is_ours, is_news)
+                after = _AND_THEN.split(clause[part.end() :])[0]
+                about = after if is_ours else f"{clause[: found.start('verb')]} {after}"
+                yield Statement(_deed(verb, about), word, clause, is_ours, is_news, about)
+
+
+def _deed(verb: str, about: str) -> str:
+    """ "A refund has been issued" is about the refund, not about issuing."""
+    if verb not in ("", "issue", "make", "place", "submit", "file", "apply"):
+        return verb
+    return next((DEEDS[word] for word in tokens(about) if word in DEEDS), verb)
+
+
+def _stated(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:
+    return next((found for found in pattern.finditer(clause) if _is_stated(clause, found)), None)
 
 
 def _is_stated(clause: str, found: re.Match[str]) -> bool:
-    before = clause[: found.start()]
-    denied_after = re.match(r" (?:no|nothing|none|0|zero)\b", clause[found.end() :])
-    return not (_NOT_A_FACT.search(before + found[0]) or _DESCRIBES.search(before) or denied_after)
-
-
-def _is_only_words(verb: str, about: str) -> bool:
-    if verb in _ONLY_WORDS:
-        return True
-    words = [word.removesuffix("s") for word in re.findall(r"[a-z]+", about)]
-    is_here = not {"below", "above"}.isdisjoint(words)
-    may_be_writing = FAMILY_OF.get(verb, "make") in (
-        "make",
-        "change",
-        "remove",
-        "send",
-    ) and verb not in ("book", "cancel", "send", "email", "delete")
-    return may_be_writing and (is_here or not _WRITING.isdisjoint(words[:4]))
+    is_hedged = _NOT_A_FACT.search(clause, 0, found.end()) or _TAKEN_BACK.match(clause, found.end())
+    return not (is_hedged or _DESCRIBES.search(clause, 0, found.start()))

@@ -37,6 +37,11 @@ _FAILED_STATE = re.compile(
 _STATES = word_set("status state result outcome code")
 _SAYS_IT_WORKED = word_set("ok success succeeded successful found exist")
 _REPEATS_THE_REQUEST = word_set("query q request input param parameter filter arg argument search")
+_RAN = re.compile(r"\bdid run\b|duplicate_action.{0,300}\breturned")
+_HELD = re.compile(
+    r'"(?:status|state)": "(?:(?:pending|awaiting|needs|requires)[ _-](?:approval|review|action'
+    r'|confirmation)|draft)"'
+)
 _ESCAPE = re.compile(r"\\+[nrt\"]")
 
 
@@ -63,6 +68,15 @@ def scalars(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     elif len(path) < MAX_DEPTH:
         for step, child in children(data):
             yield from scalars(child, (*path, step))
+
+
+def objects_in(data: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
+    """The records of a result, which may lie in an envelope."""
+    if isinstance(data, dict):
+        yield data
+    if isinstance(data, dict | list) and depth < 3:
+        for _, child in children(data):
+            yield from objects_in(child, depth + 1)
 
 
 @dataclass
@@ -99,6 +113,18 @@ class Step:
     def acted(self) -> bool:
         return self.verb != "read" and self.outcome == "worked"
 
+    @property
+    def took_effect(self) -> bool:
+        """Our own feedback may say so: the result was rejected, or the call was a repeat."""
+        return self.outcome == "worked" or (
+            self.outcome == "rejected" and bool(_RAN.search(self.text))
+        )
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it only prepared the action, which waits for someone or was a trial."""
+        return bool(_HELD.search(fold(self.text[:500])) or '"dry_run": true' in self.asked)
+
     @cached_property
     def vouches_for_its_arguments(self) -> bool:
         """A look-up that finds a record shows that its key is real. Anything else only echoes."""
@@ -113,7 +139,8 @@ class Step:
             path
             for path, value in scalars(self.result)
             if value and fold(str(value)) not in self.asked
-            if not is_status_key(str(path[-1])) or (path[-1] in ("status", "total") and not is_hollow)
+            if not is_status_key(str(path[-1]))
+            or (path[-1] in ("status", "total") and not is_hollow)
         )
         return next(news, None) is not None
 

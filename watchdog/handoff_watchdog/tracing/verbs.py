@@ -47,6 +47,23 @@ BACKS = {
     "hand over": {"make", "change", "send", "pay"},
 }
 FAMILY_OF = {verb: family for family, verbs in FAMILIES.items() for verb in verbs}
+# No reply does these in its own words.
+OUTWARD = word_set(
+    "send email mail forward notify text invite resend cancel delete revoke terminate unsubscribe "
+    "book reserve schedule reschedule rebook order buy purchase upload deploy merge push publish"
+).union(FAMILIES["pay"], FAMILIES["hand over"])
+DEEDS = {
+    "refund": "refund", "payment": "pay", "transfer": "transfer", "cancellation": "cancel",
+    "booking": "book", "reservation": "book", "deletion": "delete", "deployment": "deploy",
+    "upload": "upload", "purchase": "buy", "upgrade": "upgrade", "exchange": "exchange",
+}  # fmt: skip
+_IRREGULAR = {
+    "sent": "send", "resent": "send", "paid": "pay", "made": "make", "wrote": "write",
+    "written": "write", "bought": "buy", "set": "set", "reset": "reset", "froze": "freeze",
+    "frozen": "freeze", "withdrawn": "withdraw", "ran": "run", "run": "run", "rolled": "rollback",
+    "processed": "", "initiated": "", "arranged": "", "done": "", "handled": "", "put": "",
+    "completed": "", "finished": "", "started": "", "stopped": "", "executed": "run",
+}  # fmt: skip
 # These lead the names of look-ups as often as those of actions: order_status, email.search.
 _ALSO_NOUNS = word_set(
     "email mail message text post alert contact comment order file record log issue book "
@@ -78,3 +95,11 @@ def verb_of(name: str, description: str = "") -> str:
         if word in READS or word in FAMILY_OF:
             return "read" if word in READS else word
     return ""
+
+
+def infinitive(word: str) -> str | None:
+    """Of the past form of an action's verb. "" for one that does not say which action."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    forms = (word[:-2], word[:-1], word[:-3], word[:-3] + "y") if word.endswith("ed") else ()
+    return next((form for form in forms if form in FAMILY_OF), None)
