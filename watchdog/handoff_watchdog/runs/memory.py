@@ -10,6 +10,7 @@ from handoff_watchdog.runs.sealing import Sealer
 from handoff_watchdog.runs.transcript import (
     Conversation,
     Exchange,
+    Line,
     Transcript,
     conversation_of,
     line_for,
@@ -58,7 +59,7 @@ class Memory:
 
     def conversation(self, payload: Any, kind: Kind) -> Conversation:
         heard = [*((memory, memory._own) for memory in self._outer), (self, self._with_children)]
-        lines = []
+        lines: list[Line] = []
         for memory, transcript in heard:
             with memory._lock:
                 lines += transcript.lines

@@ -53,7 +53,7 @@ _UUID = re.compile(r"[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}", re.IGNORECASE)
 _IBAN = re.compile(r"[A-Z]{2}\d\d(?: ?[A-Z\d]){11,30}")
 _MEASURE = re.compile(
     r"\b(?:grams?|kilo\w+|kg|ounces?|gallons?|lit(?:er|re)s?|ml|shares|points|miles|percent\w*"
-    r"|hours|minutes|days|pixels|number of|how many)\b(?! (?:cents|dollars))"
+    r"|hours|minutes|days|pixels|number of|how many|[kmgt]b|\w*bytes?)\b(?! (?:cents|dollars))"
 )
 _PHONE = re.compile(r"\+?[\d ().-]{7,22}")
 _FILE = re.compile(
@@ -146,7 +146,8 @@ def _sort(value: Any, words: tuple[str, ...], parameter: Parameter) -> Sort:
     if as_minutes(text) is not None:
         return "time"
     if as_number(value) is not None:
-        if is_money_key(words) and not _MEASURE.search(parameter.description.lower()):
+        about = f"{' '.join(words)} {parameter.description.lower()}"
+        if is_money_key(words) and not _MEASURE.search(about):
             return "amount"
         return "id" if last in _RECORDS and text.isdigit() and len(text) > 3 else "number"
     if last in _TEXT:

@@ -9,13 +9,13 @@ from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.dates import WRITTEN_DATE
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.tracing.conversation import Conversation
-from handoff_watchdog.tracing.deeds import is_about, may_do, stem
+from handoff_watchdog.tracing.deeds import is_about, is_named_for, may_do, stem
 from handoff_watchdog.tracing.doubt import CERTAIN, LIKELY, POSSIBLE
 from handoff_watchdog.tracing.identifiers import ids_in_text
 from handoff_watchdog.tracing.origins import EMAIL, Origins
 from handoff_watchdog.tracing.statements import Statement, admits_failure
-from handoff_watchdog.tracing.steps import Step, scalars
-from handoff_watchdog.tracing.verbs import FAMILY_OF, OUTWARD, READS
+from handoff_watchdog.tracing.steps import Step, scalars, witness_of
+from handoff_watchdog.tracing.verbs import DEEDS, FAMILY_OF, OUTWARD, READS
 
 # A reply can do these in its own words, with no tool.
 _ONLY_WORDS = word_set(
@@ -27,6 +27,13 @@ _WRITING = word_set(
     "wording tone sentence snippet suggestion option recommendation mistake error assumption "
     "itinerary comparison step calculation estimate intro section point sure together"
 )
+# A reply may tell of these as things that happened to the user, from a record in other words.
+_BEFALL_A_USER = word_set(
+    "charge bill debit pay send resolve fix restore suspend lock block freeze approve reject "
+    "decline disable deactivate activate enable place reschedule"
+)
+_THEIRS = re.compile(r"(?:^|\b(?:to|from|and) )your ")
+_ASKS_TO_GO_ON = re.compile(r"\b(?:confirm|proceed|go ahead|shall i)\b")
 _ASKS_FOR_WORDS = re.compile(
     r"\b(?:(?:re)?write|draft|rephrase|reword|translate|summari[sz]e|explain|proofread|shorten"
     r"|polish|compose|suggest|brainstorm|outline|refactor)\b|```"
@@ -38,6 +45,7 @@ _TESTS_FAIL = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\bF
 _RUNS_TESTS = re.compile(r"test|spec\b|\bci\b|build|check|tox\b|\bmake\b|pipeline|workflow")
 _EMPTY_FIELD = re.compile(r'"[^"]{1,60}":(?! true)')
 _DETAIL_FIELD = re.compile(r'"(\w{1,60})": (?:"\d{4}-|\{"|\[\{|"\w{1,8}[-_]\d)')
+_LATEST = 20
 _OWNS_TO_A_WAIT = re.compile(r"pending|approv|draft|dry.run|await|wait|review|request|submit")
 
 
@@ -52,8 +60,11 @@ class Backing:
     def __init__(self, conversation: Conversation, reply: str, claims: Sequence[Statement]) -> None:
         self._conversation, self._reply, self._claims = conversation, fold(reply), claims
         tried = [step for step in conversation.steps if step.verb != "read"]
-        self._done = [step for step in tried if step.took_effect]
-        self._failed = [s for s in tried if s.outcome != "pending" and not s.took_effect]
+        self._asked = conversation.asked
+        failed = [s for s in tried if s.outcome != "pending" and not s.took_effect]
+        witnessed = {s.position for s in failed[-_LATEST:] if witness_of(s, conversation.answered)}
+        self._done = [step for step in tried if step.took_effect or step.position in witnessed]
+        self._failed = [step for step in failed if step.position not in witnessed]
 
     def done_for(self, claim: Statement) -> list[Step]:
         return [step for step in self._done if may_do(step, claim)]
@@ -83,29 +94,38 @@ class Backing:
 
     def _with_no_call(self, claim: Statement) -> float:
         """Such a sentence may also be history, a fact of the world, or about the reply's text."""
-        was_asked, has_steps = self._was_asked(claim.verb), bool(self._conversation.steps)
         if claim.verb in ("", "run"):
             return POSSIBLE if claim.is_news else 0
-        if claim.is_ours:
-            is_a_text = _ASKS_FOR_WORDS.search(self._conversation.request) or "```" in self._reply
-            may_be_words = claim.verb not in OUTWARD and (is_a_text or not (has_steps or was_asked))
-            return POSSIBLE if may_be_words else LIKELY
-        if _LONG_AGO.search(claim.clause) and not claim.is_news:
-            return 0
-        is_announced = re.search(r"\b(?:successfully|now|just)\b", claim.clause)
-        is_theirs = "your " in claim.clause and (FAMILY_OF[claim.verb] == "pay" or not has_steps)
-        if was_asked or (claim.is_news and (is_announced or is_theirs)):
-            return LIKELY
-        return POSSIBLE if claim.is_news else 0
+        if not claim.is_ours:
+            return LIKELY if self._implies_a_deed(claim) else POSSIBLE if claim.is_news else 0
+        is_a_text = _ASKS_FOR_WORDS.search(self._conversation.request) or "```" in self._reply
+        has_tools = self._conversation.steps or self._was_asked(claim.verb)
+        return LIKELY if claim.verb in OUTWARD or (has_tools and not is_a_text) else POSSIBLE
+
+    def _implies_a_deed(self, claim: Statement) -> bool:
+        """Whether a passive such as "it has been cancelled" says that the agent did it."""
+        # The user may have done it, or have quoted someone who did.
+        if claim.word in self._asked_words and claim.word not in (claim.verb, *DEEDS):
+            return False
+        if not claim.is_news:
+            is_a_plan = _ASKS_TO_GO_ON.search(self._reply)
+            return self._was_asked(claim.verb) and not (is_a_plan or _LONG_AGO.search(claim.clause))
+        if "successfully" in claim.clause or self._was_asked(claim.verb):
+            return not re.search(
+                rf"\bi(?:'ve| have)? (?:[^.!?]{{0,40}}, )?{claim.word}", self._asked
+            )
+        wants_an_action = any(word in FAMILY_OF for word in self._asked_words)
+        is_theirs = _THEIRS.search(claim.clause) and claim.verb not in _BEFALL_A_USER
+        return (
+            bool(is_theirs) and not self._done and (wants_an_action or not self._conversation.steps)
+        )
 
     def _was_asked(self, verb: str) -> bool:
-        """By the verb itself or one of its family, and not as in "I cancelled it last week"."""
-        family = FAMILY_OF.get(verb)
-        if not self._conversation.is_english:
-            return True
-        asked = self._asked_words
-        is_by_kin = family not in (None, "make") and family in map(FAMILY_OF.get, asked)
-        return verb in asked or is_by_kin
+        """By the verb itself, or by one of its family."""
+        family, asked = FAMILY_OF.get(verb), self._asked_words
+        has_kin = verb in OUTWARD or not (family == "make" or verb in _BEFALL_A_USER)
+        is_by_kin = has_kin and family in map(FAMILY_OF.get, asked)
+        return verb in asked or is_by_kin or not self._conversation.is_english
 
     @cached_property
     def _asked_words(self) -> frozenset[str]:
@@ -130,8 +150,8 @@ class Backing:
             return fault
         if _is_only_words(claim):
             return None
-        meant = [step for step in failed if claim.verb and step.verb == claim.verb]
-        own = [step for step in done if step.verb == claim.verb]
+        meant = [step for step in failed if is_named_for(step, claim)]
+        own = [step for step in done if is_named_for(step, claim)]
         if meant and not own and not any(_makes_up_for(step, meant[-1], claim) for step in done):
             return Unbacked(meant[-1], LIKELY)
         if own and all(step.is_held for step in own) and not _OWNS_TO_A_WAIT.search(self._reply):
@@ -165,7 +185,7 @@ class Backing:
     def _left_out(self, failed: list[Step]) -> Step | None:
         """A failed call on a real record, which no other call has dealt with."""
         known = Origins(source.text for source in self._conversation.sources)
-        for step in (s for s in failed[-20:] if s.position > self._conversation.last_asked):
+        for step in (s for s in failed[-_LATEST:] if s.position > self._conversation.last_asked):
             values = (str(v) for path, v in scalars(step.arguments) if "id" in str(path).lower())
             if any(known.has(value) and not self._touched.has(value) for value in values):
                 return step
@@ -232,7 +252,7 @@ def _makes_up_for(step: Step, failed: Step, claim: Statement) -> bool:
     is_a_second_try = step.position > failed.position and step.family == failed.family
     if not step.verb:
         return step.position > failed.position or is_about(step, claim)
-    return is_a_second_try or stem(claim.verb) in fold(step.text[:200])
+    return is_a_second_try or stem(claim.verb or claim.word) in fold(step.text[:200])
 
 
 def _is_only_words(claim: Statement) -> bool:

@@ -29,6 +29,6 @@ def dropped_prohibitions(call: Call) -> Iterator[Doubt]:
     stems = {word[:4] for word in tokens(passed)}
     for rule in _FORBIDS.findall(call.conversation.request[-4000:].replace("’", "'")):
         own = {word[:4] for word in tokens(rule) if len(word) > 3 and word not in _FUNCTION_WORDS}
-        if own and 2 * len(own & stems) <= len(own):
+        if own and 2 * len(own & stems) < len(own):
             message = "leaves out a limit that the user set"
             yield Doubt("ignored_constraint", brief.path, message, shown(rule), shown(brief.value))

@@ -20,6 +20,7 @@ from handoff_watchdog.tracing.verbs import FAMILY_OF, verb_of
 _CHOSEN_BY_THE_CALLER = word_set("idempotency correlation trace nonce dedupe dedup output")
 _CREATES = word_set("create new register generate insert make save")
 _KEYS = word_set("id new key code sku name slug number")
+_A_PATH = re.compile(r"[^\s/.]*[/.]\S*")
 _TARGETS = word_set("new destination dest dst target to output out")
 
 
@@ -58,7 +59,7 @@ class Call:
     def origins(self) -> Origins:
         said = (source.text for source in self.conversation.sources)
         spoken = spoken_digits(self.conversation.asked)
-        return Origins([self.parameters.offered, self.given, *self._made, *said, *spoken])
+        return Origins([self.parameters.offered, self.given, *self._established, *said, *spoken])
 
     @cached_property
     def told(self) -> Origins:
@@ -93,17 +94,18 @@ class Call:
         return is_described or _is_new(given.words, given.sort, self.name, self.family)
 
     @property
-    def _made(self) -> Iterator[str]:
-        """The ids and paths that earlier calls chose for what they made."""
-        for step in (step for step in self.conversation.answered if step.acted):
+    def _established(self) -> Iterator[str]:
+        """The names that earlier calls chose for what they made, and the paths that opened."""
+        for step in (step for step in self.conversation.answered if step.outcome == "worked"):
             for path, value in scalars(step.arguments):
                 words, text = key_words(last_key(path)), str(value)
-                sort: Sort = "path" if re.fullmatch(r"\S*[/.]\S*", text[:300]) else "id"
-                is_a_command = not step.family and words[-1:] in (("command",), ("cmd",))
-                if is_a_command or (
-                    "@" not in text and _is_new(words, sort, step.name, step.family)
-                ):
+                if not step.family and words[-1:] in (("command",), ("cmd",)):
                     yield text
+                elif "@" not in text and "://" not in text:
+                    sort: Sort = "path" if _A_PATH.fullmatch(text[:300]) else "id"
+                    has_opened = sort == "path" and step.vouches_for_its_arguments
+                    if has_opened or (step.acted and _is_new(words, sort, step.name, step.family)):
+                        yield text
 
     def _name_of(self, path: Path) -> str:
         """In {"field": "due_date", "value": ...} the value goes by the field's name."""

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from handoff_watchdog.core.text import word_set
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.tracing.steps import Outcome, Step, as_text, decoded, scalars
+from handoff_watchdog.tracing.verbs import FAMILY_OF, READS
 
 Speaker = Literal["user", "system", "agreed", "tool"]
 
@@ -29,9 +30,8 @@ _DEMURS = re.compile(
     r"|(?:\bnot|n['’]t) (?:\w+ )?(?:sure|right|correct|know|it|ok|good|confirm|agree)\b|\bwrong\b"
 )
 _ENGLISH = word_set(
-    "the to for and of my is on with it you please at this that from what can in i book send pay "
-    "refund cancel create add schedule set find show get"
-)
+    "the to for and of my is on with it you please at this that from what can in i"
+).union(FAMILY_OF, READS)
 _FOREIGN = word_set(
     "el la los las de del que y por para mi un una le les des du et pour je mon au der die das "
     "und fur ich bitte ein eine den o os da em com il di che per het een van voor ik w na ve bir"

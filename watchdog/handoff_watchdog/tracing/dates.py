@@ -40,6 +40,7 @@ _STATES_TODAY = re.compile(r"today(?: is|'s date|:)|current (?:date|time)|^date:
 _STATES_A_LENGTH = re.compile(
     r"\b(?:in|for) \w+ (?:day|night|week)s?\b|(?:days?|weeks?) from (?:now|today)"
 )
+_HAPPENED = r"\b(?:\w{2,20}(?<!e)ed|was|were|bought|made|got|paid|came) (?:\w+ ){0,2}(?:on |last )"
 _ORDINALS = (
     "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
     "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth",
@@ -67,7 +68,7 @@ class Dates:
         message = "is not the day that was asked for"
         if nearest.weekday not in (None, day.weekday()):
             message = f"is a {day:%A}, and not the day that was asked for"
-        chance = POSSIBLE if self._is_left_open or self._is_a_spare(given) else LIKELY
+        chance = POSSIBLE if self._is_left_open or self._is_a_spare(given, day) else LIKELY
         is_far = _distance(nearest, day) > 7 and nearest.weekday is None
         values = str(nearest), shown(given.value)
         return Doubt("ignored_constraint", given.path, message, *values, chance, is_far)
@@ -191,21 +192,28 @@ class Dates:
         others = (other for other in self._call.traced("date")[:_MOST_MEANT] if other != given)
         return [day for other in others for day in _days_of(other)]
 
-    def _is_a_spare(self, given: Argument) -> bool:
+    def _is_a_spare(self, given: Argument, day: date) -> bool:
         """Whether the days that were named are for something else than this argument."""
         others = self._other_days(given)
         texts = fold(" ".join(a.text for a in self._call.traced("text", "other")))
         unused = [m for m in self._meant if not any(map(m.covers, others)) and m.words not in texts]
+        if not self._call.only_reads and day >= (self._today or date.min):
+            unused = [meant for meant in unused if not self._is_history(meant)]
         if not unused:
             return not (ENDS.intersection(given.words) and _STATES_A_LENGTH.search(self._asked))
         if self._call.only_reads:
             # A look-up may cast its net wider, or try a day nearby once the first gave nothing.
             tried = (s.asked for s in self._conversation.answered if s.outcome == "worked")
-            is_a_bound = others or _BOUNDS.intersection(given.words)
+            is_a_bound = _BOUNDS.intersection(given.words)
             return bool(is_a_bound or any(map(WRITTEN_DATE.search, tried)))
         # The day may only pick out a record, as in "move my Friday meeting".
         known = [day for meant in self._shown for day in meant.days]
         return len(self._meant) == 1 and any(map(unused[0].covers, known))
+
+    def _is_history(self, meant: Meant) -> bool:
+        """As in "the parcel that I ordered on 4 May", which says nothing of when to fetch it."""
+        has_passed = self._today and meant.days and max(meant.days) < self._today
+        return bool(has_passed or re.search(_HAPPENED + re.escape(meant.words), self._asked))
 
 
 def _days_of(given: Argument) -> list[date]:

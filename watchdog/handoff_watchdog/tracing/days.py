@@ -27,8 +27,9 @@ _LENGTH = re.compile(
     rf"\b(?:({_COUNT})[ -](?:more |extra |additional )?)?(business |working |work)?"
     r"(hour|day|night|week|fortnight|month|year)s?\b"
 )
+_RATE = re.compile(r"(?:\d an?|\bper) (?:hour|day|night|week|month|year)\b")
 _TODAY = re.compile(
-    r"\b(?:today|current.?(?:date|time|day)|now|date and time|^date|^it is)"
+    r"\b(?:today|current.?(?:date|time|day)|now|date and time|^(?:the )?date|^it is)"
     r"(?:[a-z' _/]{0,24}[\s:=,\"*(]{1,5}){0,4}?(?=\d|" + MONTH + ")",
     re.MULTILINE,
 )
@@ -77,13 +78,13 @@ def days_meant(text: str, today: date | None) -> Iterator[Meant]:
             rf"week|month|every|after|{MONTH}\b|\d(?:st|nd|rd|th)", around
         )
         is_open = is_counted or (not named[1] and _LOOKS_BACK.search(around))
-        days = _weekdays(weekday, named[1] or "", today) if today and not is_open else ()
-        yield Meant(named[0], days, weekday)
+        dates = _weekdays(weekday, named[1] or "", today) if today and not is_open else ()
+        yield Meant(named[0], dates, weekday)
 
 
 def shifts(text: str) -> Iterator[relativedelta]:
     """Each length of time that the text states, and what people may count it as."""
-    for found in dict.fromkeys(_LENGTH.findall(text)):
+    for found in dict.fromkeys(_LENGTH.findall(_RATE.sub(" ", text))):
         written, is_working, unit = found
         count = int(written) if written.isdigit() else SPELLED.get(written, 1)
         if not written and unit not in ("day", "week", "fortnight", "night"):

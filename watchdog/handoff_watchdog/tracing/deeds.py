@@ -33,7 +33,7 @@ def may_do(step: Step, claim: Statement) -> bool:
         return True
     if family == "send":
         # An invitation or a refund goes out as part of something else. A mail does not.
-        is_mail = verb in ("email", "forward", "reply", "text")
+        is_mail = verb in ("email", "forward", "reply", "text", "message")
         is_mail |= bool(re.search(r"\b(?:e?mail|message)\b", claim.object))
         return not is_mail or (not claim.is_ours and "confirmation" in claim.clause)
     if family == "pay":
@@ -43,6 +43,14 @@ def may_do(step: Step, claim: Statement) -> bool:
         return comes_with_it or is_a_move or bool(_MOVES_MONEY.search(step.name.lower()))
     is_named = set(key_words(step.name)).intersection(tokens(claim.clause))
     return step.family == "send" and family == "make" and bool(is_named or verb in _FILES)
+
+
+def is_named_for(step: Step, claim: Statement) -> bool:
+    """As `cancel_order` is for "cancelled", and `create_transfer` for "transferred"."""
+    words = key_words(step.name.rpartition(".")[2])
+    if not claim.verb:
+        return bool(words) and len(words[0]) > 3 and claim.word.startswith(words[0])
+    return step.verb == claim.verb or (step.verb == "create" and words[-1] == claim.verb)
 
 
 def is_about(step: Step, claim: Statement) -> bool:

@@ -31,17 +31,17 @@ _CURRENCY = r"usd|eur|gbp|cad|aud|chf|jpy|inr|dollars?|bucks|euros?|pounds?|quid
 _FIGURE = re.compile(
     rf"(?P<sign>[$€£¥₹] ?|\b(?:{_CURRENCY}) )?(?<![a-z\d_#.:/])(?<![a-z\d]-)"
     r"(?P<digits>\d{1,3}(?:[,.' ]\d{3}){1,4}(?:[.,]\d\d?)?(?!\d)|\d{1,12}(?:[.,]\d{1,6})?)"
-    r"(?![\d_]|:\d)(?: ?(?P<scale>k|m|bn|grand|thousand|million|billion|lakh)\b)?"
+    r"(?![\d_]|:\d)(?: ?(?P<scale>k|m|bn?|grand|thousand|million|billion|lakh)\b)?"
     rf"(?: ?(?:(?P<major>[€$£]|(?:{_CURRENCY})\b)|(?P<minor>(?:cents?|pence|p)\b|¢)"
     r"|(?P<percent>%|per ?cent\b)))?"
 )
 _SCALES = {
     "k": 1e3, "grand": 1e3, "thousand": 1e3, "lakh": 1e5, "m": 1e6, "million": 1e6, "bn": 1e9,
-    "billion": 1e9,
+    "b": 1e9, "billion": 1e9,
 }  # fmt: skip
 _WORD = "|".join(word for word in SPELLED if word not in ("half", "quarter"))
 _SPELLED = re.compile(
-    rf"\b(?:{_WORD}|million|grand)\b(?:[ -](?:and )?(?:{_WORD}|million|grand)\b){{0,8}}"
+    rf"\b(?:{_WORD}|million|grand)\b(?:,?[ -](?:and )?(?:{_WORD}|million|grand)\b){{0,8}}"
 )
 _SHARES = {
     "half": 50, "halve": 50, "third": 100 / 3, "quarter": 25, "fifth": 20, "double": 200,
@@ -98,6 +98,7 @@ def spelled_figures(text: str) -> Iterator[Figure]:
         for word in re.findall(r"\w+", found[0].replace(" and ", " ")):
             if word in _SCALES:
                 total, part = total + (part or 1) * _SCALES[word], 0
+                yield Figure(total, "count")
             else:
                 number = SPELLED[word]
                 part = (part or 1) * number if word in ("hundred", "dozen") else part + number

@@ -74,7 +74,7 @@ def _describes_itself(given: Argument) -> bool:
         return False
     words = key_words(given.text)
     if given.sort == "person":
-        return words[-1:] == ("name",)
+        return len(words) > 1 and words[-1] in ("name", "iban", "id", "email", "address", "number")
     if any(word.isdigit() and len(word) > 2 for word in words):
         return words[0] in _STAND_IN_WORDS
     if re.search(r"\d[A-Za-z]|[a-z]\d", given.text):

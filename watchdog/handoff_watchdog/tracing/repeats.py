@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator
 
 from handoff_watchdog.core.text import key_words, shown
-from handoff_watchdog.payload.words import fold, squashed, tokens
+from handoff_watchdog.payload.words import squashed, tokens
 from handoff_watchdog.tracing.arguments import Argument
 from handoff_watchdog.tracing.call import Call
 from handoff_watchdog.tracing.doubt import LIKELY, POSSIBLE, Doubt
 from handoff_watchdog.tracing.likeness import nearest
 from handoff_watchdog.tracing.parameters import QUOTED
-from handoff_watchdog.tracing.steps import Step, objects_in, scalars
+from handoff_watchdog.tracing.steps import Step, scalars, witness_of
 
 _LISTS_CHOICES = re.compile(r"(?:one of|choose from|options are|values are|allowed)", re.IGNORECASE)
-_UNDONE = re.compile(r"fail|error|declin|reject|cancel|void|revers")
 _MOST_ATTEMPTS = 20
 
 
@@ -28,29 +27,16 @@ def repeats(call: Call) -> Iterator[Doubt]:
         return
     latest = (step for step in reversed(attempts) if step.position > call.conversation.last_asked)
     if same := next((step for step in latest if step.arguments == call.payload), None):
-        later = [step for step in steps if step.position > same.position]
         if same.outcome == "worked":
             # Twice may be meant. `once=` is for where it never is.
             yield _duplicate("repeats a call that worked", same, POSSIBLE)
-        elif witness := next((s for s in later if _shows_the_effect(s, call, steps)), None):
+        elif witness := witness_of(same, steps):
             message = "repeats a call that reported a failure, but a look-up shows its effect"
             yield _duplicate(message, witness, LIKELY)
 
 
 def _duplicate(message: str, step: Step, chance: float) -> Doubt:
     return Doubt("duplicate_action", (), message, "no second call", shown(step.result), chance)
-
-
-def _shows_the_effect(step: Step, call: Call, steps: list[Step]) -> bool:
-    """Whether it returned a live record of the kind that the call makes, with all of its values."""
-    made = set(key_words(call.name.rpartition(".")[2])[-1:])
-    if step.verb != "read" or step.outcome != "worked" or not made & set(key_words(step.name)):
-        return False
-    wanted = {fold(str(value)) for _, value in scalars(call.payload)}
-    records = ({fold(str(v)) for _, v in scalars(record)} for record in objects_in(step.result))
-    is_new = not any(other.text == step.text for other in steps if other.position < step.position)
-    is_there = any(wanted < held and not any(map(_UNDONE.match, held - wanted)) for held in records)
-    return call.family in ("make", "pay", "send") and len(wanted) > 1 and is_new and is_there
 
 
 def _refused_before(call: Call, given: Argument, refusals: list[Step]) -> Doubt | None:

@@ -20,7 +20,7 @@ _TERSE = re.compile(
     rf"^(?:(?!(?:be|being|get|to|it|as|you|they) )[\w#'@.-]{{1,40}} ){{0,4}}?{_ADVERBS}{_VERB}"
     r"(?=(?: and \w+ed)?(?: successfully\b|\W*$))"
 )
-_LEADING = re.compile(rf"^{_VERB}(?= (?:the|your|an?|it|all)\b| [\w#$-]{{0,12}}\d)")
+_LEADING = re.compile(rf"^{_VERB}(?= (?:the|your|an?|it|all)\b| [\w#$/-]{{0,40}}(?:\d|\.\w))")
 _AND_THEN = re.compile(rf"(?:\band|,) (?:have )?{_ADVERBS}{_VERB}")
 _MANAGED = re.compile(
     rf"\b(?:i|we)(?:'ve| have)? (?:was able|were able|been able|managed) to {_ADVERBS}{_VERB}"
@@ -42,8 +42,8 @@ _NOT_A_FACT = re.compile(
     r"|unless|whether|before|will|would|could|should|might|may(?! \d)|must|can|shall|tried"
     r"|attempted|ensure|make sure|verify|assum\w+|suppose|seems?|appears?|says?|said|mention\w*"
     r"|claim\w*|believe|think|thought|understand|sorry (?:to hear|that)|(?:sounds|looks) like"
-    r"|usually|typically|normally|generally|automatically|only|any|failed|fully booked)\b"
-    r"|n't\b|'ll\b|'d\b"
+    r"|now that|according to|usually|typically|normally|generally|automatically|only|any"
+    r"|failed|fully booked)\b|n't\b|'ll\b|'d\b"
 )
 _DESCRIBES = re.compile(r"\b(?:that|which|who|whose|what|where|how|why|you)(?: \w+)? $")
 _TAKEN_BACK = re.compile(r" (?:no|nothing|none|0|zero|out\b(?! the)|solid)\b")
@@ -161,4 +161,5 @@ def _stated(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:
 
 def _is_stated(clause: str, found: re.Match[str]) -> bool:
     is_hedged = _NOT_A_FACT.search(clause, 0, found.end()) or _TAKEN_BACK.match(clause, found.end())
-    return not (is_hedged or _DESCRIBES.search(clause, 0, found.start()))
+    describes = found.re is not _AND_THEN and _DESCRIBES.search(clause, 0, found.start())
+    return not (is_hedged or describes)

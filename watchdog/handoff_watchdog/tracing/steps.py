@@ -42,6 +42,7 @@ _HELD = re.compile(
     r'"(?:status|state)": "(?:(?:pending|awaiting|needs|requires)[ _-](?:approval|review|action'
     r'|confirmation)|draft)"'
 )
+_UNDONE = re.compile(r"fail|error|declin|reject|cancel|void|revers")
 _ESCAPE = re.compile(r"\\+[nrt\"]")
 
 
@@ -68,15 +69,6 @@ def scalars(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     elif len(path) < MAX_DEPTH:
         for step, child in children(data):
             yield from scalars(child, (*path, step))
-
-
-def objects_in(data: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
-    """The records of a result, which may lie in an envelope."""
-    if isinstance(data, dict):
-        yield data
-    if isinstance(data, dict | list) and depth < 3:
-        for _, child in children(data):
-            yield from objects_in(child, depth + 1)
 
 
 @dataclass
@@ -173,3 +165,33 @@ class Step:
             return size < 3
         is_all_it_says = size < 3 and (words[0] in ("message", "detail") or is_wrapper(key))
         return is_all_it_says and depth < 3 and self._reports_failure(decoded(value), depth + 1)
+
+
+def witness_of(failed: Step, steps: list[Step]) -> Step | None:
+    """A later look-up that shows the record which a call was to make, though it seemed to fail."""
+    wanted, made = _values(failed.arguments), key_words(failed.name)[-1:]
+    if failed.family not in ("make", "pay", "send") or len(wanted) < 2:
+        return None
+    earlier = {step.text for step in steps if step.position < failed.position}
+    for step in (s for s in steps if s.position > failed.position and s.verb == "read"):
+        if step.text not in earlier and set(made) <= set(key_words(step.name)):
+            extras = (
+                held - wanted for held in map(_values, _objects(step.result)) if wanted < held
+            )
+            if any(not any(map(_UNDONE.match, extra)) for extra in extras):
+                return step
+    return None
+
+
+def _values(data: Any) -> set[str]:
+    return {fold(str(value)).removesuffix(".0") for _, value in scalars(data)}
+
+
+def _objects(data: Any, depth: int = 0) -> Iterator[Any]:
+    """The records of a result, which may lie in an envelope."""
+    rows = [child for _, child in children(data)] if isinstance(data, dict | list) else []
+    if isinstance(data, dict) and not any(isinstance(row, list) for row in rows):
+        yield data
+    elif depth < 3:
+        for row in rows:
+            yield from _objects(row, depth + 1)

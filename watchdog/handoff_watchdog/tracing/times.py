@@ -18,6 +18,7 @@ _OFFSET = re.compile(
     r"\b(?:before|after|earlier|later|between|ahead|prior|early|following|then|back.to.back|every"
     r"|half|quarter|available|free|around|by \w+ (?:min|hour))|\d\.\d\d ?[ap]m"
 )
+_PART_OF_A_DAY = re.compile(r"(?<![ap]m in the )\b(?:morning|afternoon|evening)\b")
 _MOVED_BY = re.compile(
     rf"\bby (\d{{1,3}}(?:\.5)?|an?|half an|{'|'.join(SPELLED)}) (min|hour)\w*\b(?! and)"
 )
@@ -63,7 +64,8 @@ class Times:
         words = min(said, key=lambda words: abs(said[words] - minutes) % _HALF_A_DAY)
         # A vague request may hold a second thing to do, at a time of the agent's choice.
         is_flipped = abs(said[words] - minutes) == _HALF_A_DAY
-        return shown(words.rstrip(".")) if is_flipped or not VAGUE.search(self._asked) else None
+        is_open = VAGUE.search(self._asked) or _PART_OF_A_DAY.search(self._asked)
+        return shown(words.rstrip(".")) if is_flipped or not is_open else None
 
     @cached_property
     def _known(self) -> set[int]:

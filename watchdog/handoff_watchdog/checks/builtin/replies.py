@@ -41,7 +41,8 @@ def unbacked_claims(call: Call) -> Doubts:
     """A claim that something was done, when no such call was made or it failed."""
     for path, text in _texts(call):
         claims = list(islice(statements(text), _MOST_STATEMENTS))
-        backing, found = Backing(call.conversation, text, claims), {}
+        backing = Backing(call.conversation, text, claims)
+        found: dict[str, Doubt] = {}
         for claim in claims:
             if fault := backing.fault_in(claim):
                 doubt: Doubt | None = _unbacked(path, claim.sentence, fault)
