@@ -5,6 +5,7 @@ import random
 import string
 import time
 import uuid
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import quote
 
@@ -13,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import SecretStr
 
-from handoff_watchdog import Watchdog
+from handoff_watchdog import HandoffRejectedError, Watchdog
 from handoff_watchdog.payload.redaction import Redactor
 from handoff_watchdog.payload.secrets import secrets_among
 from handoff_watchdog.payload.secrets.shapes import VENDORS
@@ -74,7 +75,7 @@ READABLE = [
     {"total_tokens": 1200, "token_type": "bearer", "author": "Kim", "passed": 12, "code": "E_42"},
     '{ "order_id":"ORD-48210" }',
 ]
-# fmt: on
+ASKED = {"role": "user", "content": "Please send invoice INV-2041."}
 PLACES = {
     "payload": lambda planted: {"payload": {"content": planted}},
     "request": lambda planted: {"request": {"given": planted}},
@@ -83,7 +84,22 @@ PLACES = {
     "JSON in JSON": lambda planted: {"sources": [json.dumps([json.dumps({"a": planted})]), "b c"]},
     "failed schema": lambda planted: {"payload": {"n": planted}, "schema": dict[str, int]},
     "an error": lambda planted: {"payload": {"error": planted}},
+    "a call": lambda planted: {"payload": {"text": planted}, "kind": "call", "conversation": [ASKED]},
+    "a user's message": lambda planted: {"kind": "reply", "conversation": [{"role": "user", "content": as_text(planted)}]},
+    "a tool's message": lambda planted: {"kind": "reply", "conversation": exchange({}, planted)},
+    "an earlier call": lambda planted: {"kind": "reply", "conversation": exchange({"given": planted}, "Done.")},
 }
+# fmt: on
+
+
+def as_text(value):
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def exchange(arguments, result):
+    call = {"id": "c1", "function": {"name": "look_up", "arguments": json.dumps(arguments)}}
+    answer = {"role": "tool", "tool_call_id": "c1", "content": as_text(result)}
+    return [ASKED, {"role": "assistant", "tool_calls": [call]}, answer]
 
 
 def secret_for(seed, length=None):
@@ -119,6 +135,67 @@ def test_no_spelling_in_any_place_reaches_the_log_a_verdict_or_a_grader(spelling
         }
         verdict = dog.check("e", **options)
         assert not pieces_in(f"{log_text()}{verdict!r}{grader.handoffs!r}", secret), place
+
+
+def everything_stored():
+    files = filter(Path.is_file, Path(".watchdog").rglob("*"))
+    return "".join(path.read_bytes().decode(errors="replace") for path in files)
+
+
+@pytest.mark.parametrize("spelling", NAMED + STRUCTURED, ids=str)
+def test_no_spelling_reaches_the_store_of_actions_a_sink_or_a_warning(spelling):
+    sent, told = [], []
+    dog = Watchdog(ScriptedGrader(then=0.6), record="all", sink=sent.append, on_verdict=told.append)
+    given, returned = (secret_for((spelling, side)) for side in ("in", "out"))
+
+    @dog.action(once=["invoice_id"], mode="observe", conversation=[ASKED])
+    def send(invoice_id, note):
+        return {"note": plant(spelling, returned), "invoice_id": invoice_id, "with": given}
+
+    for _ in range(2):
+        send("INV-2041", plant(spelling, given))
+    assert dog.check("e", {"note": plant(spelling, given)}, kind="content").warnings
+    assert any("already ran" in verdict.reason for verdict in told)
+    seen = f"{everything_stored()}{sent}{told}"
+    assert not pieces_in(seen, given) + pieces_in(seen, returned)
+
+
+@pytest.mark.parametrize("spelling", (NAMED + STRUCTURED)[::3], ids=str)
+@pytest.mark.parametrize("source", ["task", "result", "request"])
+def test_a_secret_from_earlier_in_a_run_is_not_echoed_later(spelling, source):
+    dog = Watchdog(ScriptedGrader(0.9, then=0.1), record="all")
+    secret = secret_for((spelling, source))
+    parts = {"task": "Send it.", "result": "Found.", "request": "INV-2041"}
+    parts[source] = plant(spelling, secret)
+    with dog.run(task=as_text(parts["task"])) as run:
+        dog.check(
+            "read", {"text": parts["result"]}, request={"q": parts["request"]}, kind="content"
+        )
+        told = [
+            dog.check("send", {"account_id": secret}, kind="call"),
+            dog.check("answer", f"It went out with {secret} today.", kind="reply"),
+            dog.check("status", {"error": f"Access denied for {secret}"}),
+        ]
+        run.reflect()
+    assert not pieces_in(f"{everything_stored()}{told}", secret)
+
+
+@pytest.mark.parametrize("wrap", [str, SecretStr])
+@pytest.mark.parametrize("through", ["self", "client", "password"])
+def test_a_secret_that_an_argument_holds_is_not_echoed(wrap, through):
+    secret, dog = secret_for(through), Watchdog(None)
+
+    class Service:
+        @dog.guard(request=["user", "client"])
+        def profile(self, user, client=None, password=None):
+            return {"error": f"Access denied for {secret}"}
+
+    service, holder = Service(), SimpleNamespace(_api_key=wrap(secret))
+    service.settings = holder if through == "self" else None
+    given = {"client": holder, "password": wrap(secret)}
+    with pytest.raises(HandoffRejectedError, match="Access denied for") as caught:
+        service.profile("kim", **{name: given[name] for name in given if name == through})
+    assert not pieces_in(f"{caught.value}{log_text()}", secret)
 
 
 @pytest.mark.parametrize("spelling", NAMED)
@@ -235,26 +312,16 @@ def test_time_is_linear_in_the_number_of_secrets():
     assert "@" not in str(cleaned([rows(3000), str(rows(3000)).replace("email", "to")], ["email"]))
 
 
-@pytest.mark.parametrize(
-    "piece",
-    [
-        *(
-            "sk-",
-            "eyJ",
-            "key",
-            "key=",
-            "key ",
-            'key="',
-            "key=[",
-            "token: ",
-            "<token>",
-            "://a:",
-            ":a@",
-        ),
-        *("a,pin\n", "pin:\n ", "Cookie: ", " -u ", "mysql -", "token,", "BEGIN PRIVATE KEY-----"),
-        *("Bearer ", "token(", "a,pin,pin\nb,c,d\n", "'", "key:{'", "password is "),
-    ],
-)
+# fmt: off
+REPEATED = [
+    "sk-", "eyJ", "key", "key=", "key ", 'key="', "key=“", "key=[", "token: ", "token [", "<token>",
+    "://a:", ":a@", "a,pin\n", "pin:\n ", "Cookie: ", " -u ", "mysql -", "token,", "Bearer ", "token(",
+    "BEGIN PRIVATE KEY-----", "a,pin,pin\nb,c,d\n", "'", "key:{'", "password is ", "token ‘",
+]
+# fmt: on
+
+
+@pytest.mark.parametrize("piece", REPEATED)
 def test_time_is_linear_in_the_length_of_text(piece):
     short, long = (piece * (length // len(piece)) for length in (4000, 40_000))
     assert seconds(long) < 15 * seconds(short) + 0.2

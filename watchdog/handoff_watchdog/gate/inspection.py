@@ -19,6 +19,7 @@ from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.log.record import Stage
 from handoff_watchdog.payload.plain import UNREAD, Copier, LimitError
 from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.payload.secrets import secrets_among
 from handoff_watchdog.payload.unread import is_unread
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.runs.run import Run
@@ -103,7 +104,7 @@ class Inspection:
         data = [request.data, request.sources, self.data]
         if self.handoff and self.handoff.payload != self.data:
             data.append(self.handoff.payload)
-        secrets = request.secrets | self.copier.secrets
+        secrets = request.secrets | self.copier.secrets | secrets_among(request.given)
         for name, value in request.outside.items():
             copier = Copier()
             # It was perhaps left out of the request for its size.
@@ -113,6 +114,9 @@ class Inspection:
         if self.conversation:
             data.append(self.conversation.unredacted)
             secrets.update(self.conversation.secrets)
+        if run := self.terms.run:
+            data.append(run.task)
+            secrets |= run.memory.secrets_in(data)
         return Redactor(
             data,
             self.terms.policy.redact,

@@ -27,6 +27,8 @@ class Request:
     """Read when the payload is judged, since the node may add to it."""
     outside: Mapping[str, Any] = field(default_factory=dict)
     """Arguments that are no part of it. A payload may still echo a secret from one."""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """Every argument as it came, since a client or `self` may hold a secret too."""
 
 
 def capture(edge: Edge, request: Any, arguments: Mapping[str, Any]) -> Request:
@@ -48,6 +50,7 @@ def capture(edge: Edge, request: Any, arguments: Mapping[str, Any]) -> Request:
             copier.secrets,
             conversation=partial(messages_from, edge.conversation, arguments),
             outside=_outside(request, arguments),
+            given=arguments,
         )
     except LimitError as error:
         return Request(problem=f"the request is past a limit: {error}")

@@ -44,6 +44,7 @@ def remember(found: Inspection, fault: Fault | None) -> None:
         found.offer.has_run,
         is_loggable=found.terms.policy.record != "none",
     )
+    found.terms.run.memory.note_secrets(found.redactor.secrets)
     found.terms.run.memory.add(step)
 
 

@@ -1,7 +1,7 @@
 """Remove secrets from whatever leaves the gate: records, findings and prompts."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from handoff_watchdog.core.paths import START, Path, States, parse_pattern
@@ -54,6 +54,10 @@ class Redactor:
     @property
     def has_secrets(self) -> bool:
         return bool(self._echoes.secrets)
+
+    @property
+    def secrets(self) -> Collection[str]:
+        return self._echoes.secrets
 
     def hides(self, path: Path) -> bool:
         return any(pattern.covers(path) for pattern in self._patterns) or any(

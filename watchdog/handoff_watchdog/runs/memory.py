@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections.abc import Iterable
 from typing import Any
 
 from handoff_watchdog.core.handoff import Kind
@@ -56,6 +57,13 @@ class Memory:
         self._own.is_whole = False
         for memory in (self, *self._outer):
             memory._with_children.is_whole = False
+
+    def note_secrets(self, secrets: Iterable[str]) -> None:
+        self._sealer.note(secrets)
+
+    def secrets_in(self, plain: Any) -> set[str]:
+        """The secrets of earlier steps that this data repeats."""
+        return set(self._sealer.recognise(plain).values())
 
     def conversation(self, payload: Any, kind: Kind) -> Conversation:
         heard = [*((memory, memory._own) for memory in self._outer), (self, self._with_children)]

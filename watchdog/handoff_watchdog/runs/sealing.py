@@ -4,12 +4,14 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from handoff_watchdog.payload.plain import REDACTED, leaves
+from handoff_watchdog.payload.secrets.names import is_opaque
 
 _WORD = re.compile(r"""[^\s"'`\\,;:=&?<>()\[\]{}]+""")
+_LONG_PART = re.compile(r"[A-Za-z0-9]{16,}")
 _MOST_WORDS = 50
 _MOST_TEXT = 50_000
 
@@ -43,10 +45,19 @@ class Sealer:
             return list(map(self.seal, plain, redacted))
         return dict(zip(redacted, map(self.seal, plain.values(), redacted.values()), strict=True))
 
+    def note(self, secrets: Iterable[str]) -> None:
+        """So that a later step that repeats one is recognised, wherever this one held it."""
+        pieces = (piece for secret in secrets for piece in (secret, *_opaque_parts(secret)))
+        self._hashes.update(map(self._hash, filter(None, pieces)))
+
     def recognise(self, plain: Any) -> dict[str, str]:
         """The sealed values that are in this data, by their hashes."""
         texts = [str(leaf) for leaf in leaves(plain)] if self._hashes else []
-        pieces = {piece for text in texts for piece in (text, *_words(text[:_MOST_TEXT]))}
+        pieces = {
+            piece
+            for text in texts
+            for piece in (text, *_words(text[:_MOST_TEXT]), *_opaque_parts(text))
+        }
         return {mark: piece for piece in pieces if (mark := self._hash(piece)) in self._hashes}
 
     def unseal(self, json_text: str, known: dict[str, str]) -> str:
@@ -67,3 +78,7 @@ class Sealer:
 
 def _words(text: str) -> Iterator[str]:
     return (word for found in _WORD.findall(text) if (word := found.rstrip(".!")))
+
+
+def _opaque_parts(text: str) -> Iterator[str]:
+    return filter(is_opaque, _LONG_PART.findall(text))

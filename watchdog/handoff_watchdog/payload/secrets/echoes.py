@@ -58,7 +58,7 @@ class Echoes:
         if not self._forms:
             return
         folded, reached = _folded(text), 0
-        for start, end in sorted(self._places(folded)):
+        for start, end in sorted(self._places(folded), key=lambda span: (span[0], -span[1])):
             form = folded[start:end]
             if len(form) < _SHORTEST_INSIDE_A_WORD and (form.isalpha() or form.isdigit()):
                 # The PIN 4821 is not in ORD-48210, nor the password "test" in "latest".

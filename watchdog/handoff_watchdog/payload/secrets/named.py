@@ -119,7 +119,8 @@ def _value(text: str, name: str, before: str, at: int, level: Secrecy) -> Iterat
             inner = re.split(r"<|\]\]>", text[at : at + 4000], maxsplit=1)[0].rstrip()
             yield from [(at, at + len(inner))] if is_secret(level, inner) else []
         return
-    enclosed = enclosed_value(text, at)
+    is_certain = level == "always" and form != "beside"
+    enclosed = enclosed_value(text, at, len(text) if is_certain else GLANCE)
     start, end = enclosed or bare_value(text, at + _length(_SCHEME, text, at))
     value = text[start:end]
     if level != "always":
