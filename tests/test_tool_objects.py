@@ -207,6 +207,7 @@ def test_what_holds_only_unread_values_is_left_out_with_them():
         lambda text: json.dumps({"body": text}),
         lambda text: text.replace('"', "'"),
         lambda text: httpx.Response(200, text=text),
+        lambda text: "[" + "[1]," * 600_000 + "[1]]",
         lambda text: [text[:200_000] + "1]}"] * 11,
     ],
 )

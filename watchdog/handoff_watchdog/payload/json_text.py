@@ -17,7 +17,11 @@ def looks_like_data(text: str) -> bool:
 
 def values_inside(text: str) -> int:
     """About how many values the text would open up to, found without building them."""
-    return _STRING.sub(r"\1", text).count(",") if looks_like_data(text) else 0
+    if not looks_like_data(text):
+        return 0
+    bare = _STRING.sub(r"\1'", text)
+    # A comma or an opening bracket stands before each value.
+    return sum(map(bare.count, ",[{")) - bare.count("[]") - bare.count("{}")
 
 
 def parsed_json(text: str, deepest: int) -> Any:
