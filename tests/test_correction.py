@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import runpy
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -179,6 +180,22 @@ def test_a_broken_reflection_is_dropped_with_a_warning():
     next(Path(".watchdog/reflections").glob("*.json")).write_text('{"version": 2}')
     with pytest.warns(WatchdogWarning, match="version"):
         assert dog.feedback("planner") is None
+
+
+@pytest.mark.skipif(not hasattr(os, "seteuid"), reason="needs Unix permissions")
+@pytest.mark.filterwarnings("ignore::handoff_watchdog.WatchdogWarning")
+@pytest.mark.parametrize("closed", [".watchdog", ".watchdog/reflections"])
+def test_another_users_log_folder_gives_no_feedback(dog, closed):
+    Path(".watchdog/reflections").mkdir(parents=True)
+    Path(closed).chmod(0)
+    user = os.geteuid()
+    # Permissions do not bind root.
+    os.seteuid(user or 65534)
+    try:
+        assert dog.feedback("planner") is None
+    finally:
+        os.seteuid(user)
+        Path(closed).chmod(0o700)
 
 
 def test_a_reflection_needs_a_failure_and_a_log():
