@@ -50,8 +50,15 @@ NAMED = [
     "https://hooks.slack.com/services/T01/B02/§", "https://api.telegram.org/bot123456789:AA§/getMe",
     "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4\n\n§\n-----END RSA PRIVATE KEY-----",
     "-----BEGIN PGP PRIVATE KEY BLOCK-----\n§", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.§",
+    'get(url, auth=("kim", "§"))', 'process.env.API_KEY || "§"', 'const API_KEY: &str = "§";',
+    "https://a.example/?appid=§", 'password = \n"§"', "API key - §", "API Key (prod): §", "Password:\n§",
+    '<property value="§" name="password"/>', "- value: §\n  name: DB_PASSWORD", "&lt;password&gt;§&lt;/password&gt;",
+    'name="password"\r\n\r\n§\r\n', 'variable "db_password" {\n  default = "§"\n}', "password%22%3A%22§%22",
+    "GITHUB_PAT=§", "STRIPE_KEY_LIVE=§", "kim:§@db.example:5432/main", "API key:\n```\n§\n```",
 ]
 STRUCTURED = [
+    {"kind": "Secret", "data": {"a": "§"}}, {"loc": ["body", "password"], "input": "§"},
+    {"selector": "#password", "text": "§"}, [["DB_PASSWORD", "§", "prod"]],
     {"apiKey": "§"}, {"DB_PASS": "§"}, {"stripe_key": "§"}, {"key": "§"}, {"tokens": ["§"]},
     {"api_key_2": "§"}, {"credentials": {"a": ["§"]}}, [{"name": "DB_PASSWORD", "value": "§"}],
     {"ParameterValue": "§", "ParameterKey": "DbPassword"}, {"Type": "SecureString", "Value": "§"},
@@ -73,6 +80,10 @@ READABLE = [
     {"idempotency_key": "a81Xk29Lq0Zm55Tt7Rw3"}, {"session_id": str(uuid.UUID(int=7**45))},
     {"required": ["password", "email"]}, {"name": "Secret garden tour", "value": 40},
     {"total_tokens": 1200, "token_type": "bearer", "author": "Kim", "passed": 12, "code": "E_42"},
+    "Fix the password reset\n9fceb02d0ae598e95dc970b74767f19372d61af8 Add tests", "Password:\nEmail:\n",
+    "The token was refused, request id: a81Xk29Lq0Zm55Tt7Rw3", "Reset the password of cus_NffrFeUfNV2Hib81x",
+    "Rotate the API key in commit 9fceb02d0ae598e95dc970b7", f"The password of {uuid.UUID(int=3**80)} expired",
+    {"type": "token", "text": "Hi,"}, {"sensitive": True, "content": "<p>Hi!</p>"}, {"label": "Password", "text": "At least 8 characters"},
     '{ "order_id":"ORD-48210" }',
 ]
 ASKED = {"role": "user", "content": "Please send invoice INV-2041."}
@@ -116,7 +127,7 @@ def plant(spelling, secret):
 
 def pieces_in(text, secret, size=6):
     pieces = (secret[at : at + size].lower() for at in range(len(secret) - size + 1))
-    return [piece for piece in pieces if piece in text.lower()]
+    return list(filter(text.lower().__contains__, pieces))
 
 
 def cleaned(value, paths=(), known=()):
@@ -238,6 +249,8 @@ def test_a_password_with_signs_goes_whole(spelling, middle):
         ("password: correct horse battery staple", "staple"),
         ("Log in with password: swordfish.", "swordfish"),
         ("my password is hunter2 by the way", "hunter2"),
+        ("Password for kim: hunter2!", "hunter2"),
+        ("Password:\nhunter2!\nThanks", "hunter2"),
         ("Your PIN is 4821.", "4821"),
         ('say "password": "two \\"quoted\\" words"', "words"),
         ("enable secret 5 $1$mERr$hx5rVt7rPNoS4wqbXKX7m0", "hx5rVt"),
@@ -317,6 +330,7 @@ REPEATED = [
     "sk-", "eyJ", "key", "key=", "key ", 'key="', "key=“", "key=[", "token: ", "token [", "<token>",
     "://a:", ":a@", "a,pin\n", "pin:\n ", "Cookie: ", " -u ", "mysql -", "token,", "Bearer ", "token(",
     "BEGIN PRIVATE KEY-----", "a,pin,pin\nb,c,d\n", "'", "key:{'", "password is ", "token ‘",
+    "secret a ", "auth(a,", "value=a name=token ", "a:bbbbbbb@",
 ]
 # fmt: on
 

@@ -22,8 +22,8 @@ class Workers:
         most: int = getattr(grader, "concurrency", _DEFAULT_CONCURRENCY)
         self._threads = Threads("handoff-grader", most)
         # A class that overrides `grade`, or wraps another grader, is always asked.
-        grades = next((vars(kind) for kind in type(grader).__mro__ if "grade" in vars(kind)), {})
-        self._at_once = grades.get("grade_at_once")
+        owner = next((kind for kind in type(grader).__mro__ if "grade" in vars(kind)), object)
+        self._at_once = vars(owner).get("grade_at_once")
 
     @property
     def name(self) -> str:

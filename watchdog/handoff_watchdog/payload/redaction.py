@@ -111,7 +111,7 @@ class Redactor:
             if (
                 key in self._keys
                 or (level and is_secret(level, item))
-                or (holds_a_value(key) and is_secret_row(record, item))
+                or (holds_a_value(key) and is_secret_row(record, key))
             ):
                 item = self._remove(item)
             elif type(item) is list:
@@ -195,7 +195,7 @@ def redacted(value: Any, paths: Iterable[str] = (), known: Iterable[str] = ()) -
 
 
 def _blanked(text: str, spans: Iterable[Span]) -> str:
-    pieces, position = [], 0
+    pieces, position = list[str](), 0
     for start, end in sorted(spans):
         if start > position or not pieces:
             pieces += [text[position:start], REDACTED]

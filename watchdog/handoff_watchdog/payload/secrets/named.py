@@ -13,6 +13,7 @@ from handoff_watchdog.payload.secrets.names import (
     is_wordy,
     secrecy,
 )
+from handoff_watchdog.payload.secrets.nearby import token_after, value_before
 from handoff_watchdog.payload.secrets.shapes import Span
 from handoff_watchdog.payload.secrets.tables import column_under
 from handoff_watchdog.payload.secrets.values import (
@@ -33,8 +34,10 @@ _LINK = re.compile(
     rf"(?P<row>{_QUOTE}?(?:,|\s|\\n){{1,40}}+(?:\w{{1,20}}={_QUOTE}[\w -]{{0,40}}{_QUOTE} ){{0,3}}"
     rf"{_QUOTE}?(?:\w{{0,12}}[vV]alue|VALUE|content){_QUOTE}? ?[:=] ?"
     r"|</\w{1,20}>\s{0,40}<(?:\w{0,12}[vV]alue|string|td)>)"
-    rf"|{_QUOTE}?\]?\*{{0,2}}[ \t]{{0,40}}+(?:(?P<equals>(?:: ?\w{{1,12}} )?(?:=>|[:?]?==?)|%3[Dd])"
-    r"|(?P<colon>[:：](?!:|//)))(?:\*\*(?=\s))?[ \t]{0,40}+"
+    rf"|{_QUOTE}?\]?\*{{0,2}}[ \t]{{0,40}}+(?:"
+    r"(?P<equals>(?:: ?&?\w{1,12} )?(?:=>|[:?]?==?)|%3[Dd])"
+    r"|(?P<colon>(?:\([\w ]{1,20}\)|for [\w@.-]{1,60})?[:：](?!:|//)|->|→))"
+    r"(?:\*\*(?=\s))?[ \t]{0,40}+"
     rf"|(?P<element>{_QUOTE}?(?: [^<>\n]{{0,200}})?(?<!/)>\s{{0,40}}+"
     r"(?:<!\[CDATA\[)?(?=[^<]{1,4000}+<))"
     rf"|(?P<beside>{_QUOTE}?(?: {{0,40}}+[,|\t(] {{0,40}}+"
@@ -49,13 +52,14 @@ _REST_OF_HEADER = re.compile(r"""(?:=\\?"[^"\n]*+"|(?!\\[rn"'])[^\r\n"'])*+""")
 _PARAMETERS = re.compile(r"""[^\r\n"'=]{1,60}+=[^=\s]""")
 _NAMES_OR_PROSE = re.compile(r":\s|:$| \w+ ")
 _ENDS = re.compile(r"""[.,;)"'}]|[ \t]*+(?:[\r\n]|\Z)""")
+_ONE_WORD_LINE = re.compile(r"\s{1,8}+(\S{1,200}+)(?<!:)[ \t]*+(?:[\r\n]|\Z)")
 _CODE = re.compile(r"[A-Za-z_.]{1,80}[(\[]|(?:self|os|settings|config)\.|await ")
 _NO_VALUE = re.compile(
     r"(?i:null|none|nil|true|false|undefined|yes|no|str|string|required)|[*•.x-]*|\[redacted\]?"
     r"|\$\{?[A-Z_]+\}?|\$?\{\{[\w .-]*\}\}|\$?\{[A-Za-z_]+\}|<[A-Za-z_ -]+>|%s"
 )
 _CRYPT_HASH = re.compile(r"\$\w{1,10}\$")
-_SECRET_IN_A_QUERY = ("key", "sig", "signature", "code", "session", "pass")
+_SECRET_IN_A_QUERY = ("key", "sig", "signature", "code", "session", "pass", "appid")
 
 
 def named_secrets(text: str, also: frozenset[str], if_quoted: frozenset[str]) -> Iterator[Span]:
@@ -74,7 +78,10 @@ def named_secrets(text: str, also: frozenset[str], if_quoted: frozenset[str]) ->
             continue
         spans = [] if before[:1] == "<" else column_under(text, start, end)
         if not spans:
-            spans = [_whole(text, *span) for span in _value(text, name, before, end, level)]
+            spans = list(_value(text, name, before, end, level))
+            if not spans and level == "always" and before[:2] != "/<":
+                spans = value_before(text, start, before) or token_after(text, name, end)
+            spans = [_whole(text, *span) for span in spans]
             position = max([position, *(span[1] for span in spans)])
         yield from (span for span in spans if not _NO_VALUE.fullmatch(text, *span))
 
@@ -138,7 +145,7 @@ def _value(text: str, name: str, before: str, at: int, level: Secrecy) -> Iterat
     elif enclosed or form == "row":
         yield start, end
     elif form == "equals":
-        if not (" " in link[0] and _CODE.match(text, at)):
+        if value and not (" " in link[0] and _CODE.match(text, at)):
             is_own_line = " " in link[0] and _LINE_START.match(before) and is_plain(value)
             yield (at, at + _length(_REST_OF_LINE, text, at)) if is_own_line else (start, end)
     else:
@@ -154,7 +161,10 @@ def _after_a_colon(text: str, name: str, is_own_line: bool, at: int, word: Span)
         start, end = indented_block(text, word[1])
         # Under a bare name may stand other names, which speak for themselves.
         if value or (is_own_line and not _NAMES_OR_PROSE.search(text[start:end])):
-            yield indented_block(text, word[1], len(text))
+            if value or start < end:
+                yield indented_block(text, word[1], len(text))
+            elif is_a_password:
+                yield from _on_the_next_line(text, name, word[1])
     elif folded.endswith(("cookie", "authorization")) and _PARAMETERS.match(text, at):
         yield at, at + _length(_REST_OF_HEADER, text, at)
     elif is_own_line and is_a_password and not name.istitle():
@@ -165,6 +175,12 @@ def _after_a_colon(text: str, name: str, is_own_line: bool, at: int, word: Span)
         # An unknown scheme, as in "Authorization: Acme x81…".
         start, end = bare_value(text, word[1] + 1)
         yield from [(start, end)] if is_opaque(text[start:end]) else []
+
+
+def _on_the_next_line(text: str, name: str, at: int) -> Iterator[Span]:
+    line = _ONE_WORD_LINE.match(text, at)
+    if line and _stands_out(name, line[1], ""):
+        yield line.span(1)
 
 
 def _stands_out(name: str, value: str, link: str) -> bool:

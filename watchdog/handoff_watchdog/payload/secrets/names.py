@@ -11,15 +11,15 @@ Secrecy = Literal["", "if random", "if opaque", "always"]
 
 STEMS = word_set(
     "pass pw secret token key auth cookie credential creds jwt bearer cvv cvc ssn otp dsn pin sig "
-    "sess card code mnemonic phrase"
+    "sess card code mnemonic phrase psk pat appid"
 )
 """Each name that may be secret holds one of these, so that text is searched for them alone."""
 
 _WORDS = word_set(
     "pwd pw passphrase passcode authorization cookie credential cred jwt bearer cvv cvc ssn otp "
-    "totp dsn mnemonic jsessionid phpsessid sessionid"
+    "totp dsn mnemonic jsessionid phpsessid sessionid psk requirepass storepass"
 )
-_ENDINGS = ("password", "passwd", "secret", "apikey", "privatekey", "accesskey", "secretkey")
+_ENDINGS = ("password", "passwd", "pwd", "secret", "apikey", "privatekey", "accesskey", "secretkey")
 _SECOND_AFTER = {
     "key": word_set(
         "api access private secret signing encryption license client auth master subscription ssh "
@@ -36,6 +36,7 @@ _ABOUT_A_SECRET = word_set(
     "id name type count url uri status at required enabled policy length arn file path ref "
     "description expiry expire date method endpoint"
 )
+_STAGES = word_set("live test prod production staging dev sandbox old new")
 _HARMLESS_TOKENS = word_set("next page continuation pagination prev previous eos bos pad stop")
 _HARMLESS_KEYS = word_set(
     "idempotency public primary foreign partition sort cache object row dedup routing order issue"
@@ -65,8 +66,9 @@ def secrecy(name: str) -> Secrecy:
         return "always"
     if words[-1] == "pass" and name.isupper() and len(words) > 1:
         return "always"
-    if words[-1] in ("key", "pass", "auth", "sig", "signature", "session"):
-        is_bare = len(words) == 1
+    last = words[-2] if len(words) > 2 and words[-1] in _STAGES else words[-1]
+    if last in ("key", "pass", "auth", "sig", "signature", "session", "pat"):
+        is_bare = len(words) == 1 and last not in ("pass", "pat")
         return "if random" if is_bare else "if opaque" if _HARMLESS_KEYS.isdisjoint(words) else ""
     return ""
 

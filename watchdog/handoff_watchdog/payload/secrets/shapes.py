@@ -60,6 +60,7 @@ _MARKED = {
         r"""([^\s"]{1,300}?)@(?![^\s/?"',]{0,200}@)"""
         r"|:(?:thin|oci):\w{1,60}/([^\s@]{1,200})@"
         r"|:([^\s:@]{1,200})@(?:tcp|unix)\("
+        r"|(?<=\w)(?<!mailto)(?<!sip):([^\s:@/]{6,200}+)@[\w.-]{1,100}+:\d{2,5}\b"
     ),
     "hook": re.compile(
         r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks|hooks\.zapier\.com/hooks"
@@ -68,8 +69,11 @@ _MARKED = {
     " -": re.compile(
         r"""\ (?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{0,100}+:(?!\d+\s)([^\s"']{3,})"""
         r"""|\b(?:mysql\w{0,8}|mariadb)\ [^\n]{0,200}?(?<=\ )-p["']?([^\s"']{3,})"""
-        r"""|\b(?:sshpass|login|redis-cli)\ [^\n]{0,200}?"""
-        r"""(?<=\ )-[pa]\ ?["']?(?!\d{1,5}\s)([^\s"']{3,})"""
+        r"""|\b(?:sshpass|login|redis-cli|sqlcmd)\ [^\n]{0,200}?"""
+        r"""(?<=\ )-[pPa]\ ?["']?(?!\d{1,5}\s)([^\s"']{3,})"""
+    ),
+    ",": re.compile(
+        r"""(?:[aA]uth(?: ?= ?)?|login|Credentials?)\([^\s,()]{1,100}+, ?["']([^"'\n]{3,200})["']"""
     ),
     "IDENTIFIED": re.compile(r"""IDENTIFIED (?:WITH \w{1,40} )?BY ["']([^"'\n]+)"""),
 }

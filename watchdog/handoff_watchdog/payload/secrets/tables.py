@@ -6,11 +6,21 @@ from itertools import pairwise
 from typing import Any
 
 from handoff_watchdog.core.text import key_words, word_set
-from handoff_watchdog.payload.secrets.names import is_plain, is_secret, looks_secret, secrecy
+from handoff_watchdog.payload.secrets.names import (
+    is_opaque,
+    is_plain,
+    is_secret,
+    looks_secret,
+    secrecy,
+)
 from handoff_watchdog.payload.secrets.shapes import Span
 
-_NAMING = word_set("name key header field variable var setting parameter param label property type")
+_NAMING = word_set(
+    "name key header field variable var setting parameter param label property type "
+    "k id loc selector element"
+)
 _HOLDING = word_set("value val")
+_MAY_HOLD = word_set("v text content data input old new default")
 _FLAGS = word_set("secret sensitive masked secure secured")
 _HEADING = re.compile(r"""(?:["']?[A-Za-z_][A-Za-z_ -]{0,40}\d?["']?)?""")
 _LONGEST_HEADER = 600
@@ -18,16 +28,25 @@ _LONGEST_HEADER = 600
 
 @lru_cache(maxsize=8192)
 def holds_a_value(key: str) -> bool:
-    return not _HOLDING.isdisjoint(key_words(key)[-1:])
+    return not (_HOLDING | _MAY_HOLD).isdisjoint(key_words(key)[-1:])
 
 
-def is_secret_row(row: dict[str, Any], value: Any) -> bool:
+def is_secret_row(row: dict[str, Any], holder: str) -> bool:
     """As in {"name": "DB_PASSWORD", "value": …} and {"sensitive": true, "value": …}."""
+    value, is_sure = row[holder], key_words(holder)[-1] in _HOLDING
+    if holder in ("data", "stringData") and row.get("kind") == "Secret":
+        return True
+    if not is_sure and (not isinstance(value, str) or " " in value or is_plain(value)):
+        return False
     for key, name in row.items() if len(row) < 50 else ():
         last = key_words(key)[-1:]
-        if name == "SecureString" or (name is True and not _FLAGS.isdisjoint(last)):
+        if is_sure and (name == "SecureString" or (name is True and not _FLAGS.isdisjoint(last))):
             return True
-        if isinstance(name, str) and not _NAMING.isdisjoint(last) and _names(name, value):
+        # A validation error names its field by a path.
+        name = name[-1] if isinstance(name, list) and name else name
+        is_named = isinstance(name, str) and not _NAMING.isdisjoint(last) and _names(name, value)
+        # {"type": "token", "text": "Hi,"} is a piece of a stream.
+        if is_named and (is_sure or "pass" in name.lower() or is_opaque(value)):
             return True
     return False
 
@@ -45,6 +64,7 @@ def secret_places(items: list[Any]) -> set[int]:
         if type(name) is str and type(value) is str:
             is_option = name.startswith("--") and "=" not in name and not value.startswith("-")
             is_pair = len(items) == 2 and is_plain(name) and not is_plain(value)
+            is_pair = is_pair or (is_opaque(value) and is_plain(name) and looks_secret(name))
             if (is_option or is_pair) and _names(name, value):
                 places.add(place)
     return places
