@@ -20,11 +20,13 @@ from training.prose.cases import Example
 Floats = NDArray[np.float64]
 _PENALTY = 0.03
 # Some signs are seen in few cases. Their weights are drawn towards that of a usual sign.
-_USUAL_FACT, _PULL = 4.0, 0.1
+_USUAL_FACT, _PULL = 5.5, 0.06
+# Writers compute and reword in more ways than the cases show, so these must not halt alone.
+_CEILINGS = {"result not found": 3.8, "rule perhaps reworded": 4.8}
 # A source of many cases counts as this many, so that none sets the weights alone.
 _MOST_OF_A_SOURCE = 200
-# Under the 5% that is aimed at, since unseen kinds of text do worse.
-_FALSE_HALTS = 0.045
+# For wording and for facts. Each has its own, so that noise in one does not blunt the other.
+_FALSE_HALTS = (0.025, 0.04)
 
 
 class Heard(NamedTuple):
@@ -50,23 +52,28 @@ def shares(cases: Sequence[Heard]) -> Floats:
 
 def scores(model: Model, cases: Sequence[Heard]) -> Floats:
     """The log odds that each is unsupported."""
-    odds = [sum(model.odds(signs, len(case.claims)) for signs in case.claims) for case in cases]
-    return np.log(np.array(odds) + 1e-9)
+    return np.log(np.array([sum(_odds(model, case)) for case in cases]) + 1e-9)
 
 
-def fit(cases: Sequence[Heard], without: Sequence[str] = ()) -> Model:
+def _odds(model: Model, case: Heard) -> list[float]:
+    parts, claims = (model.wording, model.facts), case.claims
+    return [sum(part.odds(signs, len(claims)) for signs in claims) for part in parts]
+
+
+def fit(cases: Sequence[Heard]) -> Model:
     """No sign may count in a payload's favour, which keeps the model true to unseen kinds."""
     cases = [case for case in cases if case.claims]
     owner = np.array([at for at, case in enumerate(cases) for _ in case.claims])
     is_bad, share = np.array([not case.ok for case in cases]), shares(cases)
-    names = [[name for name in part if name not in without] for part in (WORDING, FACTS)]
+    names = [list(WORDING), list(FACTS)]
     tables = [_table(cases, part) for part in names]
     sources = sorted({case.source for case in cases})
     source_of = np.array([sources.index(case.source) for case in cases])
     cuts = np.cumsum([table.shape[1] for table in tables])
-    bounds = [b for part in names for b in [(0, None)] * len(part) + [(None, None), (0, 1)]]
+    limits = [[(0, _CEILINGS.get(name)) for name in part] for part in names]
+    bounds = [bound for part in limits for bound in (*part, (None, None), (0, 1))]
     bounds += [(None, None)] * len(sources)
-    is_weight = np.array([bound == (0, None) for bound in bounds])
+    is_weight = np.array([bound[0] == 0 and bound != (0, 1) for bound in bounds])
     is_a_fact = is_weight & (np.arange(len(bounds)) >= cuts[0])
     penalty, usual = np.where(is_a_fact, _PULL, _PENALTY) * is_weight, _USUAL_FACT * is_a_fact
 
@@ -101,37 +108,36 @@ def _table(cases: Sequence[Heard], names: list[str]) -> Floats:
     )
 
 
-def shift_for(false_halts: float, cases: Sequence[Heard], unseen: Floats) -> float:
-    """What to add to the log odds so that the default floor halts this share of good cases."""
-    is_good = np.array([case.ok for case in cases])
-    good, share = unseen[is_good], shares(cases)[is_good]
-    order = np.argsort(-good)
-    last = np.searchsorted(np.cumsum(share[order]), false_halts * share.sum())
-    return halting_score() - float(good[order][last])
-
-
 def halting_score() -> float:
     return log_odds(1 - Policy().floor)
 
 
-def shifted(model: Model, shift: float) -> Model:
-    return Model(*(replace(p, bias=p.bias + shift) for p in (model.wording, model.facts)))
-
-
-def left_out(cases: Sequence[Heard], without: Sequence[str] = ()) -> Floats:
-    """Each case's score by a model that has seen nothing of its source."""
-    unseen = np.zeros(len(cases))
+def left_out(cases: Sequence[Heard]) -> Floats:
+    """Each case's odds for its wording and for its facts, by a model that never saw its source."""
+    unseen = np.zeros((len(cases), 2))
     for source in {case.source for case in cases}:
         own = [at for at, case in enumerate(cases) if case.source == source]
-        model = fit([case for case in cases if case.source != source], without)
-        unseen[own] = scores(model, [cases[at] for at in own])
+        model = fit([case for case in cases if case.source != source])
+        unseen[own] = [_odds(model, cases[at]) for at in own]
     return unseen
 
 
+def _shift(false_halts: float, cases: Sequence[Heard], odds: Floats) -> float:
+    """What to add to the log odds so that the default floor halts this share of good cases."""
+    is_good = np.array([case.ok for case in cases])
+    good, share = odds[is_good], shares(cases)[is_good]
+    order = np.argsort(-good)
+    last = np.searchsorted(np.cumsum(share[order]), false_halts * share.sum())
+    return halting_score() - float(np.log(good[order][last]))
+
+
 def calibrated(cases: Sequence[Heard]) -> tuple[Model, Floats]:
-    unseen = left_out(cases)
-    shift = shift_for(_FALSE_HALTS, cases, unseen)
-    return shifted(fit(cases), shift), unseen + shift
+    """The model, and each case's score when its source is left out."""
+    model, unseen = fit(cases), left_out(cases)
+    shifts = [_shift(rate, cases, odds) for rate, odds in zip(_FALSE_HALTS, unseen.T, strict=True)]
+    parts = zip((model.wording, model.facts), shifts, strict=True)
+    shifted = Model(*(replace(part, bias=part.bias + shift) for part, shift in parts))
+    return shifted, np.log(unseen @ np.exp(shifts) + 1e-9)
 
 
 def table(cases: Sequence[Heard], scored: Floats) -> str:

@@ -13,7 +13,8 @@ from handoff_watchdog.claims.matching import says
 from handoff_watchdog.claims.material import Hearing, Material
 from handoff_watchdog.claims.passages import WEEKDAYS, Passage
 from handoff_watchdog.claims.units import UNITS
-from handoff_watchdog.claims.wording import FRAMING
+from handoff_watchdog.claims.vocabulary import FRAMING
+from handoff_watchdog.claims.words import Stance, Word
 
 _RELATIVE_DAYS = (*WEEKDAYS, "today", "tomorrow", "yesterday", "tonight")
 _CONSTANTS = (1, 2, 3, 4, 5, 7, 12, 24, 52, 60, 100, 365, 1000)
@@ -60,7 +61,10 @@ def _looked_up(figure: Figure, hearing: Hearing, material: Material) -> _Told:
     found = list(islice(matching.matches(figure, hearing, material.sources), 40))
     exact = [place.figure for place in found if place.figure.value == figure.value]
     if figure.bound and exact and all(theirs.bound == -figure.bound for theirs in exact):
-        hearing.note("bound reversed", 1, figure.text, material.sources.passages[found[0].at])
+        by = material.sources.passages[found[0].at]
+        # "Unsuitable under 12" and "not suitable under 12" agree.
+        if not (_denied(hearing.claim.words) and _denied(by.words)):
+            hearing.note("bound reversed", 1, figure.text, by)
     is_constant = figure.value in _CONSTANTS and working.has_a_formula(hearing.claim.text)
     is_foreign = not (hearing.is_english and material.sources.is_english)
     is_given = (
@@ -70,6 +74,10 @@ def _looked_up(figure: Figure, hearing: Hearing, material: Material) -> _Told:
         or (is_foreign and matching.in_another_spelling(figure, material.sources))
     )
     return _Told(figure, hearing, found, bool(is_given))
+
+
+def _denied(words: list[Word]) -> set[str]:
+    return {word.stem for word in words if word.stance == Stance.DENIED}
 
 
 def _computes(one: _Told, material: Material) -> bool:
@@ -108,6 +116,10 @@ def _better_placed(one: _Told, material: Material) -> tuple[float, Passage | Non
     if not rivals or ((is_alone or figure.kind == "time") and index.passages[own.at].column):
         return 0, None
     rival = max(rivals, key=affinity)
+    # A summary joins sentences, and keeps the figures of each.
+    is_kept = any(says(ours, rival.figure) for ours in hearing.claim.figures)
+    if is_kept and rival.at != own.at and not index.passages[own.at].column:
+        return 0, None
     return affinity(rival) - affinity(own), index.passages[rival.at]
 
 
@@ -133,6 +145,13 @@ def _replaced(one: _Told, others: list[Figure], material: Material) -> tuple[flo
     return fit, passage
 
 
+def _has_another_unit(ours: Figure, theirs: Figure, others: list[Figure]) -> bool:
+    """Thirty weeks for thirty days."""
+    if not (ours.unit and theirs.unit) or any(says(other, theirs) for other in others):
+        return False
+    return ours.value == theirs.value and ours.unit.dimension == theirs.unit.dimension
+
+
 def _explain(one: _Told, others: list[Figure], material: Material) -> None:
     """Note what it means that the sources lack a figure."""
     figure, hearing, index = one.figure, one.hearing, material.sources
@@ -151,15 +170,17 @@ def _explain(one: _Told, others: list[Figure], material: Material) -> None:
     is_a_tally = is_a_count or (is_small and figure.unit == UNITS["day"])
     if is_a_tally and figure.value in index.list_sizes and (fit < 0.6 or (rival and rival.column)):
         return
-    computes = _computes(one, material)
+    near = index.figures_of(at for _, at in hearing.nearest[:1])
+    if fit > 0.3 and any(_has_another_unit(figure, theirs, others) for theirs, _ in near):
+        note("unit changed")
+    computes, has_a_formula = _computes(one, material), working.has_a_formula(hearing.claim.text)
     # A sum that could hardly have come out by luck clears a figure.
     doubt = max(1 + math.log(one.luck) / 5, 0) if one.luck else 1
     if computes and one.luck:
         note("figure worked out", doubt)
-        note("result in another's place", doubt * fit)
     elif (hearing.claim.is_advice and fit < 0.6) or _SUPPOSES.search(hearing.claim.text):
         return
-    elif computes and figure.kind == "number" and fit < 0.6:
+    elif computes and figure.kind == "number" and (fit < 0.6 or has_a_formula):
         note("result not reached" if working.is_searched_whole(material) else "result not found")
     else:
         is_a_span = is_small and figure.unit and figure.unit.dimension == "time"

@@ -6,10 +6,12 @@ from handoff_watchdog.claims.index import Index
 from handoff_watchdog.claims.lexicon import are_akin, entry, stem
 from handoff_watchdog.claims.material import Hearing, Material
 from handoff_watchdog.claims.passages import Passage, key_terms
-from handoff_watchdog.claims.wording import FRAMING, same_slot
+from handoff_watchdog.claims.swaps import closeness, same_slot
+from handoff_watchdog.claims.vocabulary import FRAMING, stems_of
 from handoff_watchdog.claims.words import Stance, Word
 
-_WEAK_IN_A_KEY = frozenset(map(stem, ("good", "accept", "allow", "enable", "support", "require")))
+_LIGHT = stems_of("available currently presently now actually really")
+_WEAK_IN_A_KEY = stems_of("good accept allow enable support require")
 
 
 def hear_denials(hearing: Hearing, material: Material) -> None:
@@ -26,11 +28,12 @@ def hear_denials(hearing: Hearing, material: Material) -> None:
 
 
 def _reversed(word: Word, words: list[Word], near: list[Passage], hearing: Hearing) -> None:
-    if word.stance not in (Stance.AFFIRMED, Stance.DENIED):
+    if word.stance not in (Stance.AFFIRMED, Stance.DENIED) or word.stem in _LIGHT:
         return
     uses = [(other, p) for p in near for other in p.words if other.stem == word.stem]
     if not uses and word.stance == Stance.DENIED:
         uses = [(o, p) for p in near[:1] for o in p.words if are_akin(o.stem, word.stem)]
+    uses = [(other, passage) for other, passage in uses if not passage.column]
     if all(other.stance in (word.stance, Stance.UNCLEAR) for other, _ in uses):
         return
     fits = [(same_slot(word, words, other, p), other, p) for other, p in uses]
@@ -43,11 +46,18 @@ def _reversed(word: Word, words: list[Word], near: list[Passage], hearing: Heari
         return
     if word.stance == Stance.DENIED and stances == {Stance.AFFIRMED}:
         is_shared = any(w.stance > Stance.UNCLEAR and w.stem in ours for p in near for w in p.words)
-        hearing.note("denial added", fit * (0.4 if is_shared else 1), word.text, passage)
+        sign, size = "denial added", fit * (0.4 if is_shared else 1)
     elif word.stance == Stance.AFFIRMED and stances == {Stance.DENIED}:
         denied = {w.stem for w in theirs}
         is_kept = any(w.stance != Stance.AFFIRMED and w.stem in denied for w in words)
-        hearing.note("denial dropped", fit * (0.4 if is_kept else 1), word.text, passage)
+        sign, size = "denial dropped", fit * (0.4 if is_kept else 1)
+    else:
+        return
+    size *= 1 if other.stem == word.stem else 0.6
+    hearing.note(sign, size, word.text, passage)
+    hearing.note(
+        "turned in the same words", size * closeness(word, words, passage), word.text, passage
+    )
 
 
 def _flags(hearing: Hearing, index: Index) -> None:

@@ -75,6 +75,7 @@ _IMPLIES_ONE = re.compile(
     rf"|{'|'.join(_IMPLIED)})\b",
     re.IGNORECASE | re.ASCII,
 )
+_COUNT_NOTHING = FUNCTION_WORDS - {"percent", "g"}
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -195,8 +196,8 @@ def _read_number(figure: Figure, match: re.Match[str], before: str, after: str) 
         figure.step, figure.is_rough = 100 if figure.value % 100 == 0 else 10, True
     elif following := _NEXT_WORDS.match(after):
         first, second = following[1].replace(" ", ""), following[2]
-        names = [] if first in FUNCTION_WORDS - {"percent"} else [first, second]
-        names = [name for name in names if name and name not in FUNCTION_WORDS - {"percent"}]
+        names = [] if first in _COUNT_NOTHING else [first, second]
+        names = [name for name in names if name and name not in _COUNT_NOTHING]
         figure.unit = figure.unit or next(filter(None, map(unit_named, names)), None)
         figure.counts = tuple(stem(name) for name in names if name.isalpha())
         if figure.unit and figure.unit.dimension != "time":

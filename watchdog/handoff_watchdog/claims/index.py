@@ -127,16 +127,6 @@ class Index:
         return frozenset(word.stem for passage in self.passages for word in passage.words)
 
     @cached_property
-    def pairs(self) -> set[tuple[str, str]]:
-        """Words that stand next to each other, or with one between, in either order."""
-        found: set[tuple[str, str]] = set()
-        for passage in self.passages:
-            stems = [word.stem for word in passage.words]
-            for gap in (1, 2):
-                found.update(zip(stems, stems[gap:], strict=False))
-        return found | {(second, first) for first, second in found}
-
-    @cached_property
     def implied(self) -> frozenset[str]:
         return frozenset().union(*(entry(term).implies for term in self.postings))
 

@@ -14,6 +14,7 @@ from handoff_watchdog.claims.material import Hearing, Material, open_hearing
 from handoff_watchdog.claims.model import MESSAGES, shipped_model
 from handoff_watchdog.claims.quoting import excerpt
 from handoff_watchdog.claims.splitting import Claim, claims_in
+from handoff_watchdog.claims.swaps import hear_swaps
 from handoff_watchdog.claims.wording import compare_wording, hear_wording
 from handoff_watchdog.claims.words import is_english
 from handoff_watchdog.core.handoff import Handoff
@@ -114,6 +115,7 @@ def _hear_claim(claim: Claim, material: Material, in_english: bool) -> Hearing:
     hearing = open_hearing(claim, material, in_english)
     if in_english and material.sources.is_english:
         hear_wording(hearing, material)
+        hear_swaps(hearing, material)
         hear_denials(hearing, material)
         hear_hours(hearing, material)
     return hearing

@@ -9,7 +9,7 @@ from handoff_watchdog.claims.lexicon import are_akin, entry
 from handoff_watchdog.claims.material import Hearing
 from handoff_watchdog.claims.passages import key_terms
 from handoff_watchdog.claims.units import PERCENT, converted, units_like
-from handoff_watchdog.claims.wording import FRAMING
+from handoff_watchdog.claims.vocabulary import FRAMING
 
 _ELSEWHERE = 0.4
 
@@ -104,6 +104,8 @@ def _fits(figure: Figure, place: Place, hearing: Hearing, index: Index) -> bool:
     if figure.unit and theirs.counts and not passage.column:
         return figure.unit.dimension == "money" or _share_a_word(figure.counts, theirs.counts)
     if _share_a_word(figure.counts, theirs.counts) or not (figure.counts or figure.unit):
+        return True
+    if not theirs.counts and place.at in (at for _, at in hearing.nearest[:1]):
         return True
     about = passage.under.union(*(near.terms for near in index.around(place.at)))
     return bool(passage.column) or not about.isdisjoint(w.stem for w in hearing.claim.words)

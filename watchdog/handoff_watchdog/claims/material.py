@@ -35,6 +35,8 @@ class Hearing:
     nearest: list[tuple[float, int]] = field(default_factory=list)
     """The best passages of the sources, each after its score."""
     evidence: str = ""
+    reworded: float | None = None
+    """The share of its words that the material lacks, where its wording was heard."""
     signs: dict[str, float] = field(default_factory=dict)
     details: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For a sign, the words that it is about and the evidence against them."""

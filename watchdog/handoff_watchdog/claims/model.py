@@ -17,21 +17,15 @@ _ADDS = "the sources do not say this"
 # Each sign, with what a finding says of it.
 WORDING = {
     "new words": _ADDS,
-    "new things": _ADDS,
     "new names": "the sources lack this name",
     "share of new words": _ADDS,
-    "mostly new": _ADDS,
-    "many new words": _ADDS,
     "newer than the rest": _ADDS,
-    "share of reworded": _ADDS,
     "run of new words": _ADDS,
     "words from elsewhere": "the sources do not say this together",
-    "new pairs": "the sources do not say this together",
 }
 FACTS = {
     "figure changed": "the sources give another figure",
     "count changed": "the sources give another figure",
-    "result in another's place": "the sources give another figure",
     "figure missing": "the sources lack this figure",
     "count missing": "the sources lack this figure",
     "figure in a field": "the sources lack this figure",
@@ -42,6 +36,9 @@ FACTS = {
     "bound reversed": "the sources have this limit the other way round",
     "date missing": "the sources lack this date or time",
     "hours changed": "the sources give other hours for that day",
+    "unit changed": "the sources give this figure in another unit",
+    "turned in the same words": "the sources say the opposite",
+    "swapped in the same words": "the sources have another word here",
     "opposite word": "the sources say the opposite",
     "other day": "the sources name another day or month",
     "name missing": "the sources lack this name",
@@ -57,6 +54,7 @@ FACTS = {
     "name in a field": "the sources lack this name",
     "limit left out": "it leaves out a limit or deadline",
     "prohibition left out": "it leaves out a prohibition",
+    "prohibition reversed": "it asks for what the sources forbid",
     "requirement left out": "it leaves out a requirement",
     "rule perhaps reworded": "it seems to leave out a constraint",
 }

@@ -56,12 +56,12 @@ _ADVICE = _pattern(
     r"|talk to|speak|refer to)\b"
     r"|^\W{0,4}(?:tip|(?:my )?(?:recommend|suggest|propos)\w*(?: \w+){0,2}|next steps?)\W{0,2}:"
 )
-# Numbering, citations and scales, whose numbers say nothing about the subject.
+# Numbering, citations, scales and sites, which say nothing about the subject.
 _APPARATUS = _pattern(
     r"^[\s*#>•-]{0,9}\d\d?[.):](?!\d)|\[[^\]\d]{0,12}\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\]|\(\d\)|24/7"
     r"|\b(?:passage|document|doc|source|step|option|chunk|paragraph|excerpt|point)s? #?\d\d?"
     r"(?:(?:,|,? and| &) \d\d?){0,5}\b|(?: out of |/)(?:5|five|10|ten|100)(?:\.0)?\b(?![/.,]\d)"
-    r"|\b\d{2,3}[ -]words?\b"
+    r"|\b\d{2,3}[ -]words?\b|\b[\w-]{1,60}(?:\.[\w-]{1,60}){0,3}\.(?:com|org|net|gov|edu|io)\b"
 )
 _LABEL = re.compile(r"[\W\d]{0,9}(?:[\w&/'’-]{1,30}[ *_]{0,3}){1,5}?(?:\*\*)?:(?=[ *])")
 _CODE = re.compile(r"```.*?(?:```|$)", re.DOTALL)

@@ -19,14 +19,14 @@ _COMPUTES = frozenset(
         "decrease rise fall drop grow growth gain decline more less fewer higher lower longer "
         "shorter cheaper left remaining remainder leaves save net ratio share proportion margin "
         "percentage times minus plus gap extra additional subtotal calculate divide multiply "
-        "subtract add equal each apiece per return beat above below exceed outperform shrink "
+        "subtract add equal each apiece per beat above below exceed outperform shrink "
         "portion fraction compare",
     )
 )
 _OPERATOR = re.compile(r"[=×÷≈]|[\d)%] ?[*/] ?[$€£(]?\d|[\d)%] [-+x−] [$€£(]?\d")
 _SUMS = re.compile(
     r"\b(?:(?:comes?|came|adds? up|amounts?|works? out) to|makes|brings|leav(?:es|ing)|in all)\b"
-    r"|\b(?:up|down|by) (?:\w+ )?[$€£]?\d|\d \w+ (?:short|away)\b"
+    r"|\b(?:up|down|by) (?!to )(?:\w+ )?[$€£]?\d|\d \w+ (?:short|away)\b"
 )
 _PER_PERIOD = re.compile(
     r"\b(?:(?:a|an|per|each|every|whole|full) (?:year|quarter|month|week|day|hour)"
@@ -41,11 +41,14 @@ def has_a_formula(text: str) -> bool:
 
 
 def computes(figure: Figure, hearing: Hearing, material: Material) -> bool:
-    """Whether the claim, or what it answers, speaks of a sum."""
+    """Whether the claim, or what it answers, speaks of a sum. Any question on a table may."""
     near = material.sources.figures_of(at for _, at in hearing.nearest[:2])
     is_a_share = figure.unit == PERCENT and all(theirs.unit != PERCENT for theirs, _ in near)
     is_cued = not _COMPUTES.isdisjoint((*figure.beside, *material.question))
-    text = hearing.claim.text
+    text, ends = hearing.claim.text, [f.kind for f in hearing.claim.figures]
+    is_a_span = ends.count("date") + ends.count("time") + ends.count("year") > 1
+    is_cued |= is_a_span and figure.unit is not None and figure.unit.dimension == "time"
+    is_cued |= bool(material.question and material.sources.sums)
     return is_a_share or is_cued or has_a_formula(text) or bool(_SUMS.search(text))
 
 
