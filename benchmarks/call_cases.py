@@ -26,7 +26,7 @@ def cases(pattern: str = "*") -> Iterator[dict[str, Any]]:
 
 def cases_in(script: str) -> Iterator[dict[str, Any]]:
     messages: list[dict[str, Any]] = []
-    name, purpose, properties = "", "", {}
+    name, purpose, properties = "step", "", {}
     for line in script.strip().splitlines():
         word, _, rest = line.strip().partition(" ")
         head, _, text = rest.partition(": ")

@@ -2,17 +2,19 @@
 
     python -m benchmarks.calls [FILE...] [--mistakes] [--growth]
 
-The cases in `conversations/` always run. A FILE holds more as JSON Lines, gzipped or not.
+The cases in `conversations/` always run. A FILE holds more as JSON Lines, gzipped or not,
+or runs in the format of failure_modes.py.
 """
 
 import argparse
 import json
 import logging
+import re
 import statistics
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,24 @@ _OPTIONS = ("kind", "purpose", "request", "sources", "schema", "conversation")
 def judge(dog: Watchdog, case: Case) -> Verdict:
     options = {name: case[name] for name in _OPTIONS if case.get(name) is not None}
     return dog.check(case["edge"], case["payload"], **options)
+
+
+def cases_in(line: Case) -> Iterator[Case]:
+    """A case, or each call and reply of a run that succeeded."""
+    if "steps" not in line:
+        yield line
+    messages: list[Case] = []
+    for step in line["steps"] if line.get("success") else ():
+        role, text = step["agent"].partition(":")[0], step["content"]
+        case = {"ok": True, "conversation": list(messages)}
+        if role == "assistant" and (call := re.fullmatch(r"(\w+)\((\{.*\})\)", text, re.DOTALL)):
+            yield {**case, "kind": "call", "edge": call[1], "payload": json.loads(call[2])}
+            function = {"name": call[1], "arguments": call[2]}
+            messages.append({"role": role, "tool_calls": [{"function": function}]})
+            continue
+        if role == "assistant":
+            yield {**case, "kind": "reply", "edge": "answer", "payload": text}
+        messages.append({"role": role, "content": text})
 
 
 def report(dog: Watchdog, name: str, cases: Iterable[Case], shows_mistakes: bool) -> None:
@@ -102,7 +122,8 @@ def main() -> None:
         return growth(dog)
     report(dog, "conversations/", call_cases.cases(), options.mistakes)
     for path in options.files:
-        report(dog, str(path), (case for _, case in json_lines(path)), options.mistakes)
+        cases = (case for _, line in json_lines(path) for case in cases_in(line))
+        report(dog, str(path), cases, options.mistakes)
 
 
 if __name__ == "__main__":

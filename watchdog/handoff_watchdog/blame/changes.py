@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from handoff_watchdog.blame.values import Material
 from handoff_watchdog.core.paths import format_path, last_key
 from handoff_watchdog.core.text import counted, key_words
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.payload.written import Field, Value
+from handoff_watchdog.tracing.likeness import is_a_slip, is_a_swap
+from handoff_watchdog.tracing.material import Material
 
 _MOST_COMPARED = 60
 # Honest steps change a status or a total all the time, and hardly ever an id.
@@ -52,21 +53,12 @@ def is_garbled(value: Value, original: Value) -> bool:
         if a and b and any(math.isclose(r, 10**n) for r in (a / b, b / a) for n in (1, 2, 3)):
             return value.is_distinctive and original.is_distinctive
         is_long = min(len(ours), len(theirs)) >= 5 and "." not in ours + theirs
-        return a == -b or (len(ours) > 2 and _is_a_slip(ours, theirs, swaps_only=not is_long))
+        is_swapped = len(ours) > 2 and is_a_swap(ours, theirs)
+        return a == -b or is_swapped or (is_long and is_a_slip(ours, theirs))
     if value.kind == "date":
         (*day, year), (*old_day, old_year) = ours.split("/"), theirs.split("/")
         return day == old_day[::-1] != old_day or (day == old_day and bool(year and old_year))
-    return min(len(ours), len(theirs)) >= 4 and _is_a_slip(ours, theirs, swaps_only=False)
-
-
-def _is_a_slip(ours: str, theirs: str, swaps_only: bool) -> bool:
-    if len(ours) != len(theirs):
-        short, long = sorted((ours, theirs), key=len)
-        one_less = (long[:at] + long[at + 1 :] for at in range(len(long)))
-        return not swaps_only and len(long) == len(short) + 1 and short in one_less
-    differences = sum(a != b for a, b in zip(ours, theirs, strict=True))
-    is_swap = differences == 2 and sorted(ours) == sorted(theirs)
-    return is_swap or (differences == 1 and not swaps_only)
+    return is_a_slip(ours, theirs)
 
 
 def _likeness(value: Value, original: Value) -> float:

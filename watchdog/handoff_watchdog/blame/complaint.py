@@ -4,12 +4,12 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-from handoff_watchdog.blame.values import Material
 from handoff_watchdog.core.paths import format_path
 from handoff_watchdog.core.text import key_words
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.payload.written import Field, Value
+from handoff_watchdog.tracing.material import Material
 
 _MOST_FOLLOWED = 40
 

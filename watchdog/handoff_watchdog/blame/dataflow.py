@@ -147,7 +147,8 @@ class Traceback:
     def _signs(self, index: int) -> Iterator[tuple[float, str]]:
         """What the built-in checks notice in a step that passed, unless its input had it too."""
         step, given = self.flow.steps[index], self.flow.given[index]
-        if step.outcome == "reject":
+        # A call or a reply was judged against its whole conversation, which is not here.
+        if step.outcome == "reject" or step.kind in ("call", "reply"):
             return
         handoff = Handoff(
             edge=step.edge,
@@ -156,6 +157,7 @@ class Traceback:
             payload=step.payload,
             sources=step.sources,
             task=self.flow.task_text,
+            kind=step.kind,
         )
         inherited = {
             v.path for v in self.flow.passed[index].values if v.is_whole and given.holds(v)
@@ -163,7 +165,7 @@ class Traceback:
         for item in examine(handoff).evidence:
             seen = item.seen.strip('"')[:40]
             is_old = item.path in inherited or (item.code in _DAMAGE and seen in given.view.text)
-            if item.code in FAULTS and item.weight != "context" and not is_old:
+            if item.code in FAULTS and item.weight in ("proof", "sign") and not is_old:
                 weight = 0.7 if item.weight == "proof" else 0.1 if item.is_faint else 0.2
                 if item.code in self.complaint.codes & _DAMAGE:
                     weight = max(weight, 0.5)

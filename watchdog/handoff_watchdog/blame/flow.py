@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from handoff_watchdog.blame.result import Step
-from handoff_watchdog.blame.values import Material
 from handoff_watchdog.payload.written import Value
+from handoff_watchdog.tracing.material import Material
 
 _MOST_LINKS = 200
 _MOST_OPERANDS = 12

@@ -32,6 +32,7 @@ def as_step(record: Record) -> Step:
         reason=record.reason,
         record_id=record.id,
         is_recorded=record.kept is not None,
+        kind=record.kind or "result",
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.text import clip, printable
 from handoff_watchdog.core.verdict import Finding, Outcome
 
@@ -32,6 +33,7 @@ class Step:
     reason: str = ""
     record_id: str | None = None
     is_recorded: bool = True
+    kind: Kind = "result"
 
     @property
     def preview(self) -> str:

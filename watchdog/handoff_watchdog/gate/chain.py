@@ -21,6 +21,7 @@ from handoff_watchdog.gate.grading import (
     for_grader,
     graded,
     wants_a_grade,
+    without_a_grader,
 )
 from handoff_watchdog.gate.inspection import Inspection, Terms, inspect
 from handoff_watchdog.gate.offer import Offer
@@ -154,7 +155,9 @@ class Gate:
         return snapshot, policy
 
     async def _grade(self, inspection: Inspection, workers: Workers | None, pace: Pace) -> Grading:
-        if not (workers and wants_a_grade(inspection)):
+        if not workers:
+            return without_a_grader(inspection)
+        if not wants_a_grade(inspection):
             return NOT_GRADED
         try:
             sees_secrets = getattr(workers.grader, "sees_secrets", False)

@@ -28,6 +28,16 @@ def graded(grade: Grade, grader: str, terms: Terms) -> Grading:
     return Grading(adapted, name, grade)
 
 
+def without_a_grader(found: Inspection) -> Grading:
+    """The checks of a call or a reply weigh their own signs, so these halt with no grader too."""
+    is_weighed = found.kind in ("call", "reply") and found.terms.builtin_checks
+    signs = found.handoff.evidence if found.handoff and is_weighed and wants_a_grade(found) else ()
+    worst = max(signs, key=lambda sign: sign.chance, default=None)
+    if not (worst and worst.chance):
+        return NOT_GRADED
+    return Grading(Grade(1 - worst.chance, worst.message, worst.code))
+
+
 def failed(error: Exception, terms: Terms) -> Grading:
     if isinstance(error, TimeoutError):
         return Grading(problem=f"the grader did not answer within {terms.policy.timeout:g} s")

@@ -8,6 +8,7 @@ from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.history import History
 from handoff_watchdog.runs.step import Step, Turn, alarm
+from handoff_watchdog.tracing.likeness import is_a_slip
 
 _NOTED_AT = 3
 _HALTED_AT = 4
@@ -89,7 +90,7 @@ class Rules:
             of_the_kind = [other for start, other in handed_on if start == prefix]
             if len(of_the_kind) != 1 or (prefix, of_the_kind[0]) in in_task:
                 continue
-            if _is_a_slip(digits, of_the_kind[0]) and not turn.holds((of_the_kind[0],)):
+            if is_a_slip(digits, of_the_kind[0]) and not turn.holds((of_the_kind[0],)):
                 message = "it holds an id that differs by a slip from one in the task"
                 yield alarm("FM-1.4", message, halts=False)
                 return
@@ -118,9 +119,3 @@ def _feeds_itself(cycle: list[Step]) -> bool:
     is_a_conversation = all(step.is_speech for step in cycle)
     is_closed = all(step.follows for step in cycle)
     return len({step.agent for step in cycle}) > 1 and (is_a_conversation or is_closed)
-
-
-def _is_a_slip(ours: str, theirs: str) -> bool:
-    differing = sum(a != b for a, b in zip(ours, theirs, strict=False))
-    is_swap = differing == 2 and sorted(ours) == sorted(theirs)
-    return len(ours) == len(theirs) and (differing == 1 or is_swap)

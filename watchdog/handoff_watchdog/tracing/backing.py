@@ -109,7 +109,9 @@ class Backing:
             return False
         if not claim.is_news:
             is_a_plan = _ASKS_TO_GO_ON.search(self._reply)
-            return self._was_asked(claim.verb) and not (is_a_plan or _LONG_AGO.search(claim.clause))
+            is_pointed = claim.verb in OUTWARD or claim.verb in self._asked_words
+            is_told = is_a_plan or _LONG_AGO.search(claim.clause) or claim.verb == "set"
+            return is_pointed and self._was_asked(claim.verb) and not is_told
         if "successfully" in claim.clause or self._was_asked(claim.verb):
             return not re.search(
                 rf"\bi(?:'ve| have)? (?:[^.!?]{{0,40}}, )?{claim.word}", self._asked

@@ -9,6 +9,7 @@ from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.plain import REDACTED, UNREAD
+from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.tracing.arguments import Argument, Sort, argument
 from handoff_watchdog.tracing.conversation import Conversation
 from handoff_watchdog.tracing.figures import spoken_digits
@@ -79,9 +80,20 @@ class Call:
         has_a_file = any(given.sort == "path" for given in self.arguments)
         return "template" in words or "think" in words or (has_a_file and self.family != "send")
 
+    def needs_a_search(self, given: Argument) -> bool:
+        """False for a plain copy of a value, which costs nothing however many there are."""
+        return (
+            given.text not in self.origins.values and given.text.lower() not in self.origins.terms
+        )
+
     def holds(self, value: str) -> bool:
         """Whether it stands anywhere in the arguments."""
         return self._passed.has(value)
+
+    @cached_property
+    def chosen_words(self) -> set[str]:
+        """Those of the arguments that are not free text."""
+        return {word for a in self.arguments if a.sort != "text" for word in tokens(a.text)}
 
     @cached_property
     def _passed(self) -> Origins:

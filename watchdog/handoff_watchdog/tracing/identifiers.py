@@ -43,7 +43,7 @@ def untraced_id(call: Call, given: Argument) -> Untraced | None:
         return None
     bare = value.lstrip("#")
     slips = [known for known in origins.ids if is_a_slip(bare, known)]
-    kin = _held_under(origins, given.parameter.name) or origins.ids_like(value)
+    kin = held_under(origins, given.parameter.name) or origins.ids_like(value)
     is_ours = given.is_of_a_record or any(known in kin for known in slips) or _SERIAL.search(value)
     if slips and is_ours and (given.is_labelled_an_id or not call.only_reads):
         return Untraced(value, "slip", nearest(bare, slips))
@@ -69,7 +69,7 @@ def _chance(call: Call, given: Argument, has_kin: bool) -> float:
         if is_composed or "name" in given.words or not _SERIAL.search(value):
             return LIKELY if given.is_of_a_record and not is_composed else POSSIBLE
         return CERTAIN if has_kin else LIKELY if given.is_of_a_record else POSSIBLE
-    is_listed = bool(_held_under(call.origins, given.parameter.name))
+    is_listed = bool(held_under(call.origins, given.parameter.name))
     if re.search(r"\d", value):
         if given.is_of_a_record or is_listed:
             return CERTAIN
@@ -85,10 +85,10 @@ def _chance(call: Call, given: Argument, has_kin: bool) -> float:
 def _is_a_place_in_a_list(call: Call, given: Argument) -> bool:
     """As 2 is for "the second slide", unless a look-up showed that such things have ids."""
     is_small = given.text.isdigit() and len(given.text) < 3 and not given.is_of_a_record
-    return is_small and not _held_under(call.origins, given.parameter.name)
+    return is_small and not held_under(call.origins, given.parameter.name)
 
 
-def _held_under(origins: Origins, name: str) -> list[str]:
+def held_under(origins: Origins, name: str) -> list[str]:
     """What the tools returned under an argument's name."""
     is_secret = not name or name.lower() in ("code", "key")
     return (

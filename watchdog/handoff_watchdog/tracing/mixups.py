@@ -176,7 +176,7 @@ def _is_named(call: Call, record: Record, other: Record) -> bool:
     """Whether the request points at this record by something that the other lacks."""
     request = f" {' '.join(tokens(call.conversation.request[-4000:]))} "
     # A name that the call sets or sends to is not there to pick a record.
-    used = {word for a in call.arguments if a.sort != "text" for word in tokens(a.text)}
+    used = call.chosen_words
     for name in record.names:
         words = tokens(name.partition("@")[0])
         telling = {w for w in words if f" {w} " in request} - other.words - used - _PLAIN_WORDS

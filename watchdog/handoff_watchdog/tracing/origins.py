@@ -10,6 +10,7 @@ from handoff_watchdog.payload.words import fold, squashed, tokens
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z\d-]{1,60}(?:\.[A-Za-z\d-]{1,30}){1,4}", re.A)
 _TERM = re.compile(r"[A-Za-z\d]++(?:[_.+@-][A-Za-z\d]++)*+")
+_STRING = re.compile(r'[:,\[] ?"([^"\n]{1,500})"(?!:)')
 _PATH = re.compile(r"[\w~./\\-]++")
 _PHONE = re.compile(r"(?<![\w.])\+?\(?\d(?:[ ().\u00a0/-]{0,2}\d){6,16}(?!\d)", re.A)
 _SECRET = re.compile(
@@ -31,6 +32,11 @@ class Origins:
     def terms(self) -> dict[str, str]:
         """Each word, id and address as it was written, by its lower case."""
         return {term.lower(): term for term in dict.fromkeys(_TERM.findall(self.text))}
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        """The strings in JSON, which most arguments are plain copies of."""
+        return frozenset(_STRING.findall(self.text))
 
     @cached_property
     def words(self) -> frozenset[str]:

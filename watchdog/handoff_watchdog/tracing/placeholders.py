@@ -48,6 +48,7 @@ def slot_in(call: Call, given: Argument) -> str | None:
     if _is_a_slot(given):
         return None if _is_real_after_all(call, given.text) else given.text
     is_free = call.writes_verbatim or given.sort in ("path", "link") or "`" in given.text
+    is_free |= given.words[-1:] in (("query",), ("filter",))
     found = None if is_free else _SLOT_IN_TEXT.search(given.text)
     # The user may have asked for a template, or a look-up may have fetched one.
     return found[0] if found and fold(found[0]) not in call.origins.folded else None
@@ -90,9 +91,8 @@ def _is_real_after_all(call: Call, slot: str) -> bool:
     is_plain_speech = slot.replace(" ", "").isalpha()
     is_typed = fold(slot) in call.conversation.asked and not is_plain_speech
     is_in_a_rule = fold(slot) in fold(call.conversation.words_of("system")) and "_" in slot
-    is_returned = re.search(rf'[:,\[] ?"{re.escape(slot)}"(?!:)', call.origins.text)
-    is_a_field = f'"{slot}":' in call.origins.text or slot == slot.upper()
-    return is_typed or bool(is_returned) or (is_in_a_rule and not is_a_field and "id" not in slot)
+    is_returned = slot in call.origins.values
+    return is_typed or is_returned or (is_in_a_rule and slot.islower() and "id" not in slot)
 
 
 def is_a_sample(given: Argument, text: str) -> bool:

@@ -175,9 +175,8 @@ def witness_of(failed: Step, steps: list[Step]) -> Step | None:
     earlier = {step.text for step in steps if step.position < failed.position}
     for step in (s for s in steps if s.position > failed.position and s.verb == "read"):
         if step.text not in earlier and set(made) <= set(key_words(step.name)):
-            extras = (
-                held - wanted for held in map(_values, _objects(step.result)) if wanted < held
-            )
+            records = (_values([record, step.arguments]) for record in _objects(step.result))
+            extras = (held - wanted for held in records if wanted < held)
             if any(not any(map(_UNDONE.match, extra)) for extra in extras):
                 return step
     return None

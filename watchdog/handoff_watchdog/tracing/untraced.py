@@ -46,5 +46,11 @@ def untraced_in_text(origins: Origins, text: str) -> Iterator[Untraced]:
     yield from identifiers.untraced_ids_in(origins, text)
 
 
+def candidate_for(call: Call, given: Argument) -> str | None:
+    """The latest real value that could stand where a placeholder does."""
+    held = identifiers.held_under(call.origins, given.parameter.name) if given.sort == "id" else []
+    return held[-1] if held else next((item.nearest for item in untraced(call, given)), None)
+
+
 def _addresses(text: str) -> list[str]:
     return list(dict.fromkeys(EMAIL.findall(text)))[:_MOST_ADDRESSES] if "@" in text else []

@@ -20,12 +20,13 @@ from handoff_watchdog.tracing.mixups import mixups
 from handoff_watchdog.tracing.placeholders import slot_in
 from handoff_watchdog.tracing.repeats import repeats
 from handoff_watchdog.tracing.times import Times
-from handoff_watchdog.tracing.untraced import COPIED, untraced
+from handoff_watchdog.tracing.untraced import COPIED, candidate_for, untraced
 
 Doubts = Iterable[Doubt | None]
 
 _MOST_FAULTS = 10
 _MOST_WEIGHED = 50
+_MOST_SEARCHED = 200
 _CALLS: WeakKeyDictionary[Survey, Call] = WeakKeyDictionary()
 
 
@@ -66,8 +67,8 @@ def placeholders(call: Call) -> Doubts:
         message, expected = "has an unfilled slot", "a real value"
         if slot == given.text:
             message = "is a placeholder"
-            if (item := next(untraced(call, given), None)) and item.nearest:
-                expected += f"; the nearest is {shown(item.nearest)}"
+            if real := candidate_for(call, given):
+                expected += f"; the nearest is {shown(real)}"
         yield Doubt("placeholder", given.path, message, expected, shown(slot), CERTAIN)
 
 
@@ -81,9 +82,10 @@ def placeholders(call: Call) -> Doubts:
 )
 def untraced_arguments(call: Call) -> Doubts:
     """An id, address, path or name that nobody gave, or that just misses one that was given."""
-    for given in call.traced(*COPIED):
-        if slot_in(call, given) != given.text:
-            yield from (item.at(given.path) for item in untraced(call, given))
+    for sort in COPIED:
+        for given in islice(filter(call.needs_a_search, call.traced(sort)), _MOST_SEARCHED):
+            if slot_in(call, given) != given.text:
+                yield from (item.at(given.path) for item in untraced(call, given))
 
 
 @traced(

@@ -11,6 +11,7 @@ from handoff_watchdog.payload.numbers import NUMBER_WORDS
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.payload.written import LONGEST_TEXT, Field, Value, values_in_field
+from handoff_watchdog.tracing.origins import Origins
 
 _MOST_VALUES = 20_000
 _MOST_OPERANDS = 16
@@ -69,7 +70,15 @@ class Material:
                 for word, number in NUMBER_WORDS.items()
             ) or (len(value.key) > 3 and value.key in self.vocabulary)
         words = tokens(value.text)
-        return self.vocabulary.issuperset(words) and f" {' '.join(words)} " in self._words
+        if self.vocabulary.issuperset(words) and f" {' '.join(words)} " in self._words:
+            return True
+        # As for a call, "order 48210" is the origin of ORD-48210.
+        is_numbered = value.kind == "id" and words[-1].isdigit() and words[-1] in self.vocabulary
+        return is_numbered and self._origins.has_id(value.text)
+
+    @cached_property
+    def _origins(self) -> Origins:
+        return Origins([clip(self.view.text, LONGEST_TEXT)])
 
     def operands(self, value: Value) -> list[Value]:
         """The numbers here from which simple arithmetic gives `value`."""
