@@ -1,0 +1,72 @@
+"""How the whole gate does on payloads with `sources=`, and what they cost."""
+
+import argparse
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from benchmarks.measuring import scratch_folder
+from handoff_watchdog import Verdict, Watchdog
+from handoff_watchdog.core.files import json_lines
+from handoff_watchdog.core.handoff import Handoff
+from training.prose.cases import MATERIAL, written
+
+HELD_OUT = Path(__file__).with_name("prose")
+
+
+def cases(files: list[Path]) -> Iterator[tuple[str, Handoff, bool]]:
+    for example in written(HELD_OUT):
+        yield f"written, {example.source}", example.handoff, example.ok
+    for file in files:
+        for _, row in json_lines(file):
+            if row.get("sources") is not None:
+                given = {key: row[key] for key in ("purpose", "request", "sources", "payload")}
+                yield f"{file.name} {row.get('family', '')}", Handoff(**given), row["ok"]
+
+
+def judged(dog: Watchdog, case: Handoff) -> Verdict:
+    given = {"request": case.request, "sources": case.sources, "purpose": case.purpose}
+    return dog.check("answer", case.payload, **given)
+
+
+def row(title: str, good: list[Verdict], bad: list[Verdict]) -> str:
+    caught, false = (f"{sum(not v.is_plausible for v in vs)} of {len(vs)}" for vs in (bad, good))
+    gaps = np.subtract.outer([v.confidence for v in good], [v.confidence for v in bad])
+    return f"| {title} | {caught} | {false} | {(np.sign(gaps).mean() + 1) / 2:.2f} |"
+
+
+def milliseconds(dog: Watchdog, characters: int) -> float:
+    """Of CPU, for an answer of 200 words against this much prose."""
+    texts = [e.handoff for e in written(MATERIAL) if e.ok and e.source in ("news", "reports")]
+    prose = "\n".join(dict.fromkeys(text.sources for text in texts))
+    answer = " ".join(" ".join(text.payload for text in texts).split()[:200]) + "."
+    sources = (prose * (characters // len(prose) + 1))[:characters]
+    times = []
+    for _ in range(5):
+        started = time.process_time()
+        judged(dog, Handoff(payload=answer, sources=sources, purpose="Summarise the articles."))
+        times.append(time.process_time() - started)
+    return 1000 * median(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.sources", description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, help="more labelled cases with sources")
+    chosen = list(cases(parser.parse_args().files))
+    with scratch_folder():
+        dog = Watchdog(timeout=60)
+        sets: dict[str, tuple[list[Verdict], list[Verdict]]] = defaultdict(lambda: ([], []))
+        for title, case, ok in chosen:
+            sets[title][not ok].append(judged(dog, case))
+        print("| Cases | Caught | False halts | AUROC |\n|---|---|---|---|")
+        print("\n".join(row(title, *verdicts) for title, verdicts in sets.items()))
+        for size in (10_000, 100_000):
+            print(f"200 words against {size // 1000} KB: {milliseconds(dog, size):.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
