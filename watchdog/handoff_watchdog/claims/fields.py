@@ -14,6 +14,7 @@ from handoff_watchdog.claims.words import Word, words_in
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.text import key_words, spelled_key, word_set
 from handoff_watchdog.payload.ids import is_id_key
+from handoff_watchdog.payload.view import View
 
 # What a node says about its own work.
 _OWN = word_set(
@@ -27,6 +28,7 @@ _OWN_THINGS = word_set(
     "answer response reply message msg completion summary draft request session job task result "
     "output brief report extraction analysis correlation call conversation thread event"
 )
+_ANSWERS = word_set("answer reply response summary")
 # Values that a node chooses from a vocabulary of its own.
 _CHOSEN = word_set(
     "type kind category class label tag intent topic sentiment tone status state relation "
@@ -43,12 +45,17 @@ _NAMES = word_set(
 )
 
 
-def is_own(path: Path, has_an_answer: bool) -> bool:
+def has_an_answer(payload: View) -> bool:
+    """Whether a node wrote some of it, so that the fields beside may be about the writing."""
+    return bool(payload.prose) or not _ANSWERS.isdisjoint(payload.key_vocabulary)
+
+
+def is_own(path: Path, is_by_an_answer: bool) -> bool:
     """Whether a value is the node's own id, score or timestamp, which needs no source."""
     words = key_words(last_key(path))
     is_nested = any(isinstance(step, int) for step in path)
     if is_id_key(words):
-        is_bare = len(words) == 1 and len(path) == 1 and has_an_answer
+        is_bare = len(words) == 1 and len(path) == 1 and is_by_an_answer
         return is_bare or not _OWN_THINGS.isdisjoint(words) or not _OWN.isdisjoint(words[:-1])
     above = {word for step in path[:-1] if isinstance(step, str) for word in key_words(step)}
     if not _OWN.isdisjoint(words[-1:]) or not _OWN.isdisjoint(words[:1]):
@@ -57,7 +64,7 @@ def is_own(path: Path, has_an_answer: bool) -> bool:
         return True
     is_a_stamp = not _OWN_TIMES.isdisjoint(words) or words in (("time",), ("duration",), ("at",))
     is_a_tally = not {"source", "document", "doc", "passage"}.isdisjoint(words)
-    return (is_a_stamp and not is_nested and (has_an_answer or len(words) > 1)) or is_a_tally
+    return (is_a_stamp and not is_nested and (is_by_an_answer or len(words) > 1)) or is_a_tally
 
 
 def hear_field(path: Path, value: Any, material: Material, extracts: bool) -> Hearing:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from handoff_watchdog.claims.amounts import hear_figures
 from handoff_watchdog.claims.constraints import is_a_brief, left_out
 from handoff_watchdog.claims.denials import hear_denials
-from handoff_watchdog.claims.fields import hear_field, is_own
+from handoff_watchdog.claims.fields import has_an_answer, hear_field, is_own
 from handoff_watchdog.claims.hours import hear_hours
 from handoff_watchdog.claims.index import Index
 from handoff_watchdog.claims.material import Hearing, Material, open_hearing
@@ -84,8 +84,9 @@ def _hearings(payload: View, purpose: str, material: Material) -> Iterator[Heari
         in_english = is_english(text)
         for claim in claims_in(text, path):
             yield _hear_claim(claim, material, in_english)
+    is_an_answer = has_an_answer(payload)
     for path, value in _values(payload):
-        if not (_is_prose(path, value, extracts) or is_own(path, bool(texts))):
+        if not (_is_prose(path, value, extracts) or is_own(path, is_an_answer)):
             yield hear_field(path, value, material, extracts)
 
 

@@ -15,7 +15,7 @@ _ABBREVIATIONS = word_set(
 )
 _LAST_WORD = re.compile(r"\w*$")
 _ENDS_ANYWAY = re.compile(r"°|..\. (?:The|It|This|They|He|She|In|There|However)\b")
-_LINE_END = re.compile(r"(?<![a-z,])\n|\n(?![a-z]+ )")
+_LINE_END = re.compile(r"(?<![a-z,])(?<![a-z,]\r)\n|\n(?![a-z]+ )")
 _RULE = re.compile(r"[\s|:+=-]*")
 _LONGEST = 700
 _LONGEST_CELL = 40

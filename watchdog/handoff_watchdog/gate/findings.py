@@ -67,7 +67,9 @@ def weak_doubts(grade: Grade | None, handoff: Handoff, policy: Policy) -> list[E
     found = [item for item in handoff.evidence if item.weight == "warning"]
     if grade is None:
         return found + [e for e in handoff.evidence if e.weight == "sign" and not e.is_faint]
-    return found + (doubts(grade, handoff, policy) if grade.confidence < _WARNED_UNDER else [])
+    weak = doubts(grade, handoff, policy) if grade.confidence < _WARNED_UNDER else []
+    # Most good prose draws some doubt from the check that weighs it.
+    return found + [item for item in weak if not (item.chance and item.is_faint)]
 
 
 def failure(culprit: str, error: Exception) -> str:

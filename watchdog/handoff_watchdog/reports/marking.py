@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from handoff_watchdog.core.paths import Path, children, format_path
@@ -55,7 +56,8 @@ def _with_evidence(data: Any, findings: Sequence[Finding], rows: int = 5) -> lis
     leaves = list(_leaves(View(data).root))
     marks: Marks = {}
     for finding in findings:
-        for path, spans in _quoted(finding.expected, leaves) or _fields(finding.expected, leaves):
+        found = (way(finding.expected, leaves) for way in (_quoted, _fields, _cells))
+        for path, spans in next(filter(None, found), []):
             marks.setdefault(format_path(path), []).extend(spans)
     return outline(data, marks, rows)
 
@@ -77,6 +79,15 @@ def _fields(evidence: str, leaves: list[tuple[Path, Any]]) -> list[tuple[Path, l
         if f"{key}: {'null' if value is None else value}".lower() in pairs:
             records.setdefault(path[:-1], []).append(path)
     return [(path, []) for path in max(records.values(), key=len, default=[])]
+
+
+def _cells(evidence: str, leaves: list[tuple[Path, Any]]) -> list[tuple[Path, list[Span]]]:
+    """Evidence from a list of lists reads `"cell | cell"`."""
+    for _, run in groupby(leaves, lambda leaf: leaf[0][:-1]):
+        row = list(run)
+        if len(row) > 1 and _span(evidence, " | ".join(str(value) for _, value in row)):
+            return [(path, []) for path, _ in row]
+    return []
 
 
 def _span(quote: str, text: str) -> Span | None:

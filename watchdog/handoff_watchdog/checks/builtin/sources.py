@@ -5,7 +5,7 @@ from itertools import islice
 
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
-from handoff_watchdog.claims.fields import is_own
+from handoff_watchdog.claims.fields import has_an_answer, is_own
 from handoff_watchdog.claims.judging import given_besides_sources, weighed_claims
 from handoff_watchdog.claims.references import References, references_in
 from handoff_watchdog.core.handoff import Evidence
@@ -15,7 +15,7 @@ from handoff_watchdog.payload.view import View
 _MOST_REFERENCES = 500
 _MOST_FINDINGS = 4
 _WORTH_A_MENTION = 0.15
-_CLEAR = 0.65
+_CLEAR = 0.5
 
 
 @check(
@@ -34,12 +34,15 @@ def invented_references(survey: Survey) -> Iterator[Evidence]:
     keys = (key for _, record in survey.material.objects for key in record)
     texts = (survey.material.text, View(given_besides_sources(handoff)).text, handoff.purpose)
     given = References("\n".join([*texts, *dict.fromkeys(keys)]))
-    prose = dict(payload.prose)
+    prose, is_an_answer = dict(payload.prose), has_an_answer(payload)
     written = (
         (path, *reference)
         for path, text in payload.texts
-        if path in prose or not is_own(path, bool(prose))
         for reference in references_in(text)
+        # A bare "id" in the scheme of the sources' ids is no id of the node's own.
+        if path in prose
+        or not is_own(path, is_an_answer)
+        or (path == ("id",) and given.closest(*reference))
     )
     invented = (found for found in islice(written, _MOST_REFERENCES) if not given.has(*found[1:]))
     for path, kind, text in islice(invented, _MOST_FINDINGS):
