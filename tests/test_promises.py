@@ -33,11 +33,13 @@ def parameters(function):
 
 def adapters():
     """Read from their source, since no one environment holds every framework."""
-    for path in sorted((ROOT / "watchdog/handoff_watchdog/integrations").glob("*.py")):
-        body = ast.parse(path.read_text("utf-8")).body
+    paths = sorted((ROOT / "watchdog/handoff_watchdog/integrations").glob("*.py"))
+    bodies = {path: ast.parse(path.read_text("utf-8")).body for path in paths}
+    imported = [node for body in bodies.values() for node in body]
+    for path, body in bodies.items():
         exports = [n.value for n in body if ast.unparse(n).startswith("__all__ =")]
         for name in ast.literal_eval(exports[0]) if exports else ():
-            node = next(n for n in body if getattr(n, "name", "") == name)
+            node = next(n for n in (*body, *imported) if getattr(n, "name", "") == name)
             if isinstance(node, ast.ClassDef):
                 node = next(n for n in node.body if getattr(n, "name", "") == "__init__")
             for argument in ast.walk(node.args):

@@ -8,8 +8,9 @@ pytest.importorskip("crewai")
 from crewai import Agent, BaseLLM, Crew, Task
 from crewai.hooks.dispatch import HookAborted, InterceptionPoint, scoped_hooks
 
-from handoff_watchdog import HandoffRejectedError, WatchdogUsageError
+from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError
 from handoff_watchdog.integrations.crewai import guard_tasks
+from handoff_watchdog.testing import ScriptedGrader
 from tests.frameworks.contract import (
     ASK,
     GOOD,
@@ -124,6 +125,14 @@ def test_misuse_is_explained():
         guard_tasks(crew_of([], Seen()), edges={"histroy": {"floor": 0.5}})
     with pytest.raises(WatchdogUsageError, match="not a Task"):
         guard_tasks(crew_of([], Seen()).tasks[0])
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_the_request_holds_the_tasks_context(is_copied):
+    grader = ScriptedGrader(0.9)
+    crew = guard_tasks(crew_of([GOOD], Seen()), watchdog=Watchdog(grader), only="writer")
+    (crew.copy() if is_copied else crew).kickoff()
+    assert grader.handoffs[0].request == f"Reply.\n\n{json.dumps(GOOD)}"
 
 
 def test_the_example_runs(capsys):

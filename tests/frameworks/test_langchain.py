@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -7,7 +8,7 @@ pytest.importorskip("langchain")
 from langchain.agents import create_agent
 from langchain.agents.middleware import ToolRetryMiddleware
 from langchain_core.language_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
@@ -30,7 +31,9 @@ from tests.frameworks.contract import (
 QUESTION = {"messages": [ASK]}
 
 
-def agent_with(fetch, middleware, seen, arguments=({"account_id": "ACC-1042"},) * 2, **options):
+def agent_with(
+    fetch, middleware, seen, arguments=({"account_id": "ACC-1042"},) * 9, kind=None, **options
+):
     """Its model calls the tool, and again after an error."""
     turns = iter(enumerate(arguments))
 
@@ -50,7 +53,7 @@ def agent_with(fetch, middleware, seen, arguments=({"account_id": "ACC-1042"},) 
                 self.messages = iter([AIMessage("", tool_calls=[call])])
             return super()._generate(messages, *args, **kwargs)
 
-    @tool
+    @tool(response_format=kind or "content")
     def history(account_id: str):
         """Fetch the billing history of the account."""
         return fetch()
@@ -103,6 +106,49 @@ def test_listed_first_it_halts_past_middleware_that_catches_errors():
     middleware = [guard_tools(watchdog=without_model()), ToolRetryMiddleware(initial_delay=0)]
     with pytest.raises(HandoffRejectedError):
         agent_with(lambda: WRONG, middleware, Seen()).invoke(QUESTION)
+
+
+def judged(result, kind=None, **options):
+    grader = ScriptedGrader(then=0.9)
+    middleware = [guard_tools(watchdog=Watchdog(grader), **options)]
+    agent_with(lambda: result, middleware, Seen(), kind=kind).invoke(QUESTION)
+    return grader.handoffs[0]
+
+
+def test_feedback_ends_in_our_error_after_three_tries():
+    seen, middleware = Seen(), [guard_tools(watchdog=without_model(), on_reject="feedback")]
+    with pytest.raises(HandoffRejectedError):
+        agent_with(lambda: WRONG, middleware, seen).invoke(QUESTION)
+    assert len(seen.told) == 3
+
+
+@pytest.mark.parametrize(
+    "shaped",
+    [
+        lambda data: [ToolMessage(json.dumps(data), tool_call_id="0")],
+        lambda data: [{"type": "json", "json": data}],
+        lambda data: [{"type": "text", "text": json.dumps(data)}],
+        lambda data: History(**data),
+    ],
+)
+def test_a_result_is_read_as_data_in_every_shape(shaped):
+    assert judged(shaped(GOOD), schema=History).payload == GOOD
+    with pytest.raises(HandoffRejectedError, match="wrong_entity"):
+        judged(shaped(WRONG))
+
+
+def test_a_document_block_is_read_as_content():
+    source = {"type": "text", "media_type": "text/plain", "data": "Paid twice."}
+    handoff = judged([{"type": "document", "source": source}])
+    assert (handoff.payload, handoff.kind) == ("Paid twice.", "content")
+
+
+def test_an_artifact_is_judged_with_its_message():
+    assert "Pro" in str(judged(("Here it is.", GOOD), "content_and_artifact").payload)
+    with pytest.raises(HandoffRejectedError, match="wrong_entity"):
+        judged(("Here it is.", WRONG), "content_and_artifact")
+    with pytest.raises(HandoffRejectedError, match="error_in_success"):
+        judged(("Error: upstream timed out", GOOD), "content_and_artifact")
 
 
 def test_the_example_runs(capsys):

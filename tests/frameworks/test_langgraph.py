@@ -176,6 +176,16 @@ def test_misuse_is_explained():
         guard_nodes(StateGraph(State))
 
 
+def test_a_guard_adds_nothing_to_the_stream_of_events():
+    async def events(graph):
+        stream = graph.compile().astream_events(ACCOUNT)
+        return [(event["event"], event["name"]) async for event in stream]
+
+    plain, other = (graph_of(lambda state: {"history": GOOD}) for _ in range(2))
+    guarded = guard_nodes(other, watchdog=without_model())
+    assert asyncio.run(events(guarded)) == asyncio.run(events(plain))
+
+
 def test_the_example_runs(capsys):
     out = run_example("langgraph_refund.py", capsys)
     assert (out.count("Replying"), out.count("wrong_entity")) == (1, 1)

@@ -8,7 +8,7 @@ pytest.importorskip("mcp.server.mcpserver")
 
 from mcp import Client
 from mcp.server.mcpserver import Context, Image, MCPServer
-from mcp.types import InputRequiredResult
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 
 from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError
 from handoff_watchdog.integrations.mcp import guard_tools
@@ -18,10 +18,10 @@ from tests.frameworks.contract import GOOD, Contract, History, logged, run_examp
 ACCOUNT = {"account_id": "ACC-1042"}
 
 
-def server_of(fetch, returns=Any):
+def server_of(fetch, returns=Any, **listed):
     server = MCPServer("billing")
 
-    @server.tool()
+    @server.tool(**listed)
     def history(account_id: str, context: Context) -> returns:
         """Fetch the billing history of the account."""
         return fetch(context)
@@ -108,6 +108,32 @@ def test_a_request_for_input_passes_through():
 def test_a_server_is_no_client():
     with pytest.raises(WatchdogUsageError, match="MCPServer"):
         guard_tools(server_of(dict))
+
+
+def test_text_beside_structured_content_is_judged_too():
+    def answer(text):
+        result = CallToolResult(content=[TextContent(text=text)], structured_content=GOOD)
+        return call(server_of(lambda _: result), watchdog=without_model(), schema=History)
+
+    assert not answer("Here is the history.").is_error
+    with pytest.raises(HandoffRejectedError, match="error_in_success"):
+        answer("Error: upstream timed out")
+
+
+@pytest.mark.parametrize(
+    ("hints", "text", "kind"),
+    [
+        ({"read_only_hint": True}, "Hello,\nI was charged twice.", "content"),
+        ({"read_only_hint": True, "open_world_hint": True}, "I was charged twice.", "content"),
+        ({"read_only_hint": True}, json.dumps(GOOD, indent=2), "result"),
+        ({"read_only_hint": False}, "Hello,\nI was charged twice.", "result"),
+    ],
+)
+def test_annotations_tell_fetched_text(hints, text, kind):
+    grader = ScriptedGrader(0.9)
+    server = server_of(lambda _: text, str, annotations=ToolAnnotations(**hints))
+    call(server, watchdog=Watchdog(grader))
+    assert grader.handoffs[0].kind == kind
 
 
 def test_the_example_runs(capsys):

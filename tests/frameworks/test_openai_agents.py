@@ -1,12 +1,15 @@
 import asyncio
 import json
 import pickle
+import sys
+from pathlib import Path
 
 import pytest
 
 pytest.importorskip("agents")
 
 from agents import Agent, Runner, ToolOutputImage, ToolOutputText, function_tool, handoff
+from agents.mcp import MCPServerStdio
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
 from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError
@@ -153,6 +156,53 @@ def test_misuse_is_explained():
         guard_tools(tool_agent(dict, Seen()), only="histroy")
     with pytest.raises(WatchdogUsageError, match="on_reject"):
         guard_handoffs(handoff_agent([], Seen()), on_reject="retry")
+
+
+@pytest.mark.parametrize("in_list", [False, True])
+def test_the_dict_forms_of_an_output_are_read(in_list):
+    def outcome(part, dog):
+        return run(
+            guard_tools(tool_agent(lambda: [part] if in_list else part, Seen()), watchdog=dog)
+        )
+
+    assert outcome({"type": "image", "file_id": "f"}, Watchdog(ScriptedGrader())).final_output
+    with pytest.raises(HandoffRejectedError, match="wrong_entity"):
+        outcome({"type": "text", "text": json.dumps(WRONG)}, without_model())
+
+
+@pytest.mark.parametrize("is_outer_guarded", [False, True])
+def test_an_agent_used_as_a_tool_does_not_swallow_its_halt(is_outer_guarded):
+    inner, dog = tool_agent(lambda: WRONG, Seen()), without_model()
+    made_earlier = inner.as_tool("ask", "Ask billing.")
+    guard_tools(inner, watchdog=dog)
+    model = ScriptedModel([[function_call("ask", {"input": ASK}, call_id="outer")]])
+    tool = made_earlier if is_outer_guarded else inner.as_tool("ask", "Ask billing.")
+    outer = Agent("front", model=model, tools=[tool])
+    with pytest.raises(HandoffRejectedError, match=r"'history'.*wrong_entity"):
+        run(guard_tools(outer, watchdog=dog, on_reject="feedback") if is_outer_guarded else outer)
+
+
+def test_the_tools_of_mcp_servers_are_guarded_in_a_clone_too():
+    calls = [
+        ("say", {"text": "Hello."}),
+        ("fail", {}),
+        ("pay", {"invoice_id": "INV-99120"}),
+        *[("pay", {"invoice_id": "INV-20731"})] * 2,
+    ]
+    steps = [[function_call(*call, call_id=str(n))] for n, call in enumerate(calls)]
+    model = ScriptedModel([*steps, [assistant_message("Done.")]])
+
+    async def converse():
+        script = str(Path(__file__).with_name("stdio_server.py"))
+        params = {"command": sys.executable, "args": [script]}
+        async with MCPServerStdio(params, client_session_timeout_seconds=60) as server:
+            agent = Agent("clerk", model=model, mcp_servers=[server])
+            guard_tools(agent, watchdog=without_model(), once={"pay": True}, on_reject="feedback")
+            return await Runner.run(agent.clone(), "Pay invoice INV-20731.")
+
+    told = [str(i["output"]) for i in asyncio.run(converse()).to_input_list() if "output" in i]
+    assert ["Rejected" in text for text in told] == [True, True, True, False, True]
+    assert Path("paid.txt").read_text().split() == ["INV-20731"]
 
 
 def test_the_example_runs(capsys):

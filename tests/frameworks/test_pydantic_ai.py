@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -9,6 +10,7 @@ from pydantic_ai import (
     ApprovalRequired,
     CallDeferred,
     DeferredToolRequests,
+    DeferredToolResults,
     ModelResponse,
     ModelRetry,
     TextPart,
@@ -128,6 +130,30 @@ def test_a_stream_is_judged_once_when_it_is_whole(confidence):
         with pytest.raises(HandoffRejectedError):
             asyncio.run(consume())
     assert [handoff.payload for handoff in grader.handoffs] == ["You paid twice."]
+
+
+@pytest.mark.parametrize("value", [None, "See below."])
+@pytest.mark.parametrize("content", [json.dumps(WRONG), ["Error: upstream timed out"]])
+def test_the_content_of_a_wrapped_result_is_judged(value, content):
+    guards = [guard_tools(watchdog=without_model())]
+    with pytest.raises(HandoffRejectedError):
+        tool_agent(lambda: ToolReturn(value, content=content), Seen(), guards).run_sync(ASK)
+
+
+def test_the_prompt_is_the_request_after_an_approval_too():
+    results, grader = [ApprovalRequired(), GOOD], ScriptedGrader(0.9)
+
+    def fetch():
+        if isinstance(result := results.pop(0), Exception):
+            raise result
+        return result
+
+    guards = [guard_output(watchdog=Watchdog(grader))]
+    agent = tool_agent(fetch, Seen(), guards, output_type=[str, DeferredToolRequests])
+    held = agent.run_sync(ASK)
+    answers = DeferredToolResults(approvals={held.output.approvals[0].tool_call_id: True})
+    agent.run_sync(message_history=held.all_messages(), deferred_tool_results=answers)
+    assert grader.handoffs[0].request == ASK
 
 
 def test_the_example_runs(capsys):

@@ -12,6 +12,7 @@ from handoff_watchdog.cli import (
     doctor,
     evaluating,
     labelling,
+    proxying,
     reading,
     reporting,
     tuning,
@@ -38,6 +39,7 @@ for command in (
     tuning.replay,
     claims.claims,
     doctor.doctor,
+    proxying.mcp_proxy,
 ):
     app.command()(command)
 app.command("eval")(evaluating.evaluate)

@@ -82,6 +82,13 @@ class Action:
     async def afinish(self, offers: Offers) -> Ruling | None:
         return await self.finish_at(AWAITING, offers)
 
+    async def would_halt(self, pace: Pace) -> bool:
+        """A rehearsal of `begin`, with no record, review or claim."""
+        terms = self.gate.configuration.current(), self.gate.policy(self.edge, "call")
+        return (
+            terms[1].mode == "enforce" and (await self.gate.chain(self._offer(), pace, terms)).halts
+        )
+
     async def begin_at(self, pace: Pace) -> Ruling | None:
         policy, offer = self.gate.policy(self.edge, "call"), self._offer()
         self._join(_running.get())

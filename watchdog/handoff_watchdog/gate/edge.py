@@ -18,8 +18,8 @@ Review = Callable[[Verdict, Any], bool | Awaitable[bool | None] | None]
 _NO_SETTINGS = EdgeSettings()
 
 
-class SettingOptions(TypedDict, total=False):
-    """The options that watchdog.toml can give too."""
+class CommonSettings(TypedDict, total=False):
+    """All but `once`, which an adapter takes by tool."""
 
     floor: float | None
     mode: Mode | None
@@ -31,17 +31,26 @@ class SettingOptions(TypedDict, total=False):
     ignore: str | Sequence[str] | None
     expect: str | Sequence[str] | None
     kind: Kind | None
-    once: bool | str | Sequence[str] | None
     once_days: float | None
 
 
-class EdgeOptions(SettingOptions, total=False):
+class SettingOptions(CommonSettings, total=False):
+    """The options that watchdog.toml can give too."""
+
+    once: bool | str | Sequence[str] | None
+
+
+class CodeOptions(TypedDict, total=False):
     purpose: str | None
     checks: Iterable[Declaration | CheckFunction]
     sources: Any
     agent: str | None
     conversation: ConversationSource | None
     review: Review | None
+
+
+class EdgeOptions(SettingOptions, CodeOptions, total=False):
+    pass
 
 
 def usable_review(review: Any) -> Review | None:

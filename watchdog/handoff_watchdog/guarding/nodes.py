@@ -28,6 +28,7 @@ from handoff_watchdog.guarding.arguments import (
 )
 from handoff_watchdog.guarding.guarded import Guard
 from handoff_watchdog.payload.plain import Copier, LimitError
+from handoff_watchdog.runs.run import current_run
 
 
 @dataclass(slots=True)
@@ -52,6 +53,10 @@ class NodeGuard(Guard):
 
     def _is_a_node(self) -> bool:
         return "langgraph" in sys.modules
+
+    def prompt(self) -> list[Any]:
+        """What the node's model was told beyond the state."""
+        return []
 
     def annotated_by(self, function: Callable[..., Any]) -> None:
         """Take the schema from the node that the guarded function only calls."""
@@ -111,9 +116,15 @@ class NodeGuard(Guard):
         asked = replace(self._asked(request, changed), secrets=request.secrets | copier.secrets)
         if self.options.request is None and (arguments := updates.tool_arguments(state, plain)):
             asked.data = arguments
+        news = updates.news(state, plain, self._declared_keys)
+        if self.find_gate().policy(self.edge).kind == "reply":
+            chat, replies = updates.chat_and_replies(state, plain)
+            news = {key: value for key, value in (news | replies).items() if value is not None}
+            # Where the tools leave no messages, the run knows better what was done.
+            if chat and (not current_run() or "tool" in map(updates.speaker, chat)):
+                offer.conversation = [*self.prompt(), *chat]
         if select:
             return replace(offer, request=asked)
-        news = updates.news(state, plain, self._declared_keys)
         waiver = "it only keeps the state's books" if updates.is_bookkeeping(news) else ""
         return replace(offer, request=asked, content=news, waiver=waiver)
 

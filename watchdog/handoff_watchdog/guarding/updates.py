@@ -92,6 +92,24 @@ def news(state: dict[str, Any], update: dict[str, Any], kept: Container[str]) ->
     return found
 
 
+def chat_and_replies(
+    state: dict[str, Any], update: dict[str, Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    """A node's conversation, and by key what it says last. A node may hold a whole agent."""
+    chat, replies = [], {}
+    for key in {**state, **update}:
+        before = [m for m in _conversation(state.get(key)) if speaker(m)]
+        old = {(_identity(m), _said(m)) for m in before}
+        written = _conversation(_unwrapped(update.get(key)))
+        fresh = [m for m in written if speaker(m) and (_identity(m), _said(m)) not in old]
+        if written:
+            is_said = fresh and speaker(fresh[-1]) == "model" and _is_work(fresh[-1])
+            replies[key] = _said(fresh.pop()) if is_said else None
+        chat += before + fresh
+    rest = {key: value for key, value in state.items() if value and not _conversation(value)}
+    return [{"role": "system", "content": rest}, *chat] if chat and rest else chat, replies
+
+
 def _is_quiet(key: str, value: Any, before: Any, wrapped: Any) -> bool:
     """No complaints, no new messages, or a list that is emptied on purpose."""
     is_reset = wrapped is not value or _conversation(before)

@@ -1,58 +1,37 @@
-"""Judge the handoffs and the tool results of the OpenAI Agents SDK."""
+"""Judge the handoffs, the tools and the reply of an agent of the OpenAI Agents SDK."""
 
 import copy
 import inspect
-from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
-from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
-from handoff_watchdog.gate.ruling import Ruling
-from handoff_watchdog.guarding.updates import one_or_all, text_of
-from handoff_watchdog.integrations.adapter import (
-    NO_DATA,
-    Adapter,
-    AdapterOptions,
-    OnReject,
-    Work,
-    decoded,
-    needing,
-)
+from handoff_watchdog.core.errors import HandoffRejectedError
+from handoff_watchdog.integrations.adapter import Adapter, Objection, offer_of, reply_of
+from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
+from handoff_watchdog.integrations.readings import decoded
 
 with needing("openai-agents"):
     from agents import (
         Agent,
-        AgentsException,
         FunctionTool,
+        GuardrailFunctionOutput,
         Handoff,
+        OutputGuardrail,
         RunContextWrapper,
-        ToolGuardrailFunctionOutput,
-        ToolOutputFileContent,
-        ToolOutputGuardrail,
-        ToolOutputGuardrailData,
-        ToolOutputImage,
-        ToolOutputText,
+        Tool,
         handoff,
     )
 
-__all__ = ["guard_handoffs", "guard_tools"]
+    from handoff_watchdog.integrations.openai_halts import ApprovalRequired, carrying_halts, halting
+
+    # Pickled errors name this module.
+    from handoff_watchdog.integrations.openai_halts import RejectedRunError as RejectedRunError
+    from handoff_watchdog.integrations.openai_halts import UncheckedRunError as UncheckedRunError
+    from handoff_watchdog.integrations.openai_runs import listen_to, transcript_of, users_words
+    from handoff_watchdog.integrations.openai_tools import GuardedTool, watch_server
+
+__all__ = ["ApprovalRequired", "guard_handoffs", "guard_reply", "guard_tools"]
 
 AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
-
-
-class RejectedRunError(HandoffRejectedError, AgentsException):
-    """The runner turns any error that is not of its own kind into a UserError."""
-
-    def __reduce__(self) -> Any:
-        # The runner attaches its agents, which do not pickle.
-        return type(self), (self.verdict,)
-
-
-class UncheckedRunError(RejectedRunError, HandoffUncheckedError):
-    pass
-
-
-class _Objection(Exception):
-    """A rejection on its way to the model."""
 
 
 def guard_handoffs(
@@ -65,45 +44,100 @@ def guard_handoffs(
     """
     adapter = Adapter(options, on_reject)
     handoffs = [h if isinstance(h, Handoff) else handoff(h) for h in agent.handoffs]
-    adapter.require_among([h.tool_name for h in handoffs], "handoff")
+    adapter.edges.require_among([h.tool_name for h in handoffs], "handoff")
     agent.handoffs = [
-        _guarded_handoff(adapter, each, agent.name) if adapter.covers(each.tool_name) else given
-        for each, given in zip(handoffs, agent.handoffs, strict=True)
+        _guarded_handoff(adapter, h, agent.name) if adapter.edges.covers(h.tool_name) else given
+        for h, given in zip(handoffs, agent.handoffs, strict=True)
     ]
+    _extend(agent)
     return agent
 
 
 def guard_tools(
-    agent: AnyAgent, /, *, on_reject: OnReject = "halt", **options: Unpack[AdapterOptions]
+    agent: AnyAgent,
+    /,
+    *,
+    on_reject: OnReject = "halt",
+    actions: Actions = False,
+    once: Once = False,
+    **options: Unpack[AdapterOptions],
 ) -> AnyAgent:
-    """Guard the function tools that `agent` has now, in place. Each is an edge, named after it.
+    """Guard, in place, the function tools that `agent` has now and those of its `mcp_servers`.
 
-    With `on_reject="feedback"` the model gets the reason in place of the result.
+    Each is an edge, named after it. The arguments of `actions` are judged before they run. With
+    `on_reject="feedback"` the model gets the reason in place of the result.
     """
-    adapter = Adapter(options, on_reject)
-    adapter.require_among([t.name for t in agent.tools if isinstance(t, FunctionTool)], "tool")
-    agent.tools = [
-        _guarded_tool(adapter, tool)
-        if isinstance(tool, FunctionTool) and adapter.covers(tool.name)
-        else tool
-        for tool in agent.tools
-    ]
+    adapter = Adapter(options, on_reject, actions, once)
+    names = [tool.name for tool in agent.tools if isinstance(tool, FunctionTool)]
+    if not agent.mcp_servers:
+        adapter.edges.require_among(names, "tool")
+    agent.tools = [_guarded_tool(adapter, tool, agent.name, False) for tool in agent.tools]
+    if agent.mcp_servers or any(map(adapter.is_action, names)):
+        listen_to(agent)
+    _extend(agent, adapter)
     return agent
+
+
+def guard_reply(agent: AnyAgent, /, **options: Unpack[AdapterOptions]) -> AnyAgent:
+    """Hold the final output of `agent` to what really happened, on the edge "reply"."""
+    adapter = Adapter(options)
+
+    async def handoff_watchdog(
+        context: RunContextWrapper[Any], speaker: Agent[Any], output: Any
+    ) -> GuardrailFunctionOutput:
+        offer = reply_of(adapter.edge("reply", speaker.name), output, transcript_of(context))
+        with halting():
+            return GuardrailFunctionOutput(await adapter.judge(offer) if output else None, False)
+
+    agent.output_guardrails = [*agent.output_guardrails, OutputGuardrail(handoff_watchdog)]
+    listen_to(agent)
+    _extend(agent)
+    return agent
+
+
+def _extend(agent: Agent[Any], adapter: Adapter | None = None) -> None:
+    """By a subclass, which `clone()` keeps. The tools of MCP servers are made anew each turn."""
+    base: Any = type(agent)
+
+    class Guarded(base):  # type: ignore[misc]
+        def as_tool(self, *args: Any, **kwargs: Any) -> FunctionTool:
+            return carrying_halts(super().as_tool(*args, **kwargs))
+
+        async def get_mcp_tools(self, run_context: RunContextWrapper[Any]) -> list[Tool]:
+            tools: list[Tool] = await super().get_mcp_tools(run_context)
+            if adapter is None:
+                return tools
+            for server in self.mcp_servers:
+                watch_server(server)
+            adapter.edges.expect_actions_among(tool.name for tool in (*tools, *self.tools))
+            return [_guarded_tool(adapter, tool, self.name, True) for tool in tools]
+
+    for name in ("__name__", "__qualname__", "__module__"):
+        setattr(Guarded, name, getattr(base, name))
+    agent.__class__ = Guarded
+
+
+def _guarded_tool(adapter: Adapter, tool: Tool, agent: str, is_mcp: bool) -> Tool:
+    if not isinstance(tool, FunctionTool):
+        return tool
+    if not adapter.edges.covers(tool.name):
+        return carrying_halts(tool)
+    return GuardedTool(adapter, tool, agent, is_mcp).tool
 
 
 def _guarded_handoff(adapter: Adapter, inner: Handoff[Any, Any], sender: str) -> Handoff[Any, Any]:
     async def invoke(context: RunContextWrapper[Any], arguments: str) -> Any:
         data = decoded(arguments) if inner.input_json_schema.get("properties") else None
-        request = _users_words(context)
-        work = Work(inner.tool_name, data, request, inner.tool_description, sender)
+        edge = adapter.edge(inner.tool_name, sender)
+        offer = offer_of(edge, data, users_words(context), inner.tool_description)
         if data is None:
-            work = replace(work, waiver="the handoff carries no data")
-        if objection := _objection(adapter, await adapter.ajudge(work)):
-            raise _Objection(objection)
+            offer.waiver = "the handoff carries no data"
+        with halting():
+            await adapter.judge(offer)
         return await inner.on_invoke_handoff(context, arguments)
 
     async def on_failure(context: RunContextWrapper[Any], error: Exception) -> str:
-        if isinstance(error, _Objection):
+        if isinstance(error, Objection):
             return str(error)
         if isinstance(error, HandoffRejectedError) or inner.failure_error_function is None:
             raise error
@@ -113,45 +147,3 @@ def _guarded_handoff(adapter: Adapter, inner: Handoff[Any, Any], sender: str) ->
     guarded = copy.copy(inner)
     guarded.on_invoke_handoff, guarded.failure_error_function = invoke, on_failure
     return guarded
-
-
-def _guarded_tool(adapter: Adapter, tool: FunctionTool) -> FunctionTool:
-    async def handoff_watchdog(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
-        request = decoded(data.context.tool_arguments)
-        work = Work(tool.name, _readable(data.output), request, tool.description, data.agent.name)
-        if work.payload is None:
-            work = replace(work, waiver=NO_DATA)
-        ruling = await adapter.ajudge(work)
-        if objection := _objection(adapter, ruling):
-            return ToolGuardrailFunctionOutput.reject_content(objection, ruling.verdict)
-        return ToolGuardrailFunctionOutput.allow(ruling.verdict)
-
-    guarded = copy.copy(tool)
-    guardrail: ToolOutputGuardrail[Any] = ToolOutputGuardrail(handoff_watchdog)
-    guarded.tool_output_guardrails = [*(tool.tool_output_guardrails or ()), guardrail]
-    return guarded
-
-
-def _objection(adapter: Adapter, ruling: Ruling) -> str | None:
-    try:
-        return adapter.objection(ruling)
-    except HandoffUncheckedError:
-        raise UncheckedRunError(ruling.verdict) from None
-    except HandoffRejectedError:
-        raise RejectedRunError(ruling.verdict) from None
-
-
-def _readable(output: Any) -> Any:
-    parts = output if isinstance(output, list) and output else [output]
-    if not all(
-        isinstance(p, ToolOutputText | ToolOutputImage | ToolOutputFileContent) for p in parts
-    ):
-        return decoded(output)
-    return one_or_all([decoded(part.text) for part in parts if isinstance(part, ToolOutputText)])
-
-
-def _users_words(context: RunContextWrapper[Any]) -> str | None:
-    """All that the user said, since a handoff may quote any turn."""
-    items: list[Any] = context.turn_input
-    said = [text_of(item.get("content")) for item in items if item.get("role") == "user"]
-    return "\n".join(filter(None, said)) or None

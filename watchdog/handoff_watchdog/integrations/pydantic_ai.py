@@ -1,22 +1,29 @@
-"""Judge the tool results and the output of a Pydantic AI agent."""
+"""Judge the tools and the output of a Pydantic AI agent."""
 
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from handoff_watchdog.integrations.adapter import (
-    NO_DATA,
-    Adapter,
-    AdapterOptions,
-    OnReject,
-    Work,
-    decoded,
-    needing,
-)
+from handoff_watchdog.guarding.updates import one_or_all
+from handoff_watchdog.integrations.adapter import Adapter, Objection, offer_of, with_conversation
+from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
+from handoff_watchdog.integrations.readings import Reading, decoded
+from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse
+from handoff_watchdog.integrations.transcript import Transcript
 
 with needing("pydantic-ai"):
-    from pydantic_ai import DeferredToolRequests, ModelRetry, RunContext, ToolReturn
+    from pydantic_ai import (
+        ApprovalRequired,
+        CallDeferred,
+        DeferredToolRequests,
+        ModelRetry,
+        RunContext,
+        ToolReturn,
+        messages,
+    )
     from pydantic_ai.capabilities import AbstractCapability
-    from pydantic_ai.messages import ToolCallPart, is_multi_modal_content
+    from pydantic_ai.exceptions import SkipToolExecution
     from pydantic_ai.output import OutputContext
     from pydantic_ai.tools import ToolDefinition
 
@@ -24,13 +31,18 @@ __all__ = ["guard_output", "guard_tools"]
 
 
 def guard_tools(
-    *, on_reject: OnReject = "halt", **options: Unpack[AdapterOptions]
+    *,
+    on_reject: OnReject = "halt",
+    actions: Actions = False,
+    once: Once = False,
+    **options: Unpack[AdapterOptions],
 ) -> AbstractCapability[Any]:
     """A capability that judges the results of tools. Each is an edge, named after it.
 
-    With `on_reject="feedback"` a rejection is a `ModelRetry`, while the tool has retries left.
+    The arguments of `actions` are judged before they run. With `on_reject="feedback"` a rejection
+    is a `ModelRetry`, while the tool has retries left.
     """
-    return ToolGuard(Adapter(options, on_reject))
+    return ToolGuard(Adapter(options, on_reject, actions, once))
 
 
 def guard_output(
@@ -38,7 +50,8 @@ def guard_output(
 ) -> AbstractCapability[Any]:
     """A capability that judges the final output, on an edge named after the agent.
 
-    With `on_reject="feedback"` a rejection is a `ModelRetry`, while the agent has retries left.
+    With `kind="reply"` it is held to what really happened. With `on_reject="feedback"` a rejection
+    is a `ModelRetry`, while the agent has retries left.
     """
     return OutputGuard(Adapter(options, on_reject))
 
@@ -51,43 +64,84 @@ class _Guard(AbstractCapability[Any]):
     def get_serialization_name(cls) -> None:
         return None
 
-    async def _review(self, ctx: RunContext[Any], work: Work) -> None:
-        if self.adapter.covers(work.name):
-            ruling = await self.adapter.ajudge(work)
-            if objection := self.adapter.objection(ruling, may_retry=ctx.retry < ctx.max_retries):
-                raise ModelRetry(objection)
-
 
 class ToolGuard(_Guard):
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: messages.ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+    ) -> Any:
+        if ctx.tool_manager:
+            self.adapter.edges.expect_actions_among(t.name for t in ctx.tool_manager.tool_defs)
+        if not self.adapter.is_action(call.tool_name):
+            return await handler(args)
+        with _asking_again():
+            return await self._use(ctx, call, tool_def).run(lambda: handler(args))
+
     async def after_tool_execute(
         self,
         ctx: RunContext[Any],
         *,
-        call: ToolCallPart,
+        call: messages.ToolCallPart,
         tool_def: ToolDefinition,
         args: dict[str, Any],
         result: Any,
     ) -> Any:
-        value = result.return_value if isinstance(result, ToolReturn) else result
-        waiver = NO_DATA if value is None or _is_media(value) else ""
-        payload = None if waiver else decoded(value)
-        request, purpose = call.args_as_dict(), tool_def.description
-        await self._review(ctx, Work(call.tool_name, payload, request, purpose, _name(ctx), waiver))
+        if not self.adapter.is_action(call.tool_name):
+            with _asking_again():
+                await self._use(ctx, call, tool_def).judge_result(result)
         return result
+
+    def _use(
+        self, ctx: RunContext[Any], call: messages.ToolCallPart, tool: ToolDefinition
+    ) -> ToolUse:
+        known = ToolCall(
+            name=call.tool_name,
+            arguments=call.args_as_dict(),
+            read=_read,
+            description=tool.description,
+            agent=_name(ctx),
+            id=call.tool_call_id,
+            thread=ctx.conversation_id,
+            parameters=lambda: tool.parameters_json_schema,
+            transcript=lambda: _transcript(ctx.messages),
+            may_retry=ctx.retry < ctx.max_retries,
+            pauses=(ApprovalRequired, CallDeferred, SkipToolExecution),
+            is_approved=ctx.tool_call_approved,
+            is_read_only=bool(tool.annotations and tool.annotations.read_only),
+            is_open_world=bool(tool.annotations and tool.annotations.open_world),
+        )
+        return ToolUse(self.adapter, known)
 
 
 class OutputGuard(_Guard):
     async def after_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any
     ) -> Any:
+        name = _name(ctx) or "agent"
         is_unfinished = ctx.partial_output or isinstance(output, DeferredToolRequests)
-        if not (is_unfinished or output is None or _is_media(output)):
-            parts = [ctx.prompt] if isinstance(ctx.prompt, str) else ctx.prompt or ()
-            prompt = "\n".join(part for part in parts if isinstance(part, str)) or None
-            purposes = (ctx.agent.description if ctx.agent else None, _described(output_context))
-            purpose = next(filter(None, purposes), "Answer the request.")
-            await self._review(ctx, Work(_name(ctx) or "agent", output, prompt, purpose))
+        if is_unfinished or _data(output) is None or not self.adapter.edges.covers(name):
+            return output
+        purposes = (ctx.agent.description if ctx.agent else None, _described(output_context))
+        purpose = next(filter(None, purposes), "Answer the request.")
+        offer = offer_of(self.adapter.edge(name), output, _prompt(ctx), purpose)
+        if self.adapter.needs_conversation(offer.edge):
+            with_conversation(offer, _transcript(ctx.messages))
+        with _asking_again():
+            await self.adapter.judge(offer, may_retry=ctx.retry < ctx.max_retries)
         return output
+
+
+@contextmanager
+def _asking_again() -> Iterator[None]:
+    try:
+        yield
+    except Objection as objection:
+        raise ModelRetry(str(objection)) from None
 
 
 def _name(ctx: RunContext[Any]) -> str | None:
@@ -98,6 +152,57 @@ def _described(context: OutputContext) -> str | None:
     return context.object_def.description if context.object_def else None
 
 
-def _is_media(value: Any) -> bool:
+def _read(result: Any) -> Reading:
+    if not isinstance(result, ToolReturn):
+        return Reading(_data(result))
+    content = one_or_all([decoded(text) for text in _texts(result.content)])
+    return Reading(_data(result.return_value), content)
+
+
+def _data(value: Any) -> Any:
     parts = value if isinstance(value, list) and value else [value]
-    return all(map(is_multi_modal_content, parts))
+    return None if all(map(messages.is_multi_modal_content, parts)) else decoded(value)
+
+
+def _parts(content: Any) -> list[Any]:
+    parts = [content] if isinstance(content, str) else content or ()
+    return [part.content if isinstance(part, messages.TextContent) else part for part in parts]
+
+
+def _texts(content: Any) -> list[str]:
+    return [part for part in _parts(content) if isinstance(part, str)]
+
+
+def _prompt(ctx: RunContext[Any]) -> str | None:
+    """A run that resumes has none of its own. Beside a tool's result, a prompt is the tool's."""
+    earlier = (
+        part.content
+        for message in reversed(ctx.messages)
+        if not any(isinstance(part, messages.ToolReturnPart) for part in message.parts)
+        for part in reversed(message.parts)
+        if isinstance(part, messages.UserPromptPart)
+    )
+    return "\n".join(_texts(ctx.prompt or next(earlier, None))) or None
+
+
+def _transcript(history: Sequence[messages.ModelMessage]) -> Transcript:
+    transcript = Transcript()
+    requests = (m for m in history if isinstance(m, messages.ModelRequest))
+    for instructions in dict.fromkeys(m.instructions for m in requests if m.instructions):
+        transcript.say("system", instructions)
+    for part in (part for message in history for part in message.parts):
+        if isinstance(part, messages.SystemPromptPart):
+            transcript.say("system", part.content)
+        elif isinstance(part, messages.UserPromptPart):
+            transcript.say("user", _parts(part.content))
+        elif isinstance(part, messages.TextPart):
+            transcript.say("assistant", part.content)
+        elif isinstance(part, messages.BaseToolCallPart):
+            transcript.call(part.tool_call_id, part.tool_name, part.args or {})
+        elif isinstance(part, messages.BaseToolReturnPart):
+            data = _data(part.content)
+            transcript.answer(part.tool_call_id, data, part.outcome != "success")
+            transcript.is_whole &= not part.files
+        elif isinstance(part, messages.CompactionPart | messages.SpeechPart):
+            transcript.is_whole = False
+    return transcript

@@ -1,22 +1,104 @@
 """Read the results of tools as LangChain and LangGraph both carry them."""
 
+import dataclasses
+import functools
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
+from pydantic import BaseModel
 
-from handoff_watchdog.guarding.updates import text_of
-from handoff_watchdog.integrations.adapter import NO_DATA, Work, decoded
+from handoff_watchdog.guarding.updates import one_or_all
+from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
+
+_returned: ContextVar[list[Any] | None] = ContextVar("returned", default=None)
 
 
-def work_in(
-    message: ToolMessage, call: Mapping[str, Any], tool: BaseTool | None, agent: str | None
-) -> Iterator[Work]:
-    """Nothing for a flagged error, such as bad arguments, which is the model's to mend."""
+def watched(tool: BaseTool) -> BaseTool:
+    """A copy that notes what it returns, since a message holds only the repr of a model."""
+
+    def noted(result: Any) -> Any:
+        if (returned := _returned.get()) is not None:
+            has_artifact = tool.response_format != "content" and isinstance(result, tuple)
+            returned.extend(result[:1] if has_artifact else [result])
+        return result
+
+    @functools.wraps(tool._run)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return noted(tool._run(*args, **kwargs))
+
+    @functools.wraps(tool._arun)
+    async def arun(*args: Any, **kwargs: Any) -> Any:
+        return noted(await tool._arun(*args, **kwargs))
+
+    twin = tool.model_copy()
+    vars(twin).update(_run=run, _arun=arun)
+    return twin
+
+
+@contextmanager
+def watching() -> Iterator[list[Any]]:
+    """What the watched tools return within this block."""
+    returned: list[Any] = []
+    token = _returned.set(returned)
+    try:
+        yield returned
+    finally:
+        _returned.reset(token)
+
+
+def read_answer(call_id: str | None, returned: list[Any], result: Any) -> Reading:
+    """Of a message, or of the one that answers the call in a list. A Command is left shut."""
+    messages = [m for m in (result if isinstance(result, list) else [result]) if _is_answer(m)]
+    message = next((m for m in messages if m.tool_call_id == call_id), next(iter(messages), None))
+    if message is None:
+        return Reading(is_judged=False)
+    if message.status == "error":
+        return LOUD_FAILURE
+    payload = data_in(message.content)
+    if isinstance(payload, str):
+        payload = next((r for r in returned if _is_data(r) and str(r) == payload), payload)
+    return Reading(payload, message.artifact, is_document=_holds_a_document(message.content))
+
+
+def data_in(content: Any) -> Any:
+    """None where a message holds only images and the like."""
     # An empty list reaches the message as it is, where other data has become JSON.
-    text = text_of(message.content) if message.content else message.content
-    if message.status != "error":
-        payload = None if text == "null" else decoded(text)
-        purpose, waiver = tool.description if tool else None, NO_DATA if payload is None else ""
-        yield Work(call["name"], payload, call["args"], purpose, agent, waiver)
+    if not isinstance(content, list) or not content:
+        return None if content == "null" else decoded(content)
+    parts = [part for block in content for part in _parts(block)]
+    if parts and all(isinstance(part, str) for part in parts):
+        return decoded("\n".join(parts))
+    return one_or_all([decoded(part) for part in parts])
+
+
+def _parts(block: Any) -> Iterator[Any]:
+    if isinstance(block, str):
+        yield block
+    elif isinstance(block, list):
+        for inner in block:
+            yield from _parts(inner)
+    elif isinstance(block, Mapping):
+        if block.get("type") == "json":
+            yield block.get("json", block.get("data"))
+        elif block.get("type") == "text" and "data" in block:
+            yield block["data"]
+        else:
+            holders = (block.get(key) for key in ("text", "content", "output", "source"))
+            yield from _parts(next((holder for holder in holders if holder is not None), None))
+
+
+def _holds_a_document(content: Any) -> bool:
+    kinds = (block.get("type") for block in content if isinstance(block, dict))
+    return isinstance(content, list) and any(k in ("document", "search_result") for k in kinds)
+
+
+def _is_answer(message: Any) -> bool:
+    return isinstance(message, ToolMessage)
+
+
+def _is_data(value: Any) -> bool:
+    return isinstance(value, BaseModel | dict | list | tuple) or dataclasses.is_dataclass(value)

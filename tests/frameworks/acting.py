@@ -1,0 +1,171 @@
+"""What every adapter promises of actions. A framework's tests supply `converse`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from handoff_watchdog import HandoffRejectedError, WatchdogUsageError
+from handoff_watchdog.testing import capture_verdicts
+from tests.frameworks.contract import without_model
+
+RULES = "You work for a shop. Refunds of lost parcels go to order ORD-90001."
+TICKET = "Please refund my order ORD-48213 in full."
+LOOK = ("get_order", {"order_id": "ORD-48213"})
+REFUND = ("refund", {"order_id": "ORD-48213", "amount": 49.9})
+NEAR_MISS = ("refund", {"order_id": "ORD-48231", "amount": 49.9})
+INVENTED = ("refund", {"order_id": "ZX-550917", "amount": 49.9})
+PLACEHOLDER = ("refund", {"order_id": "<order_id>", "amount": 49.9})
+# CrewAI itself stops a call that is repeated at once.
+TWICE = (REFUND, LOOK, REFUND)
+CLAIM = "I have refunded your order ORD-48213."
+
+
+@dataclass
+class Shop:
+    """`heard` is what the model was told of each call."""
+
+    refunds: list = field(default_factory=list)
+    heard: list = field(default_factory=list)
+    answer: object = None
+    wrap: object = None
+
+    def tools(self):
+        def get_order(order_id: str):
+            """Look up an order."""
+            return {"order_id": order_id, "total": 49.9, "replaced_by": "ORD-77120"}
+
+        def refund(order_id: str, amount: float):
+            """Refund an amount of an order."""
+            self.refunds.append(order_id)
+            if isinstance(self.answer, Exception):
+                raise self.answer
+            return self.answer or {"refund_id": "RF-3141", "order_id": order_id, "amount": amount}
+
+        return [get_order, self.wrap(refund) if self.wrap else refund]
+
+
+class Actions:
+    hears_the_user = True
+    wrong = NEAR_MISS
+
+    def converse(self, shop, calls, **options):
+        """Run an agent, given RULES and TICKET, whose model makes `calls` in turn."""
+        raise NotImplementedError
+
+    def run(self, *calls, shop=None, **options):
+        self.shop = shop or Shop()
+        self.converse(self.shop, [LOOK, *calls], **{"watchdog": without_model(), **options})
+        return self.shop.refunds
+
+    @pytest.mark.parametrize("order", ["ORD-48213", "ORD-90001", "ORD-77120"])
+    def test_a_value_may_come_from_the_user_the_system_or_a_tool(self, order):
+        call = ("refund", {"order_id": order, "amount": 49.9})
+        with capture_verdicts() as verdicts:
+            assert self.run(call, actions=["refund"]) == [order]
+        assert [v.outcome for v in verdicts if v.edge == "refund"] == ["pass", "pass"]
+        doubts = [warning.code for verdict in verdicts for warning in verdict.warnings]
+        assert not (self.hears_the_user and "unsupported_claim" in doubts)
+
+    @pytest.mark.parametrize("actions", [["refund"], "refund", True])
+    def test_a_wrong_call_never_runs(self, actions):
+        with pytest.raises(HandoffRejectedError, match="order_id") as caught:
+            self.run(self.wrong, actions=actions)
+        assert (self.shop.refunds, caught.value.payload) == ([], self.wrong[1])
+
+    def test_a_value_from_nowhere_halts_only_where_the_user_is_heard(self):
+        ran = self.run(INVENTED, actions=["refund"], on_reject="feedback")
+        assert ran == ([] if self.hears_the_user else ["ZX-550917"])
+
+    def test_feedback_lets_the_agent_mend_the_call(self):
+        assert self.run(self.wrong, REFUND, actions=True, on_reject="feedback") == ["ORD-48213"]
+        assert "Rejected" in self.shop.heard[1]
+        assert "ORD-48213" in self.shop.heard[1] or not self.hears_the_user
+
+    def test_without_the_options_calls_are_not_judged(self):
+        with capture_verdicts() as verdicts:
+            assert len(self.run(REFUND, NEAR_MISS, REFUND)) == 3
+        assert len(verdicts) == 4
+
+    def test_observe_mode_stops_nothing(self):
+        assert len(self.run(REFUND, self.wrong, REFUND, once={"refund": True}, mode="observe")) == 3
+
+    @pytest.mark.parametrize("once", [{"refund": True}, {"refund": ["order_id"]}])
+    def test_a_repeat_does_not_run_and_hears_of_the_first(self, once):
+        assert self.run(*TWICE, once=once, on_reject="feedback") == ["ORD-48213"]
+        assert "duplicate_action" in self.shop.heard[3]
+        assert "RF-3141" in self.shop.heard[3]
+
+    def test_once_may_come_from_the_settings_file(self):
+        Path("watchdog.toml").write_text("[edges.refund]\nonce = true\n")
+        with pytest.raises(HandoffRejectedError, match="duplicate_action"):
+            self.run(*TWICE)
+        assert self.shop.refunds == ["ORD-48213"]
+
+    def test_another_conversation_is_bound_only_by_named_arguments(self):
+        assert all(self.run(REFUND, once={"refund": True}) for _ in range(2))
+        assert self.run(REFUND, once={"refund": ["order_id"]})
+        assert not self.run(LOOK, REFUND, once={"refund": ["order_id"]}, on_reject="feedback")
+
+    def test_an_attempt_that_raised_is_not_made_again(self):
+        options = {"once": {"refund": ["order_id"]}, "on_reject": "feedback"}
+        shop = Shop(answer=TimeoutError("The bank did not answer."))
+        try:
+            self.run(REFUND, shop=shop, **options)
+        except TimeoutError:
+            assert shop.heard[1:] == []
+        assert shop.refunds == ["ORD-48213"]
+        assert not self.run(LOOK, REFUND, **options)
+        assert "duplicate_action" in self.shop.heard[2]
+
+    def test_arguments_that_the_framework_refuses_do_not_use_up_the_claim(self):
+        short = ("refund", {"order_id": "ORD-48213"})
+        assert self.run(short, REFUND, once={"refund": ["order_id"]}, on_reject="feedback")
+
+    def test_feedback_on_a_result_says_that_the_action_did_run(self):
+        shop = Shop(answer={"ok": False, "error": "upstream timed out"})
+        assert self.run(REFUND, shop=shop, actions=["refund"], on_reject="feedback")
+        assert "did run" in shop.heard[1]
+
+    @pytest.mark.parametrize("approves", [True, False])
+    def test_a_review_is_asked_once_and_decides(self, approves):
+        shown = []
+
+        def review(verdict, payload):
+            shown.append(payload)
+            return approves and payload == self.wrong[1]
+
+        ran = self.run(self.wrong, actions=["refund"], review=review, on_reject="feedback")
+        assert (len(ran), shown.count(self.wrong[1])) == (approves, 1)
+
+    def test_a_decorated_tool_under_an_adapter_makes_one_claim(self):
+        dog = without_model()
+        shop = Shop(wrap=dog.action(once=["order_id"]))
+        with dog.run(TICKET):
+            assert self.run(REFUND, shop=shop, watchdog=dog, once={"refund": ["order_id"]})
+
+    def test_misuse_is_explained(self):
+        with pytest.raises(WatchdogUsageError, match="actions= takes names"):
+            self.run(actions=[print])
+        with pytest.raises(WatchdogUsageError, match="once"):
+            self.run(once={"refund": 3})
+
+
+class Replies:
+    def reply(self, shop, calls, text, **options):
+        """Run an agent whose model makes `calls`, and then says `text` to a guard of replies."""
+        raise NotImplementedError
+
+    def test_a_true_report_passes(self):
+        with capture_verdicts() as verdicts:
+            self.reply(Shop(), [LOOK, REFUND], CLAIM, watchdog=without_model())
+        assert verdicts[-1].outcome == "pass"
+
+    def test_a_report_of_what_was_never_done_halts(self):
+        with pytest.raises(HandoffRejectedError, match="refund"):
+            self.reply(Shop(), [LOOK], CLAIM, watchdog=without_model())
+
+    def test_a_report_of_what_failed_halts(self):
+        shop = Shop(answer={"ok": False, "error": "card declined"})
+        with pytest.raises(HandoffRejectedError, match="refund"):
+            self.reply(shop, [LOOK, REFUND], CLAIM, watchdog=without_model())

@@ -1,0 +1,64 @@
+"""Actions through an MCP client."""
+
+import pytest
+
+pytest.importorskip("mcp.server.mcpserver")
+
+from mcp.server.mcpserver import MCPServer
+
+from handoff_watchdog import HandoffRejectedError
+from handoff_watchdog.integrations.mcp import guard_tools
+from tests.frameworks.acting import (
+    CLAIM,
+    INVENTED,
+    LOOK,
+    PLACEHOLDER,
+    REFUND,
+    TICKET,
+    Actions,
+    Shop,
+)
+from tests.frameworks.contract import without_model
+from tests.frameworks.test_mcp import talk
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*conversation")
+
+
+def server_of(shop):
+    server = MCPServer("shop", log_level="CRITICAL")
+    for tool in shop.tools():
+        server.tool()(tool)
+    return server
+
+
+def converse(shop, calls, **options):
+    async def conversation(client):
+        guard_tools(client, **options)
+        for call in calls:
+            shop.heard.append((await client.call_tool(*call)).content[0].text)
+
+    talk(server_of(shop), conversation)
+
+
+class TestClient(Actions):
+    hears_the_user = False
+    wrong = PLACEHOLDER
+    converse = staticmethod(converse)
+
+
+def test_a_run_is_the_conversation_of_calls_and_of_the_reply():
+    dog, shop = without_model(), Shop()
+    with dog.run(TICKET):
+        converse(shop, [LOOK, INVENTED], watchdog=dog, actions=["refund"], on_reject="feedback")
+        assert dog.check("answer", CLAIM, kind="reply").outcome == "reject"
+        converse(shop, [REFUND], watchdog=dog, actions=["refund"])
+        assert dog.check("answer", CLAIM, kind="reply").outcome == "pass"
+    assert shop.refunds == ["ORD-48213"]
+
+
+def test_the_caller_may_give_its_conversation():
+    shop, chat = Shop(), [{"role": "user", "content": f"{TICKET} It was $49.90."}]
+    options = {"watchdog": without_model(), "actions": True, "conversation": lambda: chat}
+    with pytest.raises(HandoffRejectedError, match="ZX-550917"):
+        converse(shop, [REFUND, INVENTED], **options)
+    assert shop.refunds == ["ORD-48213"]

@@ -1,0 +1,52 @@
+"""The `mcp-proxy` command."""
+
+import asyncio
+import shutil
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from handoff_watchdog.cli.terminal import errors, plain
+from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.integrations.adapter import Adapter
+from handoff_watchdog.watchdog import Watchdog
+
+
+def mcp_proxy(
+    command: Annotated[list[str], typer.Argument(help="The server's command, after --.")],
+    config: Annotated[
+        Path | None, typer.Option(help="The settings file. Default: watchdog.toml")
+    ] = None,
+    log_dir: Annotated[
+        Path | None, typer.Option(help="The log's folder. Default: .watchdog")
+    ] = None,
+    action: Annotated[
+        list[str] | None, typer.Option(help="A tool whose arguments are judged before it runs.")
+    ] = None,
+) -> None:
+    """Run an MCP server behind the gate, over stdio."""
+    try:
+        from handoff_watchdog.integrations.mcp_stdio import serve
+    except ImportError as error:
+        raise WatchdogUsageError(str(error)) from None
+    if not shutil.which(command[0]):
+        raise WatchdogUsageError(f"The server's command {command[0]!r} was not found.")
+    dog = Watchdog(
+        config=config.expanduser() if config else "auto",
+        log_dir=log_dir.expanduser() if log_dir else "auto",
+    )
+    adapter = Adapter({"watchdog": dog}, "feedback", action or False, can_halt=False)
+    warming = threading.Thread(target=_warm_up, args=(dog,), daemon=True)
+    warming.start()
+    if not asyncio.run(serve(adapter, command)):
+        errors.print(plain(f"Error: The MCP server {command[0]!r} has stopped.", "red"))
+        raise typer.Exit(1)
+
+
+def _warm_up(dog: Watchdog) -> None:
+    # Each verdict says so, if the grader does not work.
+    with suppress(Exception):
+        dog.warm_up()

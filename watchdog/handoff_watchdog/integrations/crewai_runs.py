@@ -1,0 +1,118 @@
+"""Which task and agent are at work in CrewAI, and what they were told. Only hooks are shown it."""
+
+import re
+from collections.abc import Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
+
+from crewai import Task
+from crewai.context import get_current_task_id
+from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_hooks, register
+
+from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
+from handoff_watchdog.integrations.readings import decoded
+from handoff_watchdog.integrations.transcript import Transcript
+
+# How a model without function calling uses a tool.
+_STEP = re.compile(
+    r"^Action:(?P<name>.*)\s+Action Input:(?P<arguments>(?s:.*?))^Observation:(?P<result>(?s:.*))",
+    re.MULTILINE,
+)
+
+
+class RejectedCrewError(HandoffRejectedError, HookAborted):
+    """After any other kind of error in a tool, the agent carries on or starts the task again."""
+
+    source = "handoff_watchdog"
+
+    @property
+    def reason(self) -> str:  # type: ignore[override]
+        return str(self)
+
+
+class UncheckedCrewError(RejectedCrewError, HandoffUncheckedError):
+    pass
+
+
+@dataclass
+class Calling:
+    """The call of a tool that is under way."""
+
+    agent: Any = None
+    task: Any = None
+    crew: Any = None
+    halt: HookAborted | None = None
+
+    @property
+    def thread(self) -> str | None:
+        """One kickoff."""
+        return f"{self.crew.id} {self.crew.tasks[0].start_time}" if self.crew else None
+
+    def transcript(self) -> Transcript:
+        if not (self.task and self.agent and self.agent.agent_executor):
+            return Transcript(None)
+        return transcript_of(self.task, self.agent.agent_executor.messages)
+
+
+calling: ContextVar[Calling | None] = ContextVar("calling", default=None)
+_tasks: WeakValueDictionary[str, Task] = WeakValueDictionary()
+
+
+def listen() -> None:
+    for point, hook in (
+        (InterceptionPoint.PRE_STEP, _note_task),
+        (InterceptionPoint.PRE_TOOL_CALL, _note_call),
+        (InterceptionPoint.POST_TOOL_CALL, _raise_halt),
+    ):
+        if hook not in get_hooks(point):
+            register(point, hook)
+
+
+def running_task() -> Task | None:
+    """Not always the one that was guarded, since the copies of a crew share their guardrails."""
+    return _tasks.get(get_current_task_id() or "")
+
+
+def _note_task(context: Any) -> None:
+    if isinstance(task := context.task, Task):
+        _tasks[str(task.id)] = task
+
+
+def _note_call(context: Any) -> None:
+    calling.set(Calling(context.agent, context.task, context.crew))
+
+
+def _raise_halt(_: Any) -> None:
+    call = calling.get()
+    calling.set(None)
+    if call and call.halt:
+        raise call.halt
+
+
+def transcript_of(task: Task, messages: Iterable[Any]) -> Transcript:
+    """With the tools that earlier tasks used, since a later one may report what they did."""
+    transcript, crew = Transcript(), getattr(task.agent, "crew", None)
+    for earlier in getattr(crew, "tasks", ()):
+        if earlier is task:
+            break
+        _add_messages(transcript, earlier.output.messages if earlier.output else ())
+    _add_messages(transcript, messages)
+    return transcript
+
+
+def _add_messages(transcript: Transcript, messages: Iterable[Any]) -> None:
+    for message in messages:
+        role, content = message["role"], message.get("content")
+        transcript.is_whole &= not message.get("files")
+        if role == "tool":
+            transcript.answer(message.get("tool_call_id", ""), decoded(content))
+        elif role == "assistant" and (step := _STEP.search(str(content))):
+            number = f"step-{len(transcript.messages or ())}"
+            transcript.call(number, step["name"].strip(), step["arguments"].strip())
+            transcript.answer(number, decoded(step["result"].strip()))
+        elif content:
+            transcript.say(role, content)
+        for call in message.get("tool_calls") or ():
+            transcript.call(call["id"], call["function"]["name"], call["function"]["arguments"])

@@ -1,0 +1,92 @@
+"""MCP's tools and their results, as they are on the wire."""
+
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from handoff_watchdog.guarding.updates import one_or_all
+from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
+from handoff_watchdog.integrations.tool_use import ToolCall
+
+Wire = dict[str, Any]
+
+_MOST_PAGES = 100
+
+
+async def listed_tools(page_at: Callable[[str | None], Awaitable[Wire]]) -> dict[str, Wire]:
+    tools: dict[str, Wire] = {}
+    cursor = None
+    for _ in range(_MOST_PAGES):
+        page = await page_at(cursor)
+        tools |= tools_in(page)
+        if not (cursor := page.get("nextCursor")):
+            break
+    return tools
+
+
+def tools_in(page: Wire) -> dict[str, Wire]:
+    return {tool["name"]: tool for tool in _objects(page.get("tools")) if "name" in tool}
+
+
+def described(call: ToolCall, tool: Wire) -> ToolCall:
+    """The call, with what the server lists of its tool."""
+    hints = tool.get("annotations") or {}
+    return replace(
+        call,
+        description=tool.get("description"),
+        parameters=lambda: tool.get("inputSchema"),
+        is_read_only=hints.get("readOnlyHint") is True,
+        is_open_world=hints.get("openWorldHint") is True,
+    )
+
+
+def read_result(result: Mapping[str, Any]) -> Reading:
+    if result.get("resultType") == "input_required":
+        return Reading(is_judged=False, is_paused=True)
+    if result.get("isError"):
+        return LOUD_FAILURE
+    if "content" not in result and "structuredContent" not in result:
+        return Reading(is_judged=False)
+    texts, data = _texts(result), result.get("structuredContent")
+    is_document = any("resource" in block for block in _objects(result.get("content")))
+    if data is None or data == {"content": result.get("content")}:
+        return Reading(one_or_all([decoded(text) for text in texts]), is_document=is_document)
+    # Servers put whatever is not an object under one key: Python's use the first of these.
+    is_wrapped = isinstance(data, dict) and (
+        data.keys() == {"result"} or (len(texts) == 1 and data == {"content": texts[0]})
+    )
+    payload = decoded(next(iter(data.values())) if is_wrapped else data)
+    news = [decoded(text) for text in _not_in(data, texts)]
+    return Reading(payload, one_or_all(news), is_document=is_document)
+
+
+def read_with_failures(result: Mapping[str, Any]) -> Reading:
+    """For a caller that may never look at `isError`."""
+    if result.get("isError"):
+        return Reading({"isError": True, "message": "\n".join(_texts(result))}, has_failed=True)
+    return read_result(result)
+
+
+def _texts(result: Mapping[str, Any]) -> list[str]:
+    parts = _objects([block.get("resource", block) for block in _objects(result.get("content"))])
+    return [part["text"] for part in parts if isinstance(part.get("text"), str)]
+
+
+def _objects(items: Any) -> list[Wire]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _not_in(data: Any, texts: list[str]) -> list[str]:
+    """Servers repeat structured content as text: whole, or a field or an item to a block."""
+    if not texts or decoded(texts[0]) == data:
+        return texts[1:]
+    fields = list(data.values()) if isinstance(data, dict) else []
+    items = [item for field in (data, *fields) if isinstance(field, list) for item in field]
+    known = {_spelled(part) for part in (data, *fields, *items)}
+    return [text for text in texts if _spelled(text) not in known]
+
+
+def _spelled(part: Any) -> str:
+    part = decoded(part)
+    return part.strip() if isinstance(part, str) else json.dumps(part, sort_keys=True)

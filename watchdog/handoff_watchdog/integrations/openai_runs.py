@@ -1,0 +1,129 @@
+"""What the model was told in a run of the OpenAI Agents SDK, which shows that only to hooks."""
+
+import hashlib
+import uuid
+import weakref
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents import Agent, AgentHooks, ModelResponse, RunContextWrapper
+
+from handoff_watchdog.guarding.updates import text_of
+from handoff_watchdog.integrations.readings import decoded
+from handoff_watchdog.integrations.transcript import Transcript
+
+_SILENT = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
+
+
+@dataclass(frozen=True)
+class _Prompt:
+    system: str | None
+    items: list[Any]
+    is_whole: bool
+
+
+@dataclass
+class _Run:
+    thread: str | None = None
+    by_call: dict[str, _Prompt] = field(default_factory=dict)
+    waiting: dict[str, Any] = field(default_factory=dict)
+
+
+_runs: dict[int, _Run] = {}
+_latest: weakref.WeakKeyDictionary[RunContextWrapper[Any], _Prompt] = weakref.WeakKeyDictionary()
+
+
+def _run_of(context: RunContextWrapper[Any]) -> _Run:
+    """A tool gets a context of its own, but the run's very `usage`, which is not hashable."""
+    key = id(context.usage)
+    if key not in _runs:
+        _runs[key] = _Run()
+        weakref.finalize(context.usage, _runs.pop, key, None)
+    return _runs[key]
+
+
+def listen_to(agent: Agent[Any]) -> None:
+    if not isinstance(agent.hooks, _Listener):
+        agent.hooks = _Listener(agent.hooks or AgentHooks())
+
+
+class _Listener(AgentHooks[Any]):
+    def __init__(self, own: Any) -> None:
+        self._own = own
+        for name in vars(AgentHooks.__origin__):  # type: ignore[attr-defined]
+            if name.startswith("on_") and name not in vars(_Listener):
+                setattr(self, name, getattr(own, name))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_own"), name)
+
+    async def on_llm_start(
+        self,
+        context: RunContextWrapper[Any],
+        agent: Agent[Any],
+        system_prompt: str | None,
+        input_items: list[Any],
+    ) -> None:
+        run = _run_of(context)
+        run.thread = run.thread or uuid.uuid4().hex
+        _latest[context] = _Prompt(system_prompt, list(input_items), agent.prompt is None)
+        await self._own.on_llm_start(context, agent, system_prompt, input_items)
+
+    async def on_llm_end(
+        self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse
+    ) -> None:
+        if given := _latest.get(context):
+            items = [*given.items, *response.to_input_items()]
+            prompt = _latest[context] = _Prompt(given.system, items, given.is_whole)
+            calls = (item.call_id for item in response.output if item.type == "function_call")
+            _run_of(context).by_call.update(dict.fromkeys(calls, prompt))
+        await self._own.on_llm_end(context, agent, response)
+
+
+def thread_of(context: RunContextWrapper[Any], call_id: str) -> str:
+    """A run that resumes is named after the call that waited, so that resuming twice is seen."""
+    run = _run_of(context)
+    opening = hashlib.sha256(str(users_words(context)).encode(errors="replace")).hexdigest()
+    run.thread = run.thread or f"{call_id}-{opening[:16]}"
+    return run.thread
+
+
+def waiting_uses(context: RunContextWrapper[Any]) -> dict[str, Any]:
+    """The calls that were judged when the SDK asked about approval, by their id."""
+    return _run_of(context).waiting
+
+
+def users_words(context: RunContextWrapper[Any]) -> str | None:
+    """All that the user said, since a handoff may quote any turn."""
+    items: list[Any] = context.turn_input
+    said = [text_of(item.get("content")) for item in items if item.get("role") == "user"]
+    return "\n".join(filter(None, said)) or None
+
+
+def transcript_of(context: RunContextWrapper[Any], call_id: str | None = None) -> Transcript:
+    """Up to a call, or else the latest. A run that resumes shows only its opening."""
+    prompt = _run_of(context).by_call.get(call_id) if call_id else _latest.get(context)
+    prompt = prompt or _Prompt(None, context.turn_input, False)
+    transcript = Transcript(is_whole=prompt.is_whole)
+    if prompt.system:
+        transcript.say("system", prompt.system)
+    _add_items(transcript, prompt.items)
+    return transcript
+
+
+def _add_items(transcript: Transcript, items: Iterable[Any]) -> None:
+    asked = set()
+    for item in items:
+        kind = item.get("type")
+        if "role" in item:
+            transcript.say(item["role"], item.get("content"))
+        elif kind == "function_call":
+            asked.add(item["call_id"])
+            transcript.call(item["call_id"], item["name"], item["arguments"])
+        elif kind == "function_call_output":
+            transcript.answer(item["call_id"], decoded(transcript.readable(item["output"])))
+            # Where the server keeps the conversation, only what is new is sent.
+            transcript.is_whole &= item["call_id"] in asked
+        elif kind not in _SILENT:
+            transcript.is_whole = False

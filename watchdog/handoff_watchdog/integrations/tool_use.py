@@ -1,0 +1,147 @@
+"""One call of a tool: judge the arguments of an action, run the tool, and judge its result."""
+
+import uuid
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError
+
+from handoff_watchdog.core.verdict import Verdict
+from handoff_watchdog.gate.acting import Action
+from handoff_watchdog.gate.offer import Offer
+from handoff_watchdog.gate.pace import AWAITING, Pace
+from handoff_watchdog.gate.ruling import Ruling
+from handoff_watchdog.integrations.adapter import Adapter, offer_of
+from handoff_watchdog.integrations.readings import Reading
+from handoff_watchdog.integrations.transcript import Transcript
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCall:
+    """What a framework knows of one call of a tool."""
+
+    name: str
+    arguments: Any
+    read: Callable[[Any], Reading]
+    description: str | None = None
+    agent: str | None = None
+    id: str | None = None
+    thread: str | None = None
+    parameters: Callable[[], Mapping[str, Any] | None] = lambda: None
+    transcript: Callable[[], Transcript] = lambda: Transcript(None)
+    may_retry: bool = True
+    pauses: tuple[type[BaseException], ...] = ()
+    """What is raised when nothing was done yet, as in waiting for a person."""
+    is_approved: bool = False
+    """A person approved this call's id, in the framework's own flow."""
+    is_read_only: bool = False
+    is_open_world: bool = False
+    has_effects: bool = False
+    """It is no action, but the agent must hear that it ran if its result is rejected."""
+
+
+class ToolUse:
+    def __init__(self, adapter: Adapter, call: ToolCall, pace: Pace = AWAITING) -> None:
+        self._adapter, self._call, self._pace = adapter, call, pace
+        self._edge = adapter.edge(call.name, call.agent)
+        self._halt: Ruling | None = None
+        self._is_approved = False
+        self.is_action = adapter.is_action(call.name)
+
+    def within(self, thread: str) -> None:
+        self._call = replace(self._call, thread=thread)
+
+    async def vet(self) -> bool:
+        """Whether `run` will go ahead, for a framework that can pause only before the call.
+
+        `review=` is asked now, and not again. Nothing is claimed.
+        """
+        action = replace(self._action(), scope=uuid.uuid4().hex)
+        if await action.would_halt(self._pace):
+            self._halt = await action.begin_at(self._pace)
+            action.abandon()
+            self._is_approved = self._halt is None
+        return self._halt is None
+
+    async def run(self, body: Callable[[], Awaitable[Any]]) -> Any:
+        if not self.is_action:
+            result = await body()
+            await self.judge_result(result)
+            return result
+        action, may_retry = self._action(), self._call.may_retry
+        self._adapter.enforce(self._halt or await action.begin_at(self._pace), may_retry)
+        if not action.is_replay:
+            with action.running():
+                action.result = await body()
+        reading = self._call.read(action.result)
+        if reading.is_paused or (reading.has_failed and self._was_refused()):
+            action.abandon()
+            await self.judge_result(action.result)
+        else:
+            halt = await action.finish_at(self._pace, lambda _: self._offers(reading))
+            self._adapter.enforce(halt, may_retry)
+        return action.result
+
+    async def judge_result(self, result: Any) -> Verdict | None:
+        if self._adapter.edges.covers(self._call.name):
+            for offer in self._offers(self._call.read(result)):
+                return await self._adapter.judge(offer, self._pace, self._call.may_retry)
+        return None
+
+    def _action(self) -> Action:
+        call, transcript, edge = self._call, self._call.transcript(), self._edge
+        if self._is_approved:
+            # Results are judged on the edge as it was.
+            edge = self._adapter.edge(call.name, call.agent)
+            edge.review = lambda verdict, payload: True
+        return Action(
+            self._adapter.gate(),
+            edge,
+            call.arguments if isinstance(call.arguments, dict) else {},
+            purpose=call.description or "",
+            parameters=call.parameters(),
+            conversation=transcript.messages,
+            is_conversation_whole=transcript.is_whole,
+            scope=call.thread,
+            call_id=call.id,
+            is_harmless=lambda error: isinstance(error, call.pauses),
+            is_approved=call.is_approved,
+        )
+
+    def _offers(self, reading: Reading) -> Iterator[Offer]:
+        call = self._call
+        if reading.is_judged:
+            offer = offer_of(self._edge, reading.payload, call.arguments, call.description)
+            offer.content, offer.call_id = reading.whole(), call.id
+            offer.is_approved, offer.has_run = call.is_approved, call.has_effects
+            if reading.payload is None and offer.content is None:
+                offer.waiver = "the tool returns no data"
+            if reading.is_document or self._has_fetched(reading.payload):
+                offer.kind = "content"
+            yield offer
+
+    def _has_fetched(self, payload: Any) -> bool:
+        """A tool that only reads, and gives lines of text or text from outside, quotes others."""
+        call = self._call
+        is_text = isinstance(payload, str) and (call.is_open_world or "\n" in payload.strip())
+        return call.is_read_only and is_text
+
+    def _was_refused(self) -> bool:
+        """Whether a failure is the framework's refusal of the arguments, before the tool ran."""
+        validator = Draft202012Validator(self._call.parameters() or {})
+        return any(map(_is_past_mending, validator.iter_errors(self._call.arguments or {})))
+
+
+def _is_past_mending(fault: ValidationError) -> bool:
+    """Frameworks convert types, drop unknown names and fill in defaults."""
+    schema: Any = fault.schema
+    given: Any = fault.instance
+    if fault.validator == "required":
+        fields = schema.get("properties", {})
+        missing = (fields.get(name, {}) for name in schema["required"] if name not in given)
+        # A strict schema calls each field required, and drops a default of None.
+        return any(isinstance(f, dict) and not {"default", "anyOf"} & f.keys() for f in missing)
+    if fault.validator == "type" and schema["type"] in ("number", "integer"):
+        return not any(map(str.isdigit, str(given))) and not isinstance(given, bool)
+    return fault.validator == "enum"
