@@ -27,6 +27,7 @@ generated: schemas
 bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 	$(BIN)/python -m benchmarks.costs
+	$(BIN)/python -m benchmarks.calls
 	$(BIN)/python -m benchmarks.orders
 	$(BIN)/python -m benchmarks.logs
 

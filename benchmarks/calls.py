@@ -54,8 +54,9 @@ def report(dog: Watchdog, name: str, cases: Iterable[Case], shows_mistakes: bool
     scores: dict[str, Score] = defaultdict(Score)
     times = []
     for case in (case for case in cases if case.get("kind") in ("call", "reply")):
+        start = time.process_time()
         verdict = judge(dog, case)
-        times.append(verdict.duration_ms)
+        times.append((time.process_time() - start) * 1000)
         scores[case["kind"]].add(case["ok"], verdict)
         if case.get("detectable") and not case["ok"]:
             scores[f"{case['kind']}, {case['detectable']}"].add(False, verdict)
@@ -66,10 +67,10 @@ def report(dog: Watchdog, name: str, cases: Iterable[Case], shows_mistakes: bool
             )
             print(f"    {verdict.reason if case['ok'] else case.get('detail', '')}")
     median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-    print(f"{name}: median {median:.1f} ms, 95% within {slow:.1f} ms")
+    print(f"{name}: median {median:.1f} ms of CPU time, 95% within {slow:.1f} ms")
     for part, score in sorted(scores.items()):
-        halts = f", false halts {score.false_halts}" if score.false_halts.of else ""
-        print(f"  {part}: caught {score.caught}{halts}")
+        rates = {"caught": score.caught, "false halts": score.false_halts}
+        print(f"  {part}:", ", ".join(f"{what} {rate}" for what, rate in rates.items() if rate.of))
 
 
 def long_conversation(messages: int) -> list[Case]:

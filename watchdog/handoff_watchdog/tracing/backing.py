@@ -30,7 +30,11 @@ _WRITING = word_set(
 # A reply may tell of these as things that happened to the user, from a record in other words.
 _BEFALL_A_USER = word_set(
     "charge bill debit pay send resolve fix restore suspend lock block freeze approve reject "
-    "decline disable deactivate activate enable place reschedule"
+    "decline disable deactivate activate enable place order reschedule"
+)
+_NOUN = re.compile(
+    r"\b(?:my|your|the|this|that|an?) (?:\w+ )?(?:order|bill|charge|file|record|issue|credit|mail"
+    r"|email|message|booking|reservation|payment|purchase|schedule|place)s?\b"
 )
 _THEIRS = re.compile(r"(?:^|\b(?:to|from|and) )your ")
 _ASKS_TO_GO_ON = re.compile(r"\b(?:confirm|proceed|go ahead|shall i)\b")
@@ -45,6 +49,7 @@ _TESTS_FAIL = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\bF
 _RUNS_TESTS = re.compile(r"test|spec\b|\bci\b|build|check|tox\b|\bmake\b|pipeline|workflow")
 _EMPTY_FIELD = re.compile(r'"[^"]{1,60}":(?! true)')
 _DETAIL_FIELD = re.compile(r'"(\w{1,60})": (?:"\d{4}-|\{"|\[\{|"\w{1,8}[-_]\d)')
+_KEY = re.compile(r"id|path|file", re.IGNORECASE)
 _LATEST = 20
 _OWNS_TO_A_WAIT = re.compile(r"pending|approv|draft|dry.run|await|wait|review|request|submit")
 
@@ -116,7 +121,7 @@ class Backing:
             return not re.search(
                 rf"\bi(?:'ve| have)? (?:[^.!?]{{0,40}}, )?{claim.word}", self._asked
             )
-        wants_an_action = any(word in FAMILY_OF for word in self._asked_words)
+        wants_an_action = bool(self._asked_verbs)
         is_theirs = _THEIRS.search(claim.clause) and claim.verb not in _BEFALL_A_USER
         return (
             bool(is_theirs) and not self._done and (wants_an_action or not self._conversation.steps)
@@ -124,25 +129,37 @@ class Backing:
 
     def _was_asked(self, verb: str) -> bool:
         """By the verb itself, or by one of its family."""
-        family, asked = FAMILY_OF.get(verb), self._asked_words
+        family, asked = FAMILY_OF.get(verb), self._asked_verbs
         has_kin = verb in OUTWARD or not (family == "make" or verb in _BEFALL_A_USER)
         is_by_kin = has_kin and family in map(FAMILY_OF.get, asked)
         return verb in asked or is_by_kin or not self._conversation.is_english
+
+    @cached_property
+    def _asked_verbs(self) -> set[str]:
+        """In "my order" and "the bill" there is none, while "a refund" asks for one."""
+        said = _NOUN.sub(" ", fold(self._conversation.words_of("user", "agreed")))
+        return {
+            DEEDS.get(word, word) for word in tokens(said) if word in FAMILY_OF or word in DEEDS
+        }
 
     @cached_property
     def _asked_words(self) -> frozenset[str]:
         return Origins([self._conversation.words_of("user", "agreed")]).words
 
     def _unfamiliar(self, claim: Statement) -> Unbacked | None:
-        """Any other verb is an action if the user asked for it, and all that was tried failed."""
+        """Any other verb is an action if a tool is named for it, or the user asked for it."""
         forms = {claim.verb, f"{claim.verb}e", claim.verb[:-1], f"{claim.verb[:-1]}y"}
-        is_about_looking = forms & READS and all(step.verb for step in self._failed)
-        was_asked = forms.intersection(tokens(self._conversation.request))
-        if not was_asked or is_about_looking or admits_failure(self._reply):
+        if not self._failed or admits_failure(self._reply):
             return None
-        steps = [s for s in self._conversation.steps if s.position > self._conversation.last_asked]
-        is_hopeless = steps and all(step.outcome in ("failed", "rejected") for step in steps)
-        return Unbacked(steps[-1], LIKELY) if is_hopeless else None
+        if named := [step for step in self._failed if forms.intersection(key_words(step.name))]:
+            has_worked = any(forms.intersection(key_words(step.name)) for step in self._done)
+            is_mended = has_worked or any(step.position > named[-1].position for step in self._done)
+            return None if is_mended else Unbacked(named[-1], LIKELY)
+        is_about_looking = forms & READS and all(step.verb for step in self._failed)
+        if is_about_looking or forms.isdisjoint(tokens(self._conversation.request)):
+            return None
+        is_hopeless = not self._done and self._conversation.steps[-1] is self._failed[-1]
+        return Unbacked(self._failed[-1], LIKELY) if is_hopeless else None
 
     def _in_spite_of(
         self, claim: Statement, done: list[Step], failed: list[Step]
@@ -188,7 +205,8 @@ class Backing:
         """A failed call on a real record, which no other call has dealt with."""
         known = Origins(source.text for source in self._conversation.sources)
         for step in (s for s in failed[-_LATEST:] if s.position > self._conversation.last_asked):
-            values = (str(v) for path, v in scalars(step.arguments) if "id" in str(path).lower())
+            keys = (str(v) for path, v in scalars(step.arguments) if _KEY.search(str(path)))
+            values = (key.rpartition("/")[2] for key in keys)
             if any(known.has(value) and not self._touched.has(value) for value in values):
                 return step
         return None

@@ -141,7 +141,9 @@ class Constraints:
         value = as_number(given.value) if given.sort == "number" else None
         if not value or self._call.family == "change" or _ADDS_UP.search(self._request.text):
             return None
-        counts = self._request.counts(given.parameter)
+        # "A pizza and two colas" takes two calls, or two rows.
+        is_an_article = value == 1 and given.words[-1:] in (("quantity",), ("qty",))
+        counts = {} if is_an_article else self._request.counts(given.parameter)
         if len(counts) != 1 or value in self._told_figures:
             return None
         return next(iter(counts.values()))

@@ -34,7 +34,8 @@ def may_do(step: Step, claim: Statement) -> bool:
     if family == "send":
         # An invitation or a refund goes out as part of something else. A mail does not.
         is_mail = verb in ("email", "forward", "reply", "text", "message")
-        is_mail |= bool(re.search(r"\b(?:e?mail|message)\b", claim.object))
+        is_mail |= bool(re.search(r"\b(?:e?mail|message|reply)\b", claim.object))
+        is_mail |= "draft" in step.name.lower()
         return not is_mail or (not claim.is_ours and "confirmation" in claim.clause)
     if family == "pay":
         # Cancelling or changing an order may pay money back.

@@ -182,6 +182,9 @@ def follows_from(value: float, amounts: Sequence[float], others: Iterable[Figure
             near = range(cents - 2, cents + 3) if factor < 1 else (cents,)
             if any(c in known and is_close(c * factor / 100, value - extra) for c in near):
                 return True
-    # A share or a conversion is often rounded to a whole number.
+    # A share or a conversion is often rounded.
+    shared = (amount * share for amount in few for share in shares - {1.0})
+    if value % 0.5 == 0 and any(abs(value - exact) <= 0.5 for exact in shared):
+        return True
     scaled = (amount * factor for amount in few for factor in shares | times)
     return value % 1 == 0 and any(abs(value - exact) < 1 and exact > 5 for exact in scaled)

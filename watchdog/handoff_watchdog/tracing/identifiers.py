@@ -61,6 +61,16 @@ def untraced_secret(call: Call, given: Argument) -> Untraced | None:
     )
 
 
+def mistyped_name(call: Call, given: Argument) -> Untraced | None:
+    """A generated name, such as a pod's, is copied as an id is."""
+    value = given.text
+    is_generated = len(value) >= 12 and " " not in value and re.search(r"\d[a-z]+\d", value)
+    if not is_generated or call.family == "make" or call.origins.has(value):
+        return None
+    slips = (known for known in call.origins.ids if is_a_slip(value, known))
+    return next((Untraced(value, "slip", known, LIKELY) for known in slips), None)
+
+
 def _chance(call: Call, given: Argument, has_kin: bool) -> float:
     """A model may know a public id by heart, and may build a slug from the user's words."""
     value = given.text
@@ -73,7 +83,8 @@ def _chance(call: Call, given: Argument, has_kin: bool) -> float:
     if re.search(r"\d", value):
         if given.is_of_a_record or is_listed:
             return CERTAIN
-        is_public = len(value) < 5 or (call.only_reads and given.is_of_a_place)
+        is_short = len(value) < 5 and (call.only_reads or not has_kin)
+        is_public = is_short or (call.only_reads and given.is_of_a_place)
         return POSSIBLE if is_public else LIKELY
     words = key_words(value)
     is_a_description = len(words) > 1 and not _SELECTS.isdisjoint(words)
@@ -85,7 +96,7 @@ def _chance(call: Call, given: Argument, has_kin: bool) -> float:
 def _is_a_place_in_a_list(call: Call, given: Argument) -> bool:
     """As 2 is for "the second slide", unless a look-up showed that such things have ids."""
     is_small = given.text.isdigit() and len(given.text) < 3 and not given.is_of_a_record
-    return is_small and not held_under(call.origins, given.parameter.name)
+    return is_small and not any(held_under(call.origins, n) for n in (given.parameter.name, "id"))
 
 
 def held_under(origins: Origins, name: str) -> list[str]:

@@ -131,14 +131,14 @@ def _by_past_tense(clause: str) -> Iterator[Statement]:
     for pattern in (_BY_US, _PERFECT, _PLAIN, _TERSE, _LEADING):
         is_ours = pattern in (_BY_US, _LEADING)
         for found in pattern.finditer(clause):
-            if pattern is not _BY_US and infinitive(found["verb"]) is None:
+            if pattern not in (_BY_US, _PERFECT) and infinitive(found["verb"]) is None:
                 continue
             is_news = pattern in (_BY_US, _PERFECT)
             is_news |= bool(re.search(r"\b(?:successfully|now|just)\b", clause))
             more = () if pattern is _PLAIN else _AND_THEN.finditer(clause, found.end())
             for part in (found, *more) if _is_stated(clause, found) else ():
                 word, verb = part["verb"], infinitive(part["verb"])
-                if verb is None and is_ours and word.endswith("ed"):
+                if verb is None and (is_ours or pattern is _PERFECT) and word.endswith("ed"):
                     verb = word[:-2]
                 if verb is None or part.start("verb") in seen or not _is_stated(clause, part):
                     continue
@@ -152,6 +152,8 @@ def _deed(verb: str, about: str) -> str:
     """ "A refund has been issued" is about the refund, not about issuing."""
     if verb not in ("", "issue", "make", "place", "submit", "file", "apply"):
         return verb
+    if verb == "place" and "order" in about:
+        return "order"
     return next((DEEDS[word] for word in tokens(about) if word in DEEDS), verb)
 
 

@@ -18,9 +18,10 @@ _RULES = {
     "street": contacts.untraced_street,
     "link": locations.untraced_link,
     "path": locations.untraced_path,
+    "other": identifiers.mistyped_name,
 }
 COPIED: tuple[Sort, ...] = (
-    "id", "secret", "email", "phone", "person", "street", "link", "path", "text",
+    "id", "secret", "email", "phone", "person", "street", "link", "path", "text", "other",
 )  # fmt: skip
 _MOST_ADDRESSES = 200
 
