@@ -153,6 +153,22 @@ def test_what_counts_as_an_origin(before, outcome):
     assert verdict_on(script).outcome == outcome
 
 
+@pytest.mark.parametrize(("result", "outcome"), [("Cancelled.", "pass"), ("Not found.", "reject")])
+def test_calls_and_results_may_come_as_blocks_or_as_items(dog, result, outcome):
+    use = {"type": "tool_use", "id": "1", "name": "cancel_order", "input": {"id": "ORD-1042"}}
+    answer = {"type": "tool_result", "tool_use_id": "1", "content": result}
+    blocks = [{"role": "assistant", "content": [use]}, {"role": "user", "content": [answer]}]
+    items = [
+        {"type": "reasoning", "summary": []},
+        {"type": "function_call", "call_id": "1", "name": "cancel_order", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "1", "output": result},
+    ]
+    for steps in (blocks, items):
+        said = [("user", "Cancel ORD-1042."), *steps]
+        verdict = dog.check("answer", "I have cancelled it.", kind="reply", conversation=said)
+        assert verdict.outcome == outcome
+
+
 def test_a_rejection_is_no_origin_for_the_next_try(dog, shop):
     get_order, refund, refunded = shop
     with dog.run(task="Please refund order ORD-1042."):

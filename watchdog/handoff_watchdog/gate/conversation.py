@@ -57,7 +57,7 @@ def given_conversation(messages: Any, is_whole: bool) -> Conversation:
     if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
         raise WatchdogUsageError(f"conversation= must give {_WANTED}.")
     copier = Copier()
-    plain = [_as_chat(message) for message in copier.payload(list(messages))]
+    plain = [part for m in copier.payload(list(messages)) for part in _unpacked(_as_chat(m))]
     return Conversation(plain, is_whole, plain, plain, copier.secrets)
 
 
@@ -77,6 +77,39 @@ def _as_chat(message: Any) -> Message:
         "role": _LANGCHAIN_ROLES[message["type"]],
         **kept,
         **({"tool_calls": calls} if calls else {}),
+    }
+
+
+def _unpacked(message: Message) -> list[Message]:
+    """Anthropic's messages hold calls and results as blocks, and OpenAI's responses as items."""
+    content = message.get("content")
+    blocks = content if isinstance(content, list) and message.get("role") != "tool" else []
+    if "role" not in message:
+        return [step] if (step := _as_step(message)) else []
+    steps = [step for block in blocks if (step := _as_step(block))]
+    if not steps or message.get("tool_calls"):
+        return [message]
+    rest = [block for block in blocks if not _as_step(block)]
+    words = [{**message, "content": rest}] if rest else []
+    return [*words, *steps] if message["role"] == "assistant" else [*steps, *words]
+
+
+def _as_step(block: Any) -> Message | None:
+    kind = block.get("type") if isinstance(block, dict) else None
+    if kind in ("tool_use", "function_call"):
+        function = {
+            "name": block.get("name"),
+            "arguments": block.get("input") or block.get("arguments"),
+        }
+        call = {"id": block.get("call_id") or block.get("id"), "function": function}
+        return {"role": "assistant", "content": None, "tool_calls": [call]}
+    if kind not in ("tool_result", "function_call_output"):
+        return None
+    return {
+        "role": "tool",
+        "tool_call_id": block.get("tool_use_id") or block.get("call_id"),
+        "content": block.get("content", block.get("output")),
+        "is_error": bool(block.get("is_error")),
     }
 
 
