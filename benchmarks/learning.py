@@ -38,7 +38,7 @@ def main() -> None:
             for sample in live:
                 result = Rehearsal(gate).judge(sample, snapshot, trust_profile=trusts)
                 evaluation.add("", sample.case, result.verdict)
-                graded.add(result.unadapted is not None)
+                graded.add(result.grading.unadapted is not None)
             mean = (time.perf_counter() - started) * 1000 / len(live)
             score = evaluation.overall
             print(f"| {name} | {score.caught} | {score.false_halts} | {graded} | {mean:.1f} |")

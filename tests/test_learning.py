@@ -156,7 +156,7 @@ def test_calibrate_writes_the_floor_and_keeps_comments():
     assert "cannot support" in command("calibrate", "--max-false-halts", 0.005, "--write").stdout
     text = Path("watchdog.toml").read_text()
     assert "# Ours." in text and "# for now" in text
-    fitted = {"mode": "observe", "floor": 0.6, "floor_fitted_for": "ScriptedGrader"}
+    fitted = {"mode": "observe", "floor": 0.54, "floor_fitted_for": "ScriptedGrader"}
     assert tomllib.loads(text)["edges"] == {"a.b": fitted}
 
 

@@ -11,6 +11,7 @@ import typer
 
 from handoff_watchdog.cli.options import AsJson
 from handoff_watchdog.cli.terminal import print_json, print_table, say
+from handoff_watchdog.config.misfits import misfits
 from handoff_watchdog.config.profile import Profile
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import WatchdogUsageError
@@ -52,7 +53,7 @@ def doctor(
         names = sorted({*in_code, *snapshot.file.edges, *snapshot.profiles}) or ["any edge"]
         policies = {name: gate.policy(Edge(name, in_code.get(name, {}))) for name in names}
         diagnoses.append(_diagnose("grader", lambda: _grader(gate), ""))
-        diagnoses += _stale_floors(gate, policies) if diagnoses[-1].ok else ()
+        diagnoses += _set_aside(gate, policies) if diagnoses[-1].ok else ()
         edges = {name: _explained(policy) for name, policy in policies.items()}
     if as_json:
         print_json({"checks": [asdict(diagnosis) for diagnosis in diagnoses], "edges": edges})
@@ -113,16 +114,11 @@ def _grader(gate: Gate) -> str:
     return f"{workers.name} answers in {(time.perf_counter() - started) * 1000:.0f} ms."
 
 
-def _stale_floors(gate: Gate, policies: dict[str, Policy]) -> Iterator[Diagnosis]:
-    workers = gate.workers()
+def _set_aside(gate: Gate, policies: dict[str, Policy]) -> Iterator[Diagnosis]:
+    workers, profiles = gate.workers(), gate.configuration.current().profiles
     for name, policy in policies.items():
-        fitted_for = (policy.floor_fitted_for or "").partition("+")[0]
-        if workers and fitted_for not in ("", workers.name):
-            message = (
-                f"The floor of {name} was fitted for {fitted_for}. Run `learn` or `calibrate` "
-                "again."
-            )
-            yield Diagnosis("floor", False, message)
+        if stale := misfits(name, policy, profiles.get(name), workers.name if workers else None):
+            yield Diagnosis("floor", False, stale)
 
 
 def _explained(policy: Policy) -> dict[str, Any]:

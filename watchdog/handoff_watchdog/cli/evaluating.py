@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, is_edge, samples_in
+from handoff_watchdog.cli.options import AsJson, EdgeFilter, samples_in
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
@@ -40,11 +40,7 @@ def evaluate(
     ] = False,
 ) -> None:
     """Score labelled cases under the settings and profiles in this folder."""
-    samples = [
-        sample
-        for sample in samples_in(files)
-        if is_edge(sample.case.edge, edge) and source in (None, sample.case.source)
-    ]
+    samples = [sample for sample in samples_in(files, edge) if source in (None, sample.case.source)]
     labelled = [sample for sample in samples if sample.case.ok is not None and sample.has_data]
     if not labelled:
         raise WatchdogUsageError('There are no labelled cases. Each needs "ok": true or false.')
@@ -52,7 +48,7 @@ def evaluate(
     settings = {} if floor is None else {"floor": floor}
     evaluation, checks = Evaluation(), ByCheck()
     for sample in with_progress(labelled, "Scoring"):
-        ruling = rehearsal.judge(sample, None, **settings)
+        ruling = rehearsal.judge(sample, None, False, **settings)
         evaluation.add(sample.id, sample.case, ruling.verdict)
         checks.add(bool(sample.case.ok), ruling)
     if as_json:

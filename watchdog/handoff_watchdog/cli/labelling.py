@@ -56,6 +56,8 @@ def label(
             save_label(folder, record, ok=judgement == "good")
             note = "" if record.kept else " It kept no payload, so only `calibrate` can use it."
             say(f"Labelled {record.id} {judgement}.{note}")
+            if record.review == "approved" and judgement == "good":
+                say(f"{_ANSWERS['approved']} `learn` will let others like it through.", "yellow")
 
 
 def _folder_for_labels(log: Path) -> Path:

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -64,7 +64,19 @@ def open_log(given: list[Path] | None) -> Iterator[LogReader]:
         errors.print(plain(f"Skipped {counted(reader.skipped, 'unreadable line')}.", "yellow"))
 
 
-def samples_in(given: list[Path] | None) -> Iterator[Sample]:
+def samples_in(
+    given: list[Path] | None, edge: str | None, since: str | None = None, until: str | None = None
+) -> Iterator[Sample]:
+    """Times choose among unlabelled records only, so that no label is ever unlearned."""
+    is_in_time = _period(since, until)
+    for sample in _all_samples(given):
+        is_wanted = is_edge(sample.edge, edge) or is_edge(sample.case.edge, edge)
+        is_timeless = sample.case.ok is not None
+        if is_wanted and (is_timeless or sample.record is None or is_in_time(sample.record)):
+            yield sample
+
+
+def _all_samples(given: list[Path] | None) -> Iterator[Sample]:
     logs = []
     for place in places(given):
         if is_log(place):
@@ -98,8 +110,10 @@ def moment(text: str | None) -> datetime.datetime | None:
 def selected(
     records: Iterable[Record], edge: str | None, since: str | None, until: str | None = None
 ) -> Iterator[Record]:
+    is_in_time = _period(since, until)
+    return (record for record in records if is_in_time(record) and is_edge(record.edge, edge))
+
+
+def _period(since: str | None, until: str | None) -> Callable[[Record], bool]:
     first, last = moment(since), moment(until)
-    for record in records:
-        in_time = (not first or record.time >= first) and (not last or record.time <= last)
-        if in_time and is_edge(record.edge, edge):
-            yield record
+    return lambda record: (not first or record.time >= first) and (not last or record.time <= last)

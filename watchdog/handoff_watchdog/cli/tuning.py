@@ -7,26 +7,28 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, LogsOrCases, is_edge, samples_in
+from handoff_watchdog.cli.options import AsJson, EdgeFilter, LogsOrCases, Since, Until, samples_in
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import clip, counted
-from handoff_watchdog.tuning.calibration import Advice, advise, gather, write_floors
+from handoff_watchdog.tuning.calibration import Advice, advise, write_floors
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.replay import Change, replayed
 from handoff_watchdog.tuning.samples import Sample
+from handoff_watchdog.tuning.scores import gather
 from handoff_watchdog.tuning.teaching import Lesson, Teacher, by_edge
 from handoff_watchdog.watchdog import Watchdog, usual_place
 
 _CHANGES_SHOWN = 10
 
 
-def _samples(paths: list[Path] | None, edge: str | None) -> Iterator[Sample]:
+def _samples(
+    paths: list[Path] | None, edge: str | None, since: str | None = None, until: str | None = None
+) -> Iterator[Sample]:
     found = False
-    for sample in samples_in(paths):
-        if is_edge(sample.case.edge, edge):
-            found = True
-            yield sample
+    for sample in samples_in(paths, edge, since, until):
+        found = True
+        yield sample
     if not found:
         raise WatchdogUsageError(
             f"There are no handoffs{f' on edge {edge!r}' if edge else ''} to read."
@@ -43,11 +45,14 @@ def learn(
     edge: EdgeFilter = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing.")] = False,
     as_json: AsJson = False,
+    since: Since = None,
+    until: Until = None,
 ) -> None:
     """Learn each edge's rules and floor from its traffic. Labels are optional."""
     gate = Watchdog(log_dir=None)._find_gate()
     learned = False
-    for name, traffic in with_progress(list(by_edge(_samples(paths, edge)).items()), "Learning"):
+    edges = by_edge(_samples(paths, edge, since, until))
+    for name, traffic in with_progress(list(edges.items()), "Learning"):
         lesson = Teacher(Rehearsal(gate, remembers=True), name, traffic).teach()
         learned |= lesson.profile is not None
         file = (
@@ -101,10 +106,12 @@ def calibrate(
         bool, typer.Option("--write", help="Put the floors in watchdog.toml.")
     ] = False,
     as_json: AsJson = False,
+    since: Since = None,
+    until: Until = None,
 ) -> None:
     """Recommend each edge's floor, with a bound on its false halts."""
     rehearsal = Rehearsal(Watchdog(log_dir=None)._find_gate())
-    edges = gather(rehearsal, with_progress(_samples(paths, edge), "Scoring"))
+    edges = gather(rehearsal, with_progress(_samples(paths, edge, since, until), "Scoring"))
     advice = [
         advise(name, scores, max_false_halts, 1 - confidence) for name, scores in edges.items()
     ]

@@ -23,6 +23,9 @@ class Adapter(BaseModel):
     def name(self) -> str:
         return f"{self.grader}+{hashlib.sha256(np.array(self.weights).tobytes()).hexdigest()[:6]}"
 
+    def fits(self, grade: Grade, grader: str) -> bool:
+        return self.grader == grader and len(grade.embedding) + 1 == len(self.weights) > 1
+
     def confidence(self, grade: Grade) -> float:
         correction = float(np.dot(self.weights, (*grade.embedding, 1.0)))
         return probability(log_odds(grade.confidence) + correction)

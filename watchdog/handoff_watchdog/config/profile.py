@@ -18,6 +18,9 @@ from handoff_watchdog.graders.protocol import Grade
 
 PROFILES_FOLDER = "watchdog-profiles"
 
+CHECKS_VERSION = 2
+"""Raise it when the built-in checks come to see signs in payloads where they saw none."""
+
 # One odd value is an honest rarity. Most of a record being odd is not.
 _ODDITIES_TO_HALT = 4
 _SHARE_OF_ODDITIES = 0.7
@@ -29,6 +32,9 @@ class Profile(BaseModel):
     version: Literal[1] = 1
     edge: str
     learned_from: int = 0
+    checks_version: int = Field(
+        default=1, description="Of the built-in checks. `no_sign` rules hold for that one alone."
+    )
     floor: float | None = Field(default=None, ge=0, le=1)
     floor_fitted_for: str | None = None
     ignore: tuple[str, ...] = Field(default=(), description="Findings that were labelled good.")
@@ -42,27 +48,51 @@ class Profile(BaseModel):
             parse_silence(entry)
         return entries
 
+    @property
+    def rules_in_force(self) -> tuple[Rule, ...]:
+        """That other checks saw no sign says nothing of what today's see in good work."""
+        if self.checks_version == CHECKS_VERSION:
+            return self.rules
+        return tuple(rule for rule in self.rules if rule.kind != "no_sign")
+
     def judge(self, handoff: Handoff) -> tuple[list[Evidence], bool]:
         """The breaches that halt, and whether the handoff is usual in every way."""
-        subject = Subject(handoff)
-        halting: list[Evidence] = []
-        oddities: list[Evidence] = []
-        soft_rules = 0
-        for rule in self.rules:
-            applies, breach = verdict_of(rule, subject)
-            soft_rules += applies and not rule.halts
-            if breach and not (rule.kind == "not_empty" and "empty_result" in handoff.tolerated):
-                (halting if rule.halts else oddities).append(breach)
-        if len(oddities) >= max(_ODDITIES_TO_HALT, _SHARE_OF_ODDITIES * soft_rules):
-            halting += oddities
+        halting, oddities = self.breaches(Subject(handoff)) if self.rules else ([], [])
         has_signs = any(item.weight == "sign" for item in handoff.evidence)
         # Rules cannot tell whether free text makes sense.
         has_structure = any(rule.kind in ("present", "echo") for rule in self.rules)
         return halting, has_structure and not (halting or oddities or has_signs)
 
+    def breaches(self, subject: Subject) -> tuple[list[Evidence], list[Evidence]]:
+        """Those that halt, and those that are only odd."""
+        halting: list[Evidence] = []
+        oddities: list[Evidence] = []
+        soft_rules = 0
+        for rule in self.rules_in_force:
+            applies, breach = verdict_of(rule, subject)
+            soft_rules += applies and not rule.halts
+            if breach and not (rule.kind == "not_empty" and "empty_result" in subject.tolerated):
+                (halting if rule.halts else oddities).append(breach)
+        if len(oddities) >= max(_ODDITIES_TO_HALT, _SHARE_OF_ODDITIES * soft_rules):
+            halting += oddities
+        return halting, oddities
+
+    def name_with(self, grader: str) -> str:
+        """The name that a grader goes by on this edge."""
+        return self.adapter.name if self.adapter and self.adapter.grader == grader else grader
+
+    def fitting(self, grader: str) -> "Profile":
+        """Without what was fitted for another grader, or other checks."""
+        fields: dict[str, object] = {"rules": self.rules_in_force, "checks_version": CHECKS_VERSION}
+        if self.name_with(grader) == grader:
+            fields["adapter"] = None
+        if self.floor_fitted_for not in (None, self.name_with(grader)):
+            fields |= {"floor": None, "floor_fitted_for": None}
+        return self.model_copy(update=fields)
+
     def adapted(self, grade: Grade, grader: str) -> tuple[Grade, str]:
         """The grade on this edge, and the name of what gave it."""
-        if self.adapter is None or self.adapter.grader != grader or not grade.embedding:
+        if self.adapter is None or not self.adapter.fits(grade, grader):
             return grade, grader
         return replace(grade, confidence=self.adapter.confidence(grade)), self.adapter.name
 

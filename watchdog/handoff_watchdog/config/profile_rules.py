@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, children, format_path, last_key, parse_pattern
-from handoff_watchdog.core.text import counted, key_words, shown
+from handoff_watchdog.core.text import counted, key_words, shown, spelled_key
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.plain import REDACTED
@@ -49,8 +50,16 @@ class Index:
             self._add(child, (*path, step), step_into(pattern, step))
 
     def __getitem__(self, pattern: str) -> Found:
+        if found := self.found.get(pattern):
+            return found
         # A person may have written the path in another way.
-        return self.found.get(pattern) or list(parse_pattern(pattern).find(self._root))
+        parsed = parse_pattern(pattern)
+        names = {spelled_key(step) for step in parsed.steps if isinstance(step, str)}
+        return list(parsed.find(self._root)) if names <= self._names else []
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {spelled_key(last_key(places[0][0])) for places in self.found.values()}
 
     def parent(self, path: Path) -> Any:
         value = self._root
@@ -62,7 +71,7 @@ class Index:
 class Subject:
     def __init__(self, handoff: Handoff) -> None:
         self.payload, self.request = Index(handoff.payload), Index(handoff.request)
-        self.evidence = handoff.evidence
+        self.evidence, self.tolerated = handoff.evidence, handoff.tolerated
 
 
 # For each place where a rule applies: the path, and what was seen there if it is broken.
@@ -229,12 +238,18 @@ class NoSign(_Rule):
     code: str
 
     def outcomes(self, subject: Subject) -> Outcomes:
-        signs = (e for e in subject.evidence if e.code == self.code and not e.is_faint)
+        signs = (e for e in subject.evidence if e.code == self.code and _is_clear(e))
         sign = next(signs, None)
         yield (sign.path, f"{sign.seen}: {sign.message}") if sign else ((), None)
 
     def claim(self) -> tuple[str, str]:
         return f"there was no sign of {self.code}", "none"
+
+
+def _is_clear(evidence: Evidence) -> bool:
+    """A sign that its check has weighed is left to the floor."""
+    is_doubt = evidence.weight in ("proof", "sign")
+    return is_doubt and not (evidence.is_faint or evidence.chance)
 
 
 AnyRule = HasType | Present | NotEmpty | Echo | Count | UsualValues | UsualRange | NoSign
@@ -249,3 +264,7 @@ def verdict_of(rule: AnyRule, subject: Subject) -> tuple[bool, Evidence | None]:
             return True, rule.breach(path, seen)
         applies = True
     return applies, None
+
+
+def is_broken(rule: AnyRule, subject: Subject) -> bool:
+    return any(seen is not None for _, seen in rule.outcomes(subject))

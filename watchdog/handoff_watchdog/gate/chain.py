@@ -9,6 +9,7 @@ from typing import Literal
 
 from handoff_watchdog.actions.store import Store
 from handoff_watchdog.config.configuration import Configuration, Snapshot
+from handoff_watchdog.config.misfits import misfits
 from handoff_watchdog.config.settings import EdgeSettings, Policy, tuned_name
 from handoff_watchdog.core.errors import warn
 from handoff_watchdog.core.handoff import Handoff, Kind
@@ -173,8 +174,7 @@ class Gate:
 
     def _notify(self, ruling: Ruling, workers: Workers | None) -> None:
         verdict = ruling.told
-        if workers and ruling.grading.grader:
-            self._warn_of_misfits(ruling, workers)
+        self._warn_of_misfits(ruling, workers)
         self._warn_of_gaps(ruling.inspection)
         events = () if verdict.outcome == "pass" else (announce,)
         for hook in (*events, *self.options.hooks, *listeners):
@@ -184,16 +184,14 @@ class Gate:
                 name = getattr(hook, "__name__", type(hook).__name__)
                 self._warn_once(f"The hook {name} raised {type(error).__name__}. Verdicts stand.")
 
-    def _warn_of_misfits(self, ruling: Ruling, workers: Workers) -> None:
-        name, edge = ruling.grading.grader, ruling.verdict.edge
-        policy = ruling.inspection.terms.policy
-        if policy.floor_fitted_for not in (None, name):
-            self._warn_once(
-                f"The floor of edge {edge!r} was fitted for the grader {policy.floor_fitted_for}, "
-                f"but {name} is in use, so it is set aside. "
-                "Run `handoff-watchdog learn` or `calibrate` again."
-            )
-        if policy.expect and isinstance(workers.grader, EncoderGrader):
+    def _warn_of_misfits(self, ruling: Ruling, workers: Workers | None) -> None:
+        found, edge = ruling.inspection, ruling.verdict.edge
+        policy, profile = found.terms.policy, found.terms.profile
+        grader = workers.name if workers and ruling.grading.grader else None
+        if stale := misfits(tuned_name(edge, found.kind), policy, profile, grader):
+            # An upgrade outdates every edge at once.
+            self._warn_once(f"{stale} `handoff-watchdog doctor` lists all such edges.", "misfits")
+        if policy.expect and workers and grader and isinstance(workers.grader, EncoderGrader):
             self._warn_once(
                 f"The built-in grader cannot follow expect= on edge {edge!r}. "
                 "Write it as a check, or use a larger grader."
@@ -214,7 +212,7 @@ class Gate:
                 "Guard its function with @action."
             )
 
-    def _warn_once(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
+    def _warn_once(self, message: str, subject: str = "") -> None:
+        if (subject := subject or message) not in self._warned:
+            self._warned.add(subject)
             warn(message)

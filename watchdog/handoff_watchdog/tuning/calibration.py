@@ -1,8 +1,7 @@
 """Recommend each edge's floor for a promised rate of false halts."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import tomlkit
@@ -11,22 +10,16 @@ from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.files import read_text, replace_text
 from handoff_watchdog.core.odds import upper_bound
 from handoff_watchdog.core.text import counted
-from handoff_watchdog.tuning.floors import bounded_floor, samples_needed
-from handoff_watchdog.tuning.rehearsal import Rehearsal
-from handoff_watchdog.tuning.samples import Sample
+from handoff_watchdog.tuning.floors import (
+    MOST_HALTS_TO_TRUST,
+    bounded_floor,
+    samples_needed,
+    stand_apart,
+    with_margin,
+)
+from handoff_watchdog.tuning.scores import Scores
 
 _CURVE = (0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95)
-_ALWAYS_HALTED, _NEVER_GRADED = -1.0, 1.0
-
-
-@dataclass
-class Scores:
-    """An unlabelled handoff counts as good, which can only lower the floor."""
-
-    good: list[float] = field(default_factory=list)
-    bad: list[float] = field(default_factory=list)
-    unreviewed_halts: int = 0
-    grader: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,67 +41,81 @@ class Advice:
     curve: list[Point]
 
 
-def gather(rehearsal: Rehearsal, samples: Iterable[Sample]) -> dict[str, Scores]:
-    edges: dict[str, Scores] = defaultdict(Scores)
-    for sample in samples:
-        if record := sample.record:
-            outcome, confidence, grader = record.outcome, record.confidence, record.grader
-        else:
-            result = rehearsal.judge(sample)
-            outcome, confidence = result.verdict.outcome, result.verdict.confidence
-            grader = result.grading.grader
-        scores = edges[sample.case.edge]
-        if grader and scores.grader not in (None, grader):
-            # Another grader's confidences say nothing about this one's.
-            scores = edges[sample.case.edge] = Scores()
-        scores.grader = grader or scores.grader
-        if outcome == "unchecked":
-            continue
-        if not grader:
-            confidence = _ALWAYS_HALTED if outcome == "reject" else _NEVER_GRADED
-        if confidence == _ALWAYS_HALTED and sample.case.ok is None:
-            scores.unreviewed_halts += 1
-        else:
-            (scores.bad if sample.case.ok is False else scores.good).append(confidence)
-    return dict(sorted(edges.items()))
-
-
 def advise(edge: str, scores: Scores, rate: float, risk: float) -> Advice:
-    floor = bounded_floor(scores.good, rate, risk) if scores.grader else None
-    notes, needed = [], samples_needed(rate, risk)
-    if not scores.grader:
-        notes.append("No handoff on this edge reached a grader, so there is no floor to set.")
-    elif len(scores.good) < needed:
-        best = (
-            f" They support {upper_bound(0, len(scores.good), risk):.2%} at best."
-            if scores.good
-            else ""
-        )
+    notes = []
+    doubtful = _doubtful(scores)
+    good = scores.good + [score for score in scores.unlabelled if score not in doubtful]
+    left_out = len(scores.good) + len(scores.unlabelled) - len(good)
+    bound = bounded_floor(good, rate, risk) if scores.grader else None
+    floor = None if bound is None else with_margin(bound, scores.bad)
+    if left_out > MOST_HALTS_TO_TRUST * (left_out + len(good)):
+        floor = None
         notes.append(
-            f"The data cannot support this promise: it needs {needed:,} good handoffs, "
-            f"and there are {len(scores.good):,}.{best}"
+            f"This history cannot be trusted: the grader halts {left_out:,} of "
+            f"{left_out + len(good):,} handoffs, and they have no label. If they are faults, as in "
+            "an outage, leave them out with --since or --until. If not, label them good."
         )
     elif floor is None:
+        notes.append(_why_there_is_no_floor(scores, len(good), rate, risk))
+    elif left_out:
+        floor = min(floor, scores.usual_floor)
         notes.append(
-            "The data cannot support this promise: checks alone halted too many handoffs that "
-            "are labelled good. Run `learn`, and gather new traffic."
+            f"The grader halts {counted(left_out, 'unlabelled handoff')}, far under the rest. The "
+            "promise takes those to be bad, and the floor stays until they are labelled."
         )
     elif floor < Policy.floor:
         notes.append("Low scores hold this floor down. If they are faults, label them bad.")
+    notes += _what_was_not_counted(scores)
+    floors = sorted({*_CURVE, *([] if floor is None else [floor])}) if good else []
+    curve = [_point(candidate, good, scores.bad, risk) for candidate in floors]
+    return Advice(edge, floor, scores.grader, len(good), len(scores.bad), notes, curve)
+
+
+def _doubtful(scores: Scores) -> set[float]:
+    """Unlabelled scores that would pull the floor under what are most likely faults."""
+    low = [score for score in scores.unlabelled if score < scores.usual_floor]
+    traffic = scores.good + scores.unlabelled
+    are_many = len(low) > MOST_HALTS_TO_TRUST * len(traffic)
+    return set(low) if are_many or stand_apart(traffic, scores.usual_floor) else set()
+
+
+def _why_there_is_no_floor(scores: Scores, good: int, rate: float, risk: float) -> str:
+    if not scores.grader:
+        return "No handoff on this edge reached a grader, so there is no floor to set."
+    if good < (needed := samples_needed(rate, risk)):
+        best = f" They support {upper_bound(0, good, risk):.2%} at best." if good else ""
+        return (
+            f"The data cannot support this promise: it needs {needed:,} good handoffs, "
+            f"and there are {good:,}.{best}"
+        )
+    return (
+        "The data cannot support this promise: checks alone halted too many handoffs that "
+        "are labelled good. Run `learn`, and gather new traffic."
+    )
+
+
+def _what_was_not_counted(scores: Scores) -> Iterator[str]:
     if scores.unreviewed_halts:
-        notes.append(
+        yield (
             f"Checks rejected {counted(scores.unreviewed_halts, 'unlabelled handoff')}. "
             "The promise takes those to be bad."
         )
-    floors = sorted({*_CURVE, *([] if floor is None else [floor])}) if scores.good else []
-    curve = [_point(candidate, scores, risk) for candidate in floors]
-    return Advice(edge, floor, scores.grader, len(scores.good), len(scores.bad), notes, curve)
+    if scores.exceptions:
+        yield (
+            f"Left out: {counted(scores.exceptions, 'handoff')} that went to a review. "
+            "They count once they are labelled."
+        )
+    if scores.outdated:
+        yield (
+            f"Left out: {counted(scores.outdated, 'handoff')} that an earlier grader scored, and "
+            'that cannot be scored again. Gather new traffic, or set record = "all".'
+        )
 
 
-def _point(floor: float, scores: Scores, risk: float) -> Point:
-    halted = sum(score < floor for score in scores.good)
-    caught = sum(score < floor for score in scores.bad)
-    return Point(floor, halted, upper_bound(halted, len(scores.good), risk), caught)
+def _point(floor: float, good: list[float], bad: list[float], risk: float) -> Point:
+    halted = sum(score < floor for score in good)
+    caught = sum(score < floor for score in bad)
+    return Point(floor, halted, upper_bound(halted, len(good), risk), caught)
 
 
 def write_floors(path: Path, advice: Iterable[Advice]) -> None:

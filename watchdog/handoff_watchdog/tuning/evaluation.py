@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from handoff_watchdog.config.settings import tuned_name
 from handoff_watchdog.core.odds import upper_bound
 from handoff_watchdog.core.verdict import Verdict
 from handoff_watchdog.tuning.cases import Case
@@ -66,7 +67,7 @@ class Evaluation:
     def add(self, name: str, case: Case, verdict: Verdict) -> None:
         is_good = bool(case.ok)
         self.overall.add(is_good, verdict)
-        self.by_edge[case.edge].add(is_good, verdict)
+        self.by_edge[tuned_name(case.edge, case.kind)].add(is_good, verdict)
         self.unchecked += verdict.outcome == "unchecked"
         if not is_good:
             self.by_kind[case.fault or "unnamed"].add(verdict.outcome == "reject")

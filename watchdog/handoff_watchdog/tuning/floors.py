@@ -4,17 +4,27 @@ import math
 import statistics
 from collections.abc import Sequence
 
+from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.odds import binomial_cdf, log_odds, probability
 
-_HIGHEST_LEARNED = 0.9
+MOST_HALTS_TO_TRUST = 0.1
+"""A history in which more halts, unlabelled, may hold an outage."""
+HIGHEST = 0.8
+"""Steady traffic scores alike, and so says nothing of how low a harmless change may score."""
+
+_LOWEST_WITHOUT_LABELS = 0.1
 # Unreviewed traffic has a few bad handoffs, so this much of its low end is not trusted.
 _DOUBTFUL_SHARE = 0.05
-_MARGIN = 1.0
+_MARGIN_IN_ODDS = 1.0
+_SHARE_OF_A_BOUND = 0.9
+_FAULTS_TO_GO_HIGHER = 10
+# How far above a floor, in log-odds, a score still counts as near it.
+_NEAR = 1.5
 
 
 def rounded_down(floor: float) -> float:
     places = 3 if 0.01 < floor < 0.99 else 6
-    return float(math.floor(floor * 10**places) / 10**places)
+    return float(math.floor(floor * 10**places + 1e-6) / 10**places)
 
 
 def low_outliers(confidences: Sequence[float]) -> float:
@@ -25,11 +35,27 @@ def low_outliers(confidences: Sequence[float]) -> float:
     return probability(min(usual_low - 2 * spread, 0.0))
 
 
-def learned_floor(confidences: Sequence[float]) -> float:
+def stand_apart(confidences: Sequence[float], floor: float) -> bool:
+    """Whether those under the floor are a group of their own, as faults are, and not a tail."""
+    near = probability(log_odds(floor) + _NEAR)
+    under = sum(confidence < floor for confidence in confidences)
+    return under > 2 * sum(floor <= confidence < near for confidence in confidences)
+
+
+def under_the_lowest(confidences: Sequence[float]) -> float:
     """A margin under the lowest confidence that is no outlier."""
     cut = low_outliers(confidences)
     lowest = min(confidence for confidence in confidences if confidence >= cut)
-    return rounded_down(min(probability(log_odds(lowest) - _MARGIN), _HIGHEST_LEARNED))
+    return rounded_down(min(probability(log_odds(lowest) - _MARGIN_IN_ODDS), HIGHEST))
+
+
+def learned_floor(confidences: Sequence[float], usual: float = Policy.floor) -> float:
+    """Goes under the `usual` floor only for a tail of ordinary traffic that reaches there."""
+    lowest = usual if stand_apart(confidences, usual) else min(usual, _LOWEST_WITHOUT_LABELS)
+    ordinary = [confidence for confidence in confidences if confidence >= lowest]
+    if not ordinary:
+        return usual
+    return max(under_the_lowest(ordinary), usual if min(ordinary) >= usual else lowest)
 
 
 def samples_needed(rate: float, risk: float) -> int:
@@ -50,4 +76,15 @@ def bounded_floor(good: Sequence[float], rate: float, risk: float) -> float | No
             (middle, high) if binomial_cdf(middle, len(good), rate) <= risk else (low, middle - 1)
         )
     floor = sorted(good)[low]
-    return None if floor < 0 else rounded_down(floor)
+    return None if floor < 0 else floor
+
+
+def with_margin(bound: float, bad: Sequence[float]) -> float:
+    """Room under a bound for traffic that is a little unlike what was recorded."""
+    floor = min(bound * _SHARE_OF_A_BOUND, HIGHEST)
+    caught = sorted(confidence for confidence in bad if 0 <= confidence < bound)
+    if len(caught) >= _FAULTS_TO_GO_HIGHER and statistics.median(caught) >= HIGHEST:
+        # This grader scores even faults high, so the room is measured on its own scale.
+        nearly_all = caught[int(len(caught) * 0.9)]
+        floor = probability((log_odds(nearly_all) + log_odds(bound)) / 2)
+    return rounded_down(floor)

@@ -1,5 +1,6 @@
 """Find the rules that an edge's traffic keeps, though a few of its handoffs are bad."""
 
+import itertools
 import math
 import re
 from collections import Counter, defaultdict
@@ -35,10 +36,12 @@ from handoff_watchdog.payload.view import is_wrapper
 LEAST_SUPPORT = 20
 # With less support than this, an honest exception may simply not have come up yet.
 _SUPPORT_TO_HALT = 50
-_SHARE_OF_BAD = 0.04
+SHARE_OF_BAD = 0.04
+_MOST_BREAKERS = 0.1
 _MOST_PATHS = 300
 _MOST_VALUES = 12
 _ROWS_SAMPLED = 20
+_FIRST_LOOK = 10
 _PRIVATE = word_set(
     "name email user username login author owner customer phone address street zip postcode key "
     "title text note comment description account by to from assignee agent tenant dob birth"
@@ -58,30 +61,38 @@ class Witness:
     """Labelled good, so no rule that it breaks may halt."""
 
 
-def mine(witnesses: Sequence[Witness]) -> tuple[AnyRule, ...]:
+def mine(witnesses: Sequence[Witness], is_of_calls: bool = False) -> tuple[AnyRule, ...]:
     trusted = [witness.subject for witness in witnesses if not witness.is_suspect]
-    candidates = list(_candidates(trusted))
-    tested = [(rule, *_test(rule, witnesses)) for rule in candidates]
-    tested = [
-        (r, n, broke) for r, n, broke in tested if n >= LEAST_SUPPORT and len(broke) <= 0.1 * n
-    ]
     rules = []
-    for rule, applied, breakers in tested:
+    for rule in _candidates(trusted):
+        applied, breakers = _test(rule, witnesses)
+        if applied < LEAST_SUPPORT or len(breakers) > _MOST_BREAKERS * applied:
+            continue
         unexplained = [w for w in breakers if not w.is_suspect]
-        if len(unexplained) > _SHARE_OF_BAD * applied:
+        if len(unexplained) > SHARE_OF_BAD * applied:
             continue
         is_firm = not unexplained or _exceptions_are_faults(rule, unexplained)
         has_support = applied >= _SUPPORT_TO_HALT or isinstance(rule, Echo | NotEmpty)
         halts = rule.halts and is_firm and has_support
         halts = halts and not any(witness.is_vouched_for for witness in breakers)
+        # A model may use or leave out any argument that the tool's schema lets it.
+        halts = halts and not (is_of_calls and isinstance(rule, Present | NotEmpty | HasType))
         update = {"halts": halts, "held": applied - len(breakers), "of": applied}
         rules.append(rule.model_copy(update=update))
     return tuple(rules)
 
 
 def _test(rule: AnyRule, witnesses: Sequence[Witness]) -> tuple[int, list[Witness]]:
-    results = [(witness, *verdict_of(rule, witness.subject)) for witness in witnesses]
-    return sum(applies for _, applies, _ in results), [w for w, _, breach in results if breach]
+    """How many it applies to, and which break it. Gives up once too many do."""
+    applied, breakers = 0, []
+    for witness in witnesses:
+        applies, breach = verdict_of(rule, witness.subject)
+        applied += applies
+        if breach:
+            breakers.append(witness)
+            if len(breakers) > _MOST_BREAKERS * len(witnesses):
+                break
+    return applied, breakers
 
 
 def _exceptions_are_faults(rule: AnyRule, breakers: list[Witness]) -> bool:
@@ -136,7 +147,7 @@ def _about_path(
         for key, count in sorted(counts.items()):
             by_support[count].append(key)
         for count, keys in sorted(by_support.items(), reverse=True):
-            if count >= (1 - _SHARE_OF_BAD) * len(objects):
+            if count >= (1 - SHARE_OF_BAD) * len(objects):
                 yield Present(path=path, keys=tuple(keys))
     yield from _never_empty(path, kind, found)
     if kind in ("text", "number"):
@@ -150,8 +161,8 @@ def _about_path(
 def _is_category(values: list[Any]) -> bool:
     """A few short words that recur: nothing that could be an id or free text."""
     counts = Counter(value for value in values if isinstance(value, str | bool))
-    recurring = sum(count for value, count in counts.items() if count >= 3 and _is_a_word(value))
-    return len(counts) <= _MOST_VALUES and recurring >= 0.95 * len(values) > 0
+    recurring = (count for value, count in counts.items() if count >= 3 and _is_a_word(value))
+    return len(counts) <= _MOST_VALUES and sum(recurring) >= 0.95 * len(values) > 0
 
 
 def _is_a_word(value: Any) -> bool:
@@ -167,14 +178,11 @@ def _never_empty(path: str, kind: str, found: list[tuple[Subject, Found]]) -> It
     is_results = kind == "list" and (path == "$" or is_wrapper(own))
     conditions: list[AnyRule] = []
     for key in sorted(records[0][0]) if records and (kind == "list" or empties) else ():
-        values = [record.get(key) for record, _ in records]
         words = key_words(key)
-        if (
-            key == own
-            or not words
-            or not _PRIVATE.isdisjoint(words[-1:])
-            or not _is_category(values)
-        ):
+        if key == own or not words or not _PRIVATE.isdisjoint(words[-1:]):
+            continue
+        values = [record.get(key) for record, _ in records]
+        if not _is_category(values):
             continue
         groups: dict[Any, list[bool]] = defaultdict(list)
         for value, (_, empty) in zip(values, records, strict=True):
@@ -182,7 +190,7 @@ def _never_empty(path: str, kind: str, found: list[tuple[Subject, Found]]) -> It
         explains = any(sum(group) >= max(2, 0.5 * len(group)) for group in groups.values())
         # A state that history lacks, such as "new", may honestly come without rows.
         is_a_state = not STATE_WORDS.isdisjoint(words) and not is_results
-        if explains or (is_a_state and empties <= _SHARE_OF_BAD * len(records)):
+        if explains or (is_a_state and empties <= SHARE_OF_BAD * len(records)):
             conditions += [
                 NotEmpty(path=path, when=key, equals=value)
                 for value, group in groups.items()
@@ -198,18 +206,23 @@ def _never_empty(path: str, kind: str, found: list[tuple[Subject, Found]]) -> It
 def _echoes(
     path: str, words: tuple[str, ...], found: list[tuple[Subject, Found]], asked: list[str]
 ) -> Iterator[AnyRule]:
+    is_id = is_id_key(words)
     for argument in asked:
-        pairs = [
+        every_pair = (
             (wanted, places[0][1])
             for subject, places in found[:200]
             for _, wanted in subject.request.found.get(argument, ())[:1]
             if json_type(wanted) in ("text", "number")
-        ]
-        kinds = Counter(likeness(wanted, got, is_id=is_id_key(words)) for wanted, got in pairs)
+        )
+        pairs = list(itertools.islice(every_pair, _FIRST_LOOK))
+        if not any(likeness(wanted, got, is_id=is_id) == "same" for wanted, got in pairs):
+            continue
+        pairs += every_pair
+        kinds = Counter(likeness(wanted, got, is_id=is_id) for wanted, got in pairs)
         # Two constants agree by chance.
         varies = len({wanted for wanted, _ in pairs}) > 1
         if varies and kinds["same"] >= 0.7 * len(pairs) and _is_a_field(argument[-60:]):
-            is_exact = is_id_key(words) or all(
+            is_exact = is_id or all(
                 as_number(wanted) is not None or as_days(wanted) or as_minutes(wanted) is not None
                 for wanted, _ in pairs
             )

@@ -8,9 +8,6 @@ from handoff_watchdog.core.verdict import Outcome
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.samples import Sample
 
-# These stages need the pipeline's own code, so their rejections stand.
-NOT_REPLAYABLE = ("schema", "own checks", "run", "once")
-
 
 @dataclass(frozen=True)
 class Change:
@@ -27,11 +24,11 @@ def replayed(
 ) -> Change | None:
     """A case has no recorded verdict, so it is compared with the settings now in force."""
     record = sample.record
-    if record and (record.rejected_by in NOT_REPLAYABLE or record.outcome == "unchecked"):
+    if not sample.is_replayable or (record and record.outcome == "unchecked"):
         return None
     before = record.outcome if record else rehearsal.judge(sample).verdict.outcome
     if sample.has_data:
-        verdict = rehearsal.judge(sample, snapshot, **settings).verdict
+        verdict = rehearsal.judge(sample, snapshot, False, **settings).verdict
         after, reason = verdict.outcome, verdict.reason
     elif (
         record and record.grader and (record.outcome == "pass" or record.confidence < record.floor)
@@ -46,4 +43,4 @@ def replayed(
         return None
     if after == before:
         return None
-    return Change(sample.id, sample.case.edge, before, after, reason, sample.case.ok)
+    return Change(sample.id, sample.edge, before, after, reason, sample.case.ok)

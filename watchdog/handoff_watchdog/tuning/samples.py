@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from handoff_watchdog.config.settings import tuned_name
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.tuning.cases import Case, read_cases
+
+# These stages need the pipeline's own code, so their rejections stand.
+_NOT_REPLAYABLE = ("schema", "own checks", "run", "once")
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +20,11 @@ class Sample:
     record: Record | None = None
 
     @property
+    def edge(self) -> str:
+        """The name that it is tuned under."""
+        return tuned_name(self.case.edge, self.case.kind)
+
+    @property
     def has_data(self) -> bool:
         return self.record is None or self.record.kept is not None
 
@@ -23,6 +32,15 @@ class Sample:
     def is_routine(self) -> bool:
         """Whether it is here whatever its verdict was, and so is a fair sample of traffic."""
         return self.record is None or self.record.kept == "routinely"
+
+    @property
+    def is_replayable(self) -> bool:
+        return self.record is None or self.record.rejected_by not in _NOT_REPLAYABLE
+
+    @property
+    def is_an_exception(self) -> bool:
+        """A review settled this one handoff. Only a label speaks for others like it."""
+        return self.case.ok is None and bool(self.record and self.record.review)
 
 
 def samples_of_cases(path: Path) -> Iterator[Sample]:

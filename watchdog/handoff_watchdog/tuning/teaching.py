@@ -1,27 +1,27 @@
 """Learn a profile from an edge's samples."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from handoff_watchdog.config.profile import Profile
+from handoff_watchdog.config.profile import CHECKS_VERSION, Profile
 from handoff_watchdog.config.profile_rules import Subject, pattern_of
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.tuning.adaptation import LABELS_OF_EACH_KIND, adapt
-from handoff_watchdog.tuning.floors import learned_floor, low_outliers, rounded_down
-from handoff_watchdog.tuning.mining import Witness, mine
+from handoff_watchdog.tuning.floors import HIGHEST, learned_floor, rounded_down, under_the_lowest
+from handoff_watchdog.tuning.history import History, Observation
+from handoff_watchdog.tuning.mining import mine
 from handoff_watchdog.tuning.rehearsal import Rehearsal
-from handoff_watchdog.tuning.replay import NOT_REPLAYABLE, Change, replayed
+from handoff_watchdog.tuning.replay import Change, replayed
 from handoff_watchdog.tuning.samples import Sample
 
 LEAST_TRAFFIC = 30
 MOST_TRAFFIC = 2000
 _MOST_ROUNDS = 10
-# A floor under this would stop hardly anything, so one sign is silenced instead if that will do.
-_LOWEST_USEFUL_FLOOR = 0.05
+_MOST_SIGNS_SILENCED = 3
 _ROOM_UNDER_A_LABEL = 0.8
 
 
@@ -49,7 +49,7 @@ class Lesson:
 def by_edge(samples: Iterable[Sample]) -> dict[str, Traffic]:
     edges: dict[str, Traffic] = defaultdict(Traffic)
     for sample in samples:
-        traffic = edges[sample.case.edge]
+        traffic = edges[sample.edge]
         if sample.has_data and sample.case.ok is not None:
             traffic.labelled.append(sample)
         elif sample.is_routine:
@@ -63,7 +63,12 @@ class Teacher:
     def __init__(self, rehearsal: Rehearsal, edge: str, traffic: Traffic) -> None:
         self._rehearsal, self._traffic, self._lesson = rehearsal, traffic, Lesson(edge)
         self._vouched = [sample for sample in traffic.labelled if sample.case.ok]
-        self._profile = Profile(edge=edge)
+        self._earlier = rehearsal.snapshot.profiles.get(edge)
+        self._observed: dict[Sample, Observation] = {}
+        workers = rehearsal.gate.workers(rehearsal.snapshot)
+        self._grader = workers.name if workers else None
+        self._profile = Profile(edge=edge, checks_version=CHECKS_VERSION)
+        self._usual_floor = self._floor_in_force = Policy.floor
 
     def teach(self) -> Lesson:
         lesson, traffic = self._lesson, self._traffic
@@ -71,124 +76,187 @@ class Teacher:
             sample
             for sample in traffic.samples
             if sample.is_routine
+            and sample.is_replayable
             and sample.case.ok is not False
-            and not (sample.record and sample.record.rejected_by in NOT_REPLAYABLE)
+            and not sample.is_an_exception
         ]
-        self._silence_false_findings()
-        if len(fair) >= LEAST_TRAFFIC:
-            self._learn_from(list(dict.fromkeys([*fair, *self._vouched])))
-        else:
+        if not (fair or self._vouched):
+            lesson.notes.append(_what_is_needed(0, traffic))
+            return lesson
+        self._find_floors(traffic.samples[-1])
+        self._note_what_labels_cannot_change()
+        if len(fair) < LEAST_TRAFFIC:
             lesson.notes.append(_what_is_needed(len(fair), traffic))
+        if len(fair) < LEAST_TRAFFIC or not self._learn_from(fair):
             if not self._vouched:
                 return lesson
-            self._profile = self._rehearsal.snapshot.profiles.get(lesson.edge, self._profile)
+            self._observed = {}
+            self._profile = self._what_still_fits() or self._profile
             self._silence_false_findings()
         self._make_room_for_labels()
-        lesson.profile = self._profile
-        snapshot = self._rehearsal.with_profile(lesson.edge, self._profile)
-        changes = (replayed(self._rehearsal, sample, snapshot) for sample in traffic.samples)
-        lesson.changes = [change for change in changes if change]
-        origin = self._rehearsal.policy(traffic.samples[-1], snapshot).origins.get("floor")
-        if self._profile.floor is not None and origin != "the learned profile":
-            lesson.notes.append(
-                f"The floor from {origin} outranks the learned one. Remove it to use this."
-            )
+        lesson.profile, lesson.changes = self._profile, list(self._changes())
+        self._note_a_stronger_floor(traffic.samples[-1])
         return lesson
 
     def _update(self, **fields: object) -> None:
         self._profile = self._profile.model_copy(update=fields)
 
-    def _judge(self, sample: Sample) -> Ruling:
+    def _find_floors(self, sample: Sample) -> None:
+        def floor_under(profile: Profile | None) -> float:
+            snapshot = self._rehearsal.with_profile(self._lesson.edge, profile)
+            return self._rehearsal.policy(sample, snapshot).for_grader(self._grader or "").floor
+
+        self._usual_floor = min(floor_under(None), Policy.floor)
+        self._floor_in_force = min(floor_under(self._earlier), HIGHEST)
+
+    def _what_still_fits(self) -> Profile | None:
+        if self._earlier is None or self._grader is None:
+            return self._earlier
+        return self._earlier.fitting(self._grader)
+
+    def _judge(self, sample: Sample, embeds: bool = False) -> Ruling:
         snapshot = self._rehearsal.with_profile(self._profile.edge, self._profile)
-        floor = Policy.floor if self._profile.floor is None else self._profile.floor
-        result = self._rehearsal.judge(sample, snapshot, floor=floor, trust_profile=False)
-        if result.verdict.outcome == "unchecked" and "grader" in result.verdict.reason:
+        floor = self._floor_in_force if self._profile.floor is None else self._profile.floor
+        result = self._rehearsal.judge(sample, snapshot, embeds, floor=floor, trust_profile=False)
+        if result.grading.problem:
             raise WatchdogUsageError(f"Nothing was learned, because {result.verdict.reason}.")
         return result
 
     def _silence(self, entries: Iterable[str]) -> None:
         self._update(ignore=tuple(sorted({*self._profile.ignore, *entries})))
 
-    def _silence_false_findings(self) -> None:
+    def _note_what_labels_cannot_change(self) -> None:
         for sample in self._vouched:
-            if sample.record and sample.record.rejected_by in NOT_REPLAYABLE:
+            if sample.record and not sample.is_replayable:
                 self._lesson.notes.append(
                     f"{sample.id} is labelled good, but was rejected by the edge's "
                     f"{sample.record.rejected_by}, which only its code can change."
                 )
+
+    def _silence_false_findings(self) -> None:
+        for sample in self._vouched:
             for _ in range(_MOST_ROUNDS):
-                proofs = self._judge(sample).inspection.proofs
-                if not proofs:
+                found = self._judge(sample).inspection
+                if not found.proofs or found.rejected_by == "schema":
                     break
-                self._silence(f"{proof.code}:{pattern_of(proof.path)}" for proof in proofs)
+                self._silence(f"{proof.code}:{pattern_of(proof.path)}" for proof in found.proofs)
 
-    def _learn_from(self, samples: list[Sample]) -> None:
-        results = {sample: self._judge(sample) for sample in samples}
-        scores = [
-            result.grading.unadapted.confidence
-            for result in results.values()
-            if result.grading.unadapted
-        ]
-        cut = low_outliers(scores) if scores else 0.0
-        witnesses = [
-            Witness(
-                Subject(result.inspection.handoff),
-                is_suspect=not sample.case.ok
-                and bool(
-                    result.inspection.proofs
-                    or (result.grading.unadapted and result.grading.unadapted.confidence < cut)
-                ),
-                is_vouched_for=bool(sample.case.ok),
-            )
-            for sample, result in results.items()
-            if result.inspection.handoff
-        ]
-        self._update(rules=mine(witnesses), learned_from=len(witnesses))
-        if sum(bool(result.inspection.proofs) for result in results.values()) > 0.1 * len(results):
-            self._lesson.notes.append(
-                "The built-in checks reject over a tenth of this traffic. If they are wrong, "
-                "label one such record good and learn again."
-            )
-        self._fit_floor(samples)
+    def _learn_from(self, fair: list[Sample]) -> bool:
+        self._silence_false_findings()
+        # What labels show to be good must not count against the history.
+        notes = len(self._lesson.notes)
+        self._make_room_for_labels()
+        del self._lesson.notes[notes:]
+        for sample in dict.fromkeys([*fair, *self._vouched]):
+            ruling = self._judge(sample)
+            if handoff := ruling.inspection.handoff:
+                self._observed[sample] = Observation(sample, ruling, Subject(handoff))
+        history = History(list(self._observed.values()), self._earlier)
+        self._lesson.notes += history.doubts
+        if len(history.ordinary) < LEAST_TRAFFIC:
+            self._lesson.notes.append(_what_is_needed(len(history.ordinary), self._traffic))
+            return False
+        is_of_calls = fair[-1].case.kind == "call"
+        rules = mine(history.witnesses(), is_of_calls)
+        self._update(rules=rules, learned_from=len(history.ordinary))
+        self._fit_floor(history)
+        return True
 
-    def _fit_floor(self, samples: list[Sample]) -> None:
-        labelled = [(s, self._judge(s)) for s in self._traffic.labelled]
-        graded = [
-            (s, result.grading.unadapted, result.grading.grader)
-            for s, result in labelled
-            if result.grading.unadapted
-        ]
-        held_out: dict[Sample, float] = {}
-        labels = [bool(sample.case.ok) for sample, _, _ in graded]
-        if graded and (adapted := adapt(graded[0][2] or "", [g for _, g, _ in graded], labels)):
-            self._update(adapter=adapted[0])
-            # The adapter has seen these labels, so its own scores for them are too kind.
-            held_out = dict(zip((sample for sample, _, _ in graded), adapted[1], strict=True))
-        elif min(labels.count(True), labels.count(False)) >= LABELS_OF_EACH_KIND:
-            self._lesson.notes.append("Adapting the grader gained nothing in cross-validation.")
-        results = [(sample, self._judge(sample).grading) for sample in samples]
-        gradings = [(sample, grading) for sample, grading in results if grading.grade]
-        scores = [
-            held_out.get(s, grading.grade.confidence) for s, grading in gradings if grading.grade
-        ]
+    def _fit_floor(self, history: History) -> None:
+        kept = [seen for seen in history.ordinary if not self._profile.breaches(seen.subject)[0]]
+        scores = [seen.confidence for seen in kept if seen.confidence is not None]
+        floor = None
         if len(scores) >= LEAST_TRAFFIC / 2:
-            self._update(floor=learned_floor(scores), floor_fitted_for=gradings[0][1].grader)
+            floor = learned_floor(scores, self._usual_floor)
+            floor = floor if history.is_trusted else max(floor, self._floor_in_force)
+        self._update(floor=floor, floor_fitted_for=None if floor is None else self._grader)
+        if floor is not None:
+            self._fit_head([seen.sample for seen in kept if seen.confidence is not None], floor)
+
+    def _fit_head(self, ordinary: list[Sample], floor: float) -> None:
+        labelled = self._traffic.labelled
+        if min(len(self._vouched), len(labelled) - len(self._vouched)) < LABELS_OF_EACH_KIND:
+            return
+        gradings = {sample: self._judge(sample, embeds=True).grading for sample in labelled}
+        grades = {s: grading.unadapted for s, grading in gradings.items() if grading.unadapted}
+        labels = [bool(sample.case.ok) for sample in grades]
+        if min(labels.count(True), labels.count(False)) < LABELS_OF_EACH_KIND:
+            return
+        if adapted := adapt(self._grader or "", list(grades.values()), labels):
+            without = self._profile
+            self._update(adapter=adapted[0])
+            # The head has seen these labels, so its own scores for them are too kind.
+            held_out = dict(zip(grades, adapted[1], strict=True))
+            scores = [held_out.get(s) or self._judge(s).verdict.confidence for s in ordinary]
+            own_floor = under_the_lowest(scores)
+            bad = [sample for sample in grades if not sample.case.ok]
+            caught = sum(grades[sample].confidence < floor for sample in bad)
+            if sum(held_out[sample] < own_floor for sample in bad) >= caught:
+                self._update(floor=own_floor, floor_fitted_for=adapted[0].name)
+                return
+            self._profile = without
+        self._lesson.notes.append("Adapting the grader gained nothing in cross-validation.")
 
     def _make_room_for_labels(self) -> None:
         for sample in self._vouched:
             result = self._judge(sample)
-            if result.rejected_by != "grader" or not result.inspection.handoff:
+            if result.rejected_by != "grader" or self._silence_a_sign(sample, result):
                 continue
-            if result.verdict.confidence < _LOWEST_USEFUL_FLOOR:
-                signs = [
-                    e for e in result.inspection.handoff.evidence if e.weight == "sign" and e.path
-                ]
-                self._silence(f"{sign.code}:{pattern_of(sign.path)}" for sign in signs[:1])
-                result = self._judge(sample)
-            if result.verdict.outcome != "pass":
+            if result.grading.grade and not result.grading.grade.rejects:
                 floor = rounded_down(result.verdict.confidence * _ROOM_UNDER_A_LABEL)
                 self._update(floor=floor, floor_fitted_for=result.grading.grader)
                 self._lesson.notes.append(f"The floor was lowered to let {sample.id} through.")
+
+    def _silence_a_sign(self, sample: Sample, result: Ruling) -> bool:
+        """One field's sign costs the edge less than a floor under the usual one would."""
+        handoff, without = result.inspection.handoff, self._profile
+        if not handoff or result.verdict.confidence * _ROOM_UNDER_A_LABEL >= self._usual_floor:
+            return False
+        # A sign that its check weighs, as in prose, is a matter of degree, which the floor settles.
+        signs = [e for e in handoff.evidence if e.weight == "sign" and e.path and not e.chance]
+        for sign in sorted(signs, key=lambda sign: sign.is_faint)[:_MOST_SIGNS_SILENCED]:
+            self._silence([f"{sign.code}:{pattern_of(sign.path)}"])
+            if self._judge(sample).verdict.outcome == "pass":
+                return True
+        self._profile = without
+        return False
+
+    def _changes(self) -> Iterator[Change]:
+        snapshot = self._rehearsal.with_profile(self._lesson.edge, self._profile)
+        for sample in self._traffic.samples:
+            if not self._plainly_passes(sample):
+                yield from filter(None, [replayed(self._rehearsal, sample, snapshot)])
+
+    def _plainly_passes(self, sample: Sample) -> bool:
+        """Before and after. Most traffic does, and need not be judged twice more."""
+        seen, record = self._observed.get(sample), sample.record
+        if seen is None or seen.is_rejected or (record and record.outcome != "pass"):
+            return False
+        ignored = seen.ruling.inspection.terms.profile
+        profiles = [self._profile, *([] if record else [self._earlier or Profile(edge="")])]
+        return all(
+            not profile.adapter
+            and ignored
+            and profile.ignore == ignored.ignore
+            and (seen.confidence or 1) >= max(profile.floor or 0, HIGHEST)
+            and not profile.breaches(seen.subject)[0]
+            for profile in profiles
+        )
+
+    def _note_a_stronger_floor(self, sample: Sample) -> None:
+        snapshot = self._rehearsal.with_profile(self._lesson.edge, self._profile)
+        policy, fitted_for = (
+            self._rehearsal.policy(sample, snapshot),
+            self._profile.floor_fitted_for,
+        )
+        origin = policy.origins.get("floor")
+        if self._profile.floor is None or origin == "the learned profile":
+            return
+        if policy.floor_fitted_for in (None, fitted_for):
+            advice = "outranks the learned one. Remove it to use this."
+        else:
+            advice = "was fitted for another grader, and is set aside. Remove it, or `calibrate`."
+        self._lesson.notes.append(f"The floor from {origin} {advice}")
 
 
 def _what_is_needed(usable: int, traffic: Traffic) -> str:

@@ -1,0 +1,272 @@
+"""`learn` and `calibrate` neither disarm an edge nor arm it against good work."""
+
+import gzip
+import json
+import time
+import tomllib
+import warnings
+from pathlib import Path
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handoff_watchdog import Watchdog, WatchdogWarning
+from handoff_watchdog.config.profile import Profile
+from handoff_watchdog.testing import ScriptedGrader
+from handoff_watchdog.tuning.cases import Case
+from handoff_watchdog.tuning.floors import HIGHEST, learned_floor, with_margin
+from handoff_watchdog.tuning.rehearsal import Rehearsal
+from handoff_watchdog.tuning.samples import Sample
+from handoff_watchdog.tuning.teaching import Teacher, by_edge
+from tests.support import command, json_output, log_lines, write_cases
+from tests.test_learning import account, check, no_model, traffic  # noqa: F401
+
+CITIES = ["Oslo", "Rome", "Lima", "Accra", "Perth", "Quito", "Hanoi", "Turin"]
+OUTAGE = "Internal Server Error"
+scores = st.floats(0, 1)
+
+
+def weather(number, text=None):
+    city = CITIES[number % len(CITIES)]
+    return {
+        "edge": "weather",
+        "purpose": "Describe today's weather in a city.",
+        "request": {"city": city},
+        "payload": text or f"{city} has light rain and {number % 30} °C today.",
+    }
+
+
+def order(number, **extra):
+    key = {"order_id": f"ORD-{48_000 + 37 * number}"}
+    row = {**key, "item": "Desk lamp", "total": 20.5 + number, "status": "shipped", **extra}
+    return {
+        "edge": "order",
+        "purpose": "Look up an order by its id.",
+        "request": key,
+        "payload": row,
+    }
+
+
+def graded(case):
+    return Watchdog(timeout=60, log_dir=None).check(**case)
+
+
+def scored(confidences, edge="e"):
+    dog = Watchdog(ScriptedGrader(*confidences))
+    return [dog.check(edge, 1).id for _ in confidences]
+
+
+def lesson_from(cases, grader=None):
+    ((edge, samples),) = by_edge(Sample("", Case(**case)) for case in cases).items()
+    gate = Watchdog(grader, log_dir=None)._find_gate()
+    return Teacher(Rehearsal(gate, remembers=True), edge, samples).teach()
+
+
+@pytest.mark.parametrize("failures", [3, 24])
+def test_an_outage_in_the_history_does_not_disarm_the_edge(failures):
+    cases = [weather(n, OUTAGE if n < failures else None) for n in range(failures + 32)]
+    file = write_cases("cases.jsonl", cases)
+    assert ("cannot be trusted" in command("learn", file).stdout) == (failures == 24)
+    assert [graded(cases[n]).outcome for n in (0, -1)] == ["reject", "pass"]
+
+
+@pytest.mark.parametrize(("low", "is_said"), [(8, False), (40, True)])
+def test_faults_that_only_the_grader_sees_never_lower_a_learned_floor(low, is_said):
+    grader = ScriptedGrader(*[0.2] * low, then=0.99)
+    lesson = lesson_from([order(n) for n in range(100)], grader)
+    assert lesson.profile.floor == HIGHEST
+    assert any("cannot be trusted" in note for note in lesson.notes) == is_said
+
+
+def test_a_tail_of_ordinary_traffic_does_lower_it():
+    assert 0.1 <= learned_floor([0.3 + 0.69 * n / 199 for n in range(200)]) < 0.3
+
+
+@given(st.lists(scores, min_size=1))
+def test_a_learned_floor_stays_within_its_limits(confidences):
+    assert 0.1 <= learned_floor(confidences) <= HIGHEST
+
+
+@given(scores, st.lists(scores))
+def test_a_margin_never_breaks_the_bound(bound, bad):
+    assert 0 <= with_margin(bound, bad) <= bound
+
+
+def test_only_labelled_faults_raise_a_calibrated_floor_past_the_highest():
+    assert with_margin(0.9999, []) == with_margin(0.9999, [0.99, 0.1, 0.1] * 9) == HIGHEST
+    assert 0.99 < with_margin(0.9999, [0.99] * 10) < 0.9995
+
+
+@pytest.mark.usefixtures("no_model")
+def test_learning_again_during_an_outage_keeps_the_rule_that_sees_it():
+    command("learn", write_cases("a.jsonl", traffic()))
+    empty = [account(n, billing_records=[], size=0) for n in range(301, 360)]
+    file = write_cases("b.jsonl", traffic() + empty)
+    assert "the present profile halts" in command("learn", file).stdout
+    assert check(empty[0]).outcome == "reject"
+    command("learn", file, write_cases("c.jsonl", [{**empty[1], "ok": True}]))
+    assert check(empty[0]).outcome == "pass"
+
+
+def test_a_calibrated_floor_lets_a_new_field_pass():
+    file = write_cases("cases.jsonl", [order(n) for n in range(30)])
+    command("calibrate", file, "--max-false-halts", 0.1, "--write")
+    for extra in ({"tracking_url": "https://track.example/a81"}, {"carrier": "dhl"}):
+        assert graded(order(40, **extra)).outcome == "pass"
+
+
+def test_calibrating_on_unlabelled_faults_keeps_the_floor_until_they_are_labelled():
+    faults = scored([0.05] * 3 + [0.99] * 97)[:3]
+    (advice,) = json_output("calibrate", "--max-false-halts", 0.05)
+    assert advice["floor"] == 0.35 and "takes those to be bad" in advice["notes"][0]
+    command("label", *faults, "bad")
+    assert json_output("calibrate", "--max-false-halts", 0.05)[0]["floor"] == HIGHEST
+
+
+def test_calibrate_refuses_an_outage_and_can_leave_it_out():
+    scored([0.05] * 40)
+    scored([0.7] * 60)
+    options = ("calibrate", "--max-false-halts", 0.05, "--write")
+    assert "cannot be trusted" in command(*options, status=1).stdout
+    command(*options, "--since", log_lines()[40]["time"])
+    assert tomllib.loads(Path("watchdog.toml").read_text())["edges"]["e"]["floor"] == 0.63
+
+
+def test_two_graders_in_one_fleet_are_counted_apart():
+    old, new = ScriptedGrader(then=0.5), ScriptedGrader(then=0.9)
+    old.name, new.name = "old", "new"
+    for dog in [Watchdog(old), Watchdog(new)] * 5:
+        dog.check("e", 1)
+    (advice,) = json_output("calibrate")
+    assert (advice["grader"], advice["good"]) == ("new", 5)
+
+
+STALE_PROFILE = """
+edge = "order"
+floor = 0.9999
+floor_fitted_for = "minilm-00000000+abcdef"
+[[rules]]
+kind = "present"
+keys = ["item"]
+[[rules]]
+kind = "no_sign"
+code = "stale"
+[adapter]
+grader = "minilm-00000000"
+auroc_before = 0.5
+auroc_after = 0.9
+weights = [1.0, -40.0]
+"""
+
+
+def test_what_was_fitted_to_other_weights_is_set_aside_with_one_warning():
+    Path("watchdog-profiles").mkdir()
+    for edge in ("order", "other"):
+        Path(f"watchdog-profiles/{edge}.toml").write_text(STALE_PROFILE.replace("order", edge))
+    Path("watchdog.toml").write_text('[edges.order]\nfloor = 1\nfloor_fitted_for = "minilm-0"')
+    dog, without_item = Watchdog(timeout=60), order(1)
+    with pytest.warns(WatchdogWarning, match="set aside.*`handoff-watchdog learn`") as warned:
+        verdicts = [dog.check(**order(n) | {"edge": e}) for n in (1, 2) for e in ("order", "other")]
+    assert len(warned) == 1 and {verdict.outcome for verdict in verdicts} == {"pass"}
+    assert {line["floor"] for line in log_lines()} == {0.35}
+    del without_item["payload"]["item"]
+    assert dog.check(**without_item).findings[0].code == "profile_present"
+    assert "set aside" in command("doctor", status=1).stdout
+
+
+def test_rules_on_the_signs_of_earlier_checks_are_set_aside():
+    rules = [{"kind": "no_sign", "code": "stale"}, {"kind": "type", "type": "object"}]
+    assert [rule.kind for rule in Profile(edge="e", rules=rules).rules_in_force] == ["type"]
+    learned = lesson_from([order(n) for n in range(30)]).profile
+    assert "no_sign" in [rule.kind for rule in learned.rules_in_force]
+
+
+def test_the_remedy_works_on_a_log_that_the_earlier_weights_wrote():
+    earlier = ScriptedGrader(then=0.2)
+    earlier.name = "minilm-00000000"
+    for number in range(30):
+        Watchdog(earlier, mode="observe").check(**order(number))
+    Path("watchdog.toml").write_text('[edges.order]\nfloor = 1\nfloor_fitted_for = "minilm-0"')
+    command("calibrate", "--max-false-halts", 0.1, "--write")
+    with warnings.catch_warnings(action="error"):
+        assert graded(order(31)).outcome == "pass"
+    assert tomllib.loads(Path("watchdog.toml").read_text())["edges"]["order"]["floor"] > 0.35
+
+
+@pytest.mark.usefixtures("no_model")
+@pytest.mark.parametrize("odd", [{"account_id": "ACC-9"}, {"plan": None}])
+def test_one_approved_exception_silences_nothing(odd):
+    for case in traffic(80):
+        check(case, mode="observe")
+    command("learn")
+    dog, case = Watchdog(record="all"), account(501, **odd)
+
+    @dog.guard("history", purpose=case["purpose"], review=lambda verdict, payload: True)
+    def history(account_id):
+        return case["payload"]
+
+    assert history(**case["request"]) == case["payload"]
+    assert log_lines()[-1]["review"] == "approved"
+    command("learn")
+    assert check(case).outcome == "reject"
+    assert "A reviewer approved it" in command("label", input="s\ns\nq\n").stdout
+    assert "1 approved" in command("stats").stdout
+
+
+def call(number, order_id=None, **more):
+    said = f"ORD-{48_000 + number}"
+    return {
+        "edge": "order",
+        "kind": "call",
+        "purpose": "Look up an order by its id.",
+        "conversation": [{"role": "user", "content": f"Where is my order {said}?"}],
+        "schema": {"type": "object", "properties": {"order_id": {"type": "string"}}},
+        "payload": {"order_id": order_id or said, **more},
+    }
+
+
+def test_cases_may_have_a_kind_a_conversation_and_a_schema():
+    cases = [call(1), call(2, "ORD-91377"), call(3, 48_003), order(1)]
+    labels = [True, False, False, True]
+    lines = (json.dumps(case | {"ok": ok}) + "\n" for case, ok in zip(cases, labels, strict=True))
+    Path("cases.jsonl.gz").write_bytes(gzip.compress("".join(lines).encode()))
+    (result,) = json_output("eval", "cases.jsonl.gz", "--by-check")
+    assert not result["mistakes"] and list(result["by_edge"]) == ["order", "order:call"]
+    assert sum(check["only_catch"] for check in result["by_check"].values()) == 1
+    broken = write_cases("broken.jsonl", [call(1) | {"schema": {"type": 7}, "ok": True}])
+    assert "broken.jsonl case 1" in command("eval", broken, status=2).stderr
+
+
+@pytest.mark.usefixtures("no_model")
+@pytest.mark.parametrize("is_logged", [False, True])
+def test_calls_and_results_are_tuned_apart(is_logged):
+    cases = [case for n in range(60) for case in (call(n, verbose=True), order(n))]
+    dog = Watchdog(mode="observe")
+    for case in cases if is_logged else ():
+        dog.check(**case)
+    lessons = json_output("learn", *([] if is_logged else [write_cases("cases.jsonl", cases)]))
+    learned = {lesson["edge"]: lesson["profile"]["learned_from"] for lesson in lessons}
+    assert learned == {"order": 60, "order:call": 60}
+    bare = order(70) | {"payload": {"order_id": order(70)["request"]["order_id"]}}
+    assert [graded(case).outcome for case in (call(70), order(70), bare)] == [
+        "pass",
+        "pass",
+        "reject",
+    ]
+
+
+def test_learning_from_wide_records_takes_seconds():
+    random = Random(0)
+    values = [
+        lambda: random.randrange(999),
+        lambda: random.choice(CITIES),
+        lambda: [1],
+        lambda: None,
+    ]
+    names = [f"{a}_{b}".lower() for a in CITIES for b in "abcdefghijklm"][:100]
+    rows = ({name: values[n % 4]() for n, name in enumerate(names)} for _ in range(500))
+    started = time.process_time()
+    lesson = lesson_from([{"edge": "wide", "payload": row} for row in rows])
+    assert lesson.profile.learned_from == 500 and time.process_time() - started < 20

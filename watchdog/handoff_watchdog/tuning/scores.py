@@ -1,0 +1,88 @@
+"""Each edge's confidences by its latest grader, for `calibrate`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from handoff_watchdog.config.settings import Policy
+from handoff_watchdog.core.verdict import Outcome
+from handoff_watchdog.tuning.rehearsal import Rehearsal
+from handoff_watchdog.tuning.samples import Sample
+
+_ALWAYS_HALTED, _NEVER_GRADED = -1.0, 1.0
+_BUILT_IN = re.compile(r"minilm-[\w-]+(?:\+\w+)?")
+
+
+@dataclass
+class Scores:
+    grader: str | None = None
+    good: list[float] = field(default_factory=list)
+    bad: list[float] = field(default_factory=list)
+    unlabelled: list[float] = field(default_factory=list)
+    usual_floor: float = Policy.floor
+    """The default, or the edge's own floor where that is lower."""
+    unreviewed_halts: int = 0
+    exceptions: int = 0
+    outdated: int = 0
+
+    def add(self, sample: Sample, outcome: Outcome, confidence: float | None) -> None:
+        """`confidence` is None where no grader answered."""
+        label = sample.case.ok
+        if sample.is_an_exception:
+            self.exceptions += 1
+        elif confidence is None and outcome == "reject" and label is None:
+            self.unreviewed_halts += 1
+        elif outcome != "unchecked":
+            ungraded = _ALWAYS_HALTED if outcome == "reject" else _NEVER_GRADED
+            scores = {True: self.good, False: self.bad, None: self.unlabelled}[label]
+            scores.append(ungraded if confidence is None else confidence)
+
+
+class _Edge:
+    """One grader's confidences say nothing of another's, and a fleet may run two at once."""
+
+    def __init__(self) -> None:
+        self.latest = Scores()
+        self._by_grader: dict[str, Scores] = {}
+
+    def scores_by(self, grader: str | None) -> Scores:
+        if grader:
+            fresh = Scores() if self.latest.grader else self.latest
+            self.latest = self._by_grader.setdefault(grader, fresh)
+            self.latest.grader = grader
+        return self.latest
+
+
+def gather(rehearsal: Rehearsal, samples: Iterable[Sample]) -> dict[str, Scores]:
+    edges: dict[str, _Edge] = defaultdict(_Edge)
+    for sample in samples:
+        edge, record = edges[sample.edge], sample.record
+        successor = _successor(rehearsal, sample)
+        if record and not successor:
+            outcome, confidence = record.outcome, record.confidence
+            grader, floor = record.grader, record.floor
+        elif sample.is_routine or (sample.has_data and sample.case.ok is not None):
+            result = rehearsal.judge(sample)
+            # As the log rounds it, so that equal scores tie.
+            outcome, confidence = result.verdict.outcome, round(result.verdict.confidence, 6)
+            grader, floor = result.grading.grader, result.policy.floor
+        else:
+            edge.scores_by(successor).outdated += 1
+            continue
+        scores = edge.scores_by(grader)
+        scores.usual_floor = min(floor, Policy.floor) if grader else scores.usual_floor
+        scores.add(sample, outcome, confidence if grader else None)
+    return {name: edge.latest for name, edge in sorted(edges.items())}
+
+
+def _successor(rehearsal: Rehearsal, sample: Sample) -> str | None:
+    """Today's grader, where other weights or another head scored the record.
+
+    A floor for those would be set aside at once. A grader given in code cannot be known here.
+    """
+    recorded = sample.record and sample.record.grader
+    if not (recorded and _BUILT_IN.fullmatch(recorded)):
+        return None
+    current = rehearsal.grader_of(sample.edge)
+    return None if current == recorded else current
