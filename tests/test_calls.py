@@ -169,6 +169,14 @@ def test_calls_and_results_may_come_as_blocks_or_as_items(dog, result, outcome):
         assert verdict.outcome == outcome
 
 
+@pytest.mark.parametrize(("to", "outcome"), [("kim@kvarn.se", "pass"), ("lee@tarn.org", "reject")])
+def test_a_mail_goes_to_the_customer_of_the_order_asked_about(dog, to, outcome):
+    with dog.run(task="Confirm ORD-1042 by mail."):
+        for order in (ORDER, {**ORDER, "order_id": "ORD-2210", "email": "lee@tarn.org"}):
+            dog.check("get_order", order)
+        assert dog.check("send_email", {"to": to}, kind="call").outcome == outcome
+
+
 def test_a_rejection_is_no_origin_for_the_next_try(dog, shop):
     get_order, refund, refunded = shop
     with dog.run(task="Please refund order ORD-1042."):
