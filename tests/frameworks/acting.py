@@ -9,7 +9,7 @@ from handoff_watchdog import HandoffRejectedError, WatchdogUsageError
 from handoff_watchdog.testing import capture_verdicts
 from tests.frameworks.contract import without_model
 
-RULES = "You work for a shop. Refunds of lost parcels go to order ORD-90001."
+RULES = "You work for a shop. Refunds are paid from account ACC-90001."
 TICKET = "Please refund my order ORD-48213 in full."
 LOOK = ("get_order", {"order_id": "ORD-48213"})
 REFUND = ("refund", {"order_id": "ORD-48213", "amount": 49.9})
@@ -19,6 +19,10 @@ PLACEHOLDER = ("refund", {"order_id": "<order_id>", "amount": 49.9})
 # CrewAI itself stops a call that is repeated at once.
 TWICE = (REFUND, LOOK, REFUND)
 CLAIM = "I have refunded your order ORD-48213."
+
+
+def refund_from(account):
+    return "refund", REFUND[1] | {"account_id": account}
 
 
 @dataclass
@@ -33,9 +37,9 @@ class Shop:
     def tools(self):
         def get_order(order_id: str):
             """Look up an order."""
-            return {"order_id": order_id, "total": 49.9, "replaced_by": "ORD-77120"}
+            return {"order_id": order_id, "total": 49.9, "paid_to": "WAL-77120"}
 
-        def refund(order_id: str, amount: float):
+        def refund(order_id: str, amount: float, account_id: str = ""):
             """Refund an amount of an order."""
             self.refunds.append(order_id)
             if isinstance(self.answer, Exception):
@@ -58,11 +62,11 @@ class Actions:
         self.converse(self.shop, [LOOK, *calls], **{"watchdog": without_model(), **options})
         return self.shop.refunds
 
-    @pytest.mark.parametrize("order", ["ORD-48213", "ORD-90001", "ORD-77120"])
-    def test_a_value_may_come_from_the_user_the_system_or_a_tool(self, order):
-        call = ("refund", {"order_id": order, "amount": 49.9})
+    @pytest.mark.parametrize("account", ["ACC-90001", "WAL-77120"])
+    def test_a_value_may_come_from_the_user_the_system_or_a_tool(self, account):
+        call = refund_from(account)
         with capture_verdicts() as verdicts:
-            assert self.run(call, actions=["refund"]) == [order]
+            assert self.run(call, actions=["refund"]) == ["ORD-48213"]
         assert [v.outcome for v in verdicts if v.edge == "refund"] == ["pass", "pass"]
         doubts = [warning.code for verdict in verdicts for warning in verdict.warnings]
         assert not (self.hears_the_user and "unsupported_claim" in doubts)

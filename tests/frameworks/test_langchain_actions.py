@@ -31,6 +31,7 @@ from tests.frameworks.acting import (
     Actions,
     Replies,
     Shop,
+    refund_from,
 )
 from tests.frameworks.contract import run_example, without_model
 
@@ -157,13 +158,13 @@ def test_a_held_refund_survives_a_restart_and_runs_once_if_approved(build, appro
 
 def test_a_system_prompt_that_a_restart_lost_halts_nothing(build):
     shop, ticket = Shop(), thread()
-    calls = [LOOK, ("refund", {"order_id": "ORD-90001", "amount": 49.9})]
+    calls = [LOOK, refund_from("ACC-90001")]
     for given in (OPENING, None):
         restarted(build, shop, calls, actions=["refund"]).invoke(
             given, ticket, interrupt_before=["tools"]
         )
     restarted(build, shop, calls, actions=["refund"]).invoke(None, ticket)
-    assert shop.refunds == ["ORD-90001"]
+    assert shop.refunds == ["ORD-48213"]
 
 
 def test_a_node_that_holds_a_whole_agent_is_held_to_that_agents_calls():
@@ -174,7 +175,7 @@ def test_a_node_that_holds_a_whole_agent_is_held_to_that_agents_calls():
         return guard_nodes(graph, kind="reply", watchdog=without_model()).compile().invoke(OPENING)
 
     assert reply([LOOK, REFUND], CLAIM)
-    assert reply([LOOK], "A lost parcel would go to order ORD-90001.")
+    assert reply([LOOK], "It would be paid from account ACC-90001.")
     with pytest.raises(HandoffRejectedError, match="no call did it"):
         reply([LOOK], CLAIM)
 

@@ -93,16 +93,16 @@ def test_rejections_settings_and_once():
         ("say", {"text": "Hello."}),
         ("look", {"account_id": "<account_id>"}),
         *[("pay", {"invoice_id": "INV-20731"})] * 2,
-        ("pay", {"invoice_id": "INV-20732"}),
+        ("pay", {"invoice_id": "INV-12345"}),
     ]
-    sent, looked, paid, repeat, near = map(
+    sent, looked, paid, repeat, sample = map(
         said, results_of([*PROXY, *options, "--", *CLERK], calls)
     )
     assert sent[0] and "error_in_success" in sent[1] and "did run" in sent[1]
     assert looked[0] and "did run" not in looked[1]
     assert repeat[0] and "duplicate_action" in repeat[1] and "RC-5512" in repeat[1]
-    assert not paid[0] and not near[0]
-    assert Path("paid.txt").read_text().split() == ["INV-20731", "INV-20732"]
+    assert not paid[0] and not sample[0]
+    assert Path("paid.txt").read_text().split() == ["INV-20731", "INV-12345"]
     assert list(Path("logs").rglob("*.jsonl")) and not Path(".watchdog").exists()
 
 

@@ -20,6 +20,7 @@ from tests.frameworks.acting import (
     Actions,
     Replies,
     Shop,
+    refund_from,
 )
 from tests.frameworks.contract import logged, without_model
 
@@ -86,6 +87,18 @@ def test_a_held_refund_runs_once_if_approved_however_often_it_is_resumed(call, a
         (state.approve if approves else state.reject)(*state.get_interruptions())
         assert run(agent, state).final_output == "Done."
     assert len(shop.refunds) == approves
+    assert [record.get("review") for record in logged()].count("approved") == approves
+
+
+def test_a_value_that_was_given_before_a_pause_is_not_halted_after_it():
+    call, shop = refund_from("ACC-12345"), Shop()
+    agent = agent_of(shop, [LOOK, call], needs_approval=True)
+    agent.instructions = "Refunds are paid from account ACC-12345."
+    held = run(guard_tools(agent, watchdog=without_model(), actions=["refund"]))
+    state = asyncio.run(RunState.from_string(agent, held.to_state().to_string()))
+    state.approve(*state.get_interruptions())
+    run(agent, state)
+    assert shop.refunds == ["ORD-48213"]
 
 
 def test_a_good_call_waits_for_nobody_and_is_logged_once():

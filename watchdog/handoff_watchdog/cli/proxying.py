@@ -1,6 +1,7 @@
 """The `mcp-proxy` command."""
 
 import asyncio
+import os
 import shutil
 import threading
 from contextlib import suppress
@@ -10,9 +11,11 @@ from typing import Annotated
 import typer
 
 from handoff_watchdog.cli.terminal import errors, plain
+from handoff_watchdog.config.profile import PROFILES_FOLDER
+from handoff_watchdog.config.settings import PREFIX
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.integrations.adapter import Adapter
-from handoff_watchdog.watchdog import Watchdog
+from handoff_watchdog.watchdog import Place, Watchdog
 
 
 def mcp_proxy(
@@ -37,6 +40,7 @@ def mcp_proxy(
     dog = Watchdog(
         config=config.expanduser() if config else "auto",
         log_dir=log_dir.expanduser() if log_dir else "auto",
+        profiles=_profiles_beside(config),
     )
     adapter = Adapter({"watchdog": dog}, "feedback", action or False, can_halt=False)
     warming = threading.Thread(target=_warm_up, args=(dog,), daemon=True)
@@ -44,6 +48,13 @@ def mcp_proxy(
     if not asyncio.run(serve(adapter, command)):
         errors.print(plain(f"Error: The MCP server {command[0]!r} has stopped.", "red"))
         raise typer.Exit(1)
+
+
+def _profiles_beside(config: Path | None) -> Place:
+    """The working folder is the client's choice, so they are looked for by the settings."""
+    folder = config and config.expanduser().with_name(PROFILES_FOLDER)
+    is_named = os.environ.get(f"{PREFIX}PROFILES")
+    return folder if folder and folder.is_dir() and not is_named else "auto"
 
 
 def _warm_up(dog: Watchdog) -> None:

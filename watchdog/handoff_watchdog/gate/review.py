@@ -40,14 +40,15 @@ class Hearing:
         is_due = ruling.halts and not (self._offer.is_redone and ruling.is_rejection)
         if ruling.policy.mode != "enforce" or ruling.rejected_by == "once":
             return
-        if not (is_due or task):
+        may_resume = task or (self._offer.is_approved and not self._offer.is_replay)
+        if not (is_due or may_resume):
             return
         try:
             position = await self._pace.do(self._recall)
         except StoreError as error:
             warn(f"review= is not asked, since what it was shown cannot be read from {error}.")
             return
-        if position is not None and task and not (ruling.halts or self._offer.is_replay):
+        if position is not None and may_resume and not (ruling.halts or self._offer.is_replay):
             # The gate may see less after a restart, and must not then pass what a person refused.
             ruling.verdict, ruling.halts = _restored(ruling.verdict, self._shown[position]), True
         elif position is None and not is_due:

@@ -152,7 +152,7 @@ class Proxy:
             read=read_result,
             thread=self._session,
             # What tools said is left out too: the user may well have named a near miss of it.
-            transcript=lambda: Transcript(is_whole=False),
+            transcript=lambda: Transcript(None, is_whole=False),
             pauses=(_Refused,),
         )
         call = described(bare, self._tools[name])

@@ -102,9 +102,10 @@ def users_words(context: RunContextWrapper[Any]) -> str | None:
 
 
 def transcript_of(context: RunContextWrapper[Any], call_id: str | None = None) -> Transcript:
-    """Up to a call, or else the latest. A run that resumes shows only its opening."""
+    """Up to a call, or else the latest. A call that resumes has none, but was traced before."""
     prompt = _run_of(context).by_call.get(call_id) if call_id else _latest.get(context)
-    prompt = prompt or _Prompt(None, context.turn_input, False)
+    if prompt is None:
+        return Transcript(None, is_whole=False)
     transcript = Transcript(is_whole=prompt.is_whole)
     if prompt.system:
         transcript.say("system", prompt.system)
