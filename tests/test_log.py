@@ -164,6 +164,14 @@ def test_retention_is_bounded_and_keeps_labelled_records():
     assert json_output("show", first.id)[0]["payload"] == FAILURE
 
 
+def test_retention_keeps_a_quiet_writers_newest_record():
+    Path("watchdog.toml").write_text("[log]\nmax_megabytes = 0.02")
+    quiet, busy = Watchdog(None), Watchdog(None)
+    written = [(busy if n % 90 else quiet).check("e", 1).id for n in range(300)]
+    kept = [line["id"] for line in log_lines()]
+    assert 30 < len(kept) < 150 and kept == written[-len(kept) :]
+
+
 def test_old_files_expire(dog):
     Path(".watchdog").mkdir()
     old = Path(".watchdog/handoffs-2020-01-01-00000.jsonl")

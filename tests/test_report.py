@@ -8,6 +8,8 @@ import pytest
 from handoff_watchdog import Watchdog, checks
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.reports import report
+from handoff_watchdog.testing import ScriptedGrader
+from tests.support import json_output
 from tests.test_blame import refund_run
 
 MARKUP = '</pre></script><img src=x onerror="document.title=1"><b id="made">{{ 7 * 7 }}'
@@ -63,6 +65,16 @@ def test_figures_floor_and_the_offending_field_beside_the_request(opened):
     assert wanted.inner_text().strip() == '"account_id": "ACC-1042"'
     assert seen.inner_text().strip() == '"account_id": "ACC-7731"'
     assert wanted.bounding_box()["x"] < seen.bounding_box()["x"]
+
+
+def test_warnings_are_shown_in_the_report_and_in_stats(opened):
+    dog = Watchdog(ScriptedGrader(0.5, 0.99))
+    doubted, clear = (dog.check("lookup", {"plan": plan}) for plan in ("odd", "pro"))
+    assert doubted.warnings and not clear.warnings
+    section = opened().locator("#warnings").inner_text()
+    assert "Passed with warnings: 1 of 1" in section and doubted.warnings[0].code in section
+    (row,) = json_output("stats")
+    assert (row["warned"], row["top_warnings"]) == (1, {"implausible at $.plan": 1})
 
 
 def test_search_filters_rejections_and_runs_by_every_word(opened):

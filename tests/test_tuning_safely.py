@@ -257,6 +257,23 @@ def test_calls_and_results_are_tuned_apart(is_logged):
     ]
 
 
+def test_logged_calls_are_replayed_and_calibrated_with_their_conversation():
+    dog = Watchdog(mode="observe", timeout=60)
+    for number in range(30):
+        dog.check(**call(number))
+        dog.check(**order(number))
+    invented = dog.check(**call(30, "ORD-91377"))
+    assert invented.outcome == "reject" and json_output("replay") == []
+    assert len(json_output("logs", "--edge", "order:call")) == 31
+    command("calibrate", "--max-false-halts", 0.1, "--edge", "order:call", "--write")
+    assert list(tomllib.loads(Path("watchdog.toml").read_text())["edges"]) == ["order:call"]
+    code = invented.findings[0].code
+    Path("new.toml").write_text(f'[edges."order:call"]\nignore = ["{code}"]')
+    assert [change["id"] for change in json_output("replay", "--config", "new.toml")] == [
+        invented.id
+    ]
+
+
 def test_learning_from_wide_records_takes_seconds():
     random = Random(0)
     values = [

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from handoff_watchdog.actions.store import STORE_FILE, Claim, Store
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, is_edge
+from handoff_watchdog.cli.options import AsJson, EdgeFilter, is_on_edge
 from handoff_watchdog.cli.terminal import print_json, say
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
@@ -41,7 +41,11 @@ def claims(
             return
     except StoreError as error:
         raise WatchdogUsageError(f"The claims cannot be opened: {error}.") from None
-    held = [c for c in held if is_edge(c.edge, edge) and not (unfinished and c.state == "returned")]
+    held = [
+        c
+        for c in held
+        if is_on_edge(c.edge, None, edge) and not (unfinished and c.state == "returned")
+    ]
     for claim in held:
         print_json(_as_json(claim)) if as_json else _show(claim)
     if not (held or as_json):

@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import EdgeFilter, is_edge, open_log, places
+from handoff_watchdog.cli.options import EdgeFilter, is_on_edge, open_log, places
 from handoff_watchdog.cli.piped import STANDARD_INPUT, is_piped
 from handoff_watchdog.cli.reading import print_record
 from handoff_watchdog.cli.terminal import console, say
+from handoff_watchdog.config.settings import tuned_name
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
 from handoff_watchdog.log.labels import LABELS_FILE, save_label
@@ -71,7 +72,8 @@ def most_informative(records: Iterable[Record]) -> list[Record]:
     seen: dict[tuple[str, ...], int] = {}
 
     def rank(record: Record) -> tuple[bool, bool, float]:
-        kind = (record.edge, *(f"{f.code}{f.path.split('[')[0]}" for f in record.findings[:1]))
+        edge = tuned_name(record.edge, record.kind)
+        kind = (edge, *(f"{f.code}{f.path.split('[')[0]}" for f in record.findings[:1]))
         seen[kind] = seen.get(kind, 0) + 1
         distance = abs(record.confidence - record.floor) if record.grader else 0.3
         return not (record.findings and seen[kind] == 1), record.review not in _ANSWERS, distance
@@ -83,7 +85,9 @@ def _review(reader: LogReader, folder: Path, edge: str | None) -> None:
     queue = most_informative(
         record
         for record in reader.decisions()
-        if record.kept and record.id not in reader.labels and is_edge(record.edge, edge)
+        if record.kept
+        and record.id not in reader.labels
+        and is_on_edge(record.edge, record.kind, edge)
     )
     labelled = position = 0
     while position < len(queue):

@@ -12,7 +12,9 @@ import typer
 
 from handoff_watchdog.cli.piped import rereadable
 from handoff_watchdog.cli.terminal import errors, plain
+from handoff_watchdog.config.settings import tuned_name
 from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.text import counted
 from handoff_watchdog.log.reader import LogReader, is_log
 from handoff_watchdog.log.record import Record
@@ -70,7 +72,7 @@ def samples_in(
     """Times choose among unlabelled records only, so that no label is ever unlearned."""
     is_in_time = _period(since, until)
     for sample in _all_samples(given):
-        is_wanted = is_edge(sample.edge, edge) or is_edge(sample.case.edge, edge)
+        is_wanted = is_on_edge(sample.case.edge, sample.case.kind, edge)
         is_timeless = sample.case.ok is not None
         if is_wanted and (is_timeless or sample.record is None or is_in_time(sample.record)):
             yield sample
@@ -88,8 +90,10 @@ def _all_samples(given: list[Path] | None) -> Iterator[Sample]:
             yield from samples_of_log(reader)
 
 
-def is_edge(name: str, wanted: str | None) -> bool:
-    return wanted is None or name == wanted or fnmatchcase(name, wanted)
+def is_on_edge(edge: str, kind: Kind | None, wanted: str | None) -> bool:
+    """`refund` takes in that edge's calls, and `refund:call` is those alone."""
+    names = (edge, tuned_name(edge, kind))
+    return wanted is None or any(name == wanted or fnmatchcase(name, wanted) for name in names)
 
 
 def moment(text: str | None) -> datetime.datetime | None:
@@ -111,7 +115,7 @@ def selected(
     records: Iterable[Record], edge: str | None, since: str | None, until: str | None = None
 ) -> Iterator[Record]:
     is_in_time = _period(since, until)
-    return (record for record in records if is_in_time(record) and is_edge(record.edge, edge))
+    return (r for r in records if is_in_time(r) and is_on_edge(r.edge, r.kind, edge))
 
 
 def _period(since: str | None, until: str | None) -> Callable[[Record], bool]:
