@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoff_watchdog import Watchdog, WatchdogWarning
+from handoff_watchdog import Grade, Watchdog, WatchdogWarning
 from handoff_watchdog.config.profile import Profile
 from handoff_watchdog.testing import ScriptedGrader
 from handoff_watchdog.tuning.cases import Case
@@ -78,6 +78,28 @@ def test_faults_that_only_the_grader_sees_never_lower_a_learned_floor(low, is_sa
     lesson = lesson_from([order(n) for n in range(100)], grader)
     assert lesson.profile.floor == HIGHEST
     assert any("cannot be trusted" in note for note in lesson.notes) == is_said
+
+
+class Tying:
+    """Like the built-in grader where no check sees a sign: one score, and embeds only if asked."""
+
+    def grade(self, handoff):
+        random, is_lost = Random(handoff.payload["order_id"]), handoff.payload["item"] == "?"
+        embedding = tuple(random.gauss(-2 if is_lost else 2, 0.5) for _ in range(8))
+        return Grade(0.99, embedding=embedding if handoff.wants_embedding else ())
+
+
+def test_labels_teach_a_head_where_good_and_bad_tie():
+    cases = [order(n) for n in range(40)] + [order(n) | {"ok": True} for n in range(40, 52)]
+    cases += [order(n, item="?") | {"ok": False} for n in range(52, 64)]
+    profile = lesson_from(cases, Tying()).profile
+    assert (profile.adapter.auroc_before, profile.adapter.auroc_after) == (0.5, 1)
+    profile.model_copy(update={"rules": ()}).save(Path("watchdog-profiles"))
+    dog = Watchdog(Tying())
+    assert [dog.check(**order(70, item=item)).outcome for item in ("Mug", "?")] == [
+        "pass",
+        "reject",
+    ]
 
 
 def test_a_tail_of_ordinary_traffic_does_lower_it():
