@@ -102,6 +102,20 @@ def test_labels_teach_a_head_where_good_and_bad_tie():
     ]
 
 
+@pytest.mark.parametrize(
+    ("rarity", "halts"),
+    [
+        ({"city": "Oslo", "rain": 3, "wind": 12, "sky": "grey"}, True),
+        ({"found": False}, False),
+        ({"order_id": "ORD-1", "total": 9, "card": 1, "from": "A", "to": "B", "wrap": 1}, False),
+    ],
+)
+def test_only_a_foreign_record_in_the_history_leaves_the_usual_keys_required(rarity, halts):
+    cases = [order(n) for n in range(80)] + [order(0) | {"request": None, "payload": rarity}]
+    rules = lesson_from(cases, ScriptedGrader(then=0.99)).profile.rules
+    assert any(r.halts for r in rules if r.kind == "present" and "item" in r.keys) == halts
+
+
 def test_a_tail_of_ordinary_traffic_does_lower_it():
     assert 0.1 <= learned_floor([0.3 + 0.69 * n / 199 for n in range(200)]) < 0.3
 

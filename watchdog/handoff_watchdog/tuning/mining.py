@@ -42,6 +42,7 @@ _MOST_PATHS = 300
 _MOST_VALUES = 12
 _ROWS_SAMPLED = 20
 _FIRST_LOOK = 10
+_KEYS_OF_A_RECORD = 4
 _PRIVATE = word_set(
     "name email user username login author owner customer phone address street zip postcode key "
     "title text note comment description account by to from assignee agent tenant dob birth"
@@ -99,6 +100,8 @@ def _exceptions_are_faults(rule: AnyRule, breakers: list[Witness]) -> bool:
     """A rare null or alias is honest. A rare wrong id, or record without its rows, is not."""
     if isinstance(rule, Echo):
         return is_id_key(key_words(rule.path))
+    if isinstance(rule, Present):
+        return all(_holds_another_record(rule, witness.subject) for witness in breakers)
     if isinstance(rule, NotEmpty):
         found = breakers[0].subject.payload[rule.path]
         in_a_record = any(
@@ -106,6 +109,17 @@ def _exceptions_are_faults(rule: AnyRule, breakers: list[Witness]) -> bool:
         )
         return in_a_record and rule.when is not None
     return isinstance(rule, NoSign) and rule.code in ("contradiction", "unsupported_claim")
+
+
+def _holds_another_record(rule: Present, subject: Subject) -> bool:
+    """A variant shares keys with the usual record, and "nothing found" brings few of its own."""
+    usual = set(rule.keys)
+    return len(usual) >= _KEYS_OF_A_RECORD and all(
+        len(usual & record.keys()) <= len(usual) / 4
+        and len(record.keys() - usual) >= _KEYS_OF_A_RECORD
+        for _, record in subject.payload[rule.path]
+        if isinstance(record, dict)
+    )
 
 
 def _is_a_field(key: str) -> bool:
