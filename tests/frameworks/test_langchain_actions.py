@@ -245,6 +245,18 @@ def test_another_key_of_the_state_is_an_origin():
     assert shop.refunds == ["ZX-550917"]
 
 
+def test_a_tool_node_with_a_key_of_its_own_is_guarded_on_that_key():
+    class State(MessagesState):
+        work: list
+
+    shop, call = Shop(), {"name": "refund", "args": NEAR_MISS[1], "id": "1"}
+    graph = StateGraph(State).add_node("tools", ToolNode(shop.tools(), messages_key="work"))
+    guard_nodes(graph.add_edge(START, "tools"), actions=True, watchdog=without_model())
+    with pytest.raises(HandoffRejectedError, match="ORD-48231"):
+        graph.compile().invoke(OPENING | {"work": [AIMessage("", tool_calls=[call])]})
+    assert shop.refunds == []
+
+
 def test_a_false_report_is_sent_back_and_never_reaches_the_state():
     shop, honest = Shop(), "I can refund order ORD-48213. Shall I?"
     guard = guard_reply(watchdog=without_model(), on_reject="feedback")

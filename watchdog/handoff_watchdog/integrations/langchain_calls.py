@@ -105,8 +105,9 @@ def tool_call(
     agent: str | None,
     prompts: Prompts,
     returned: list[Any],
+    messages_key: str = "messages",
 ) -> ToolCall:
-    thread, (key, chat) = thread_of(config), chat_in(state)
+    thread, (key, chat) = thread_of(config), chat_in(state, messages_key)
     about = (tool.metadata if tool else None) or {}
     hints = about.get("mcp", {}).get("tool", {}).get("annotations", {})
 
@@ -146,15 +147,15 @@ def refusal(call: Mapping[str, Any], objection: Objection) -> ToolMessage:
     return ToolMessage(str(objection), name=call["name"], tool_call_id=call["id"], status="error")
 
 
-def chat_in(state: Any) -> tuple[str, list[BaseMessage]]:
+def chat_in(state: Any, usual: str = "messages") -> tuple[str, list[BaseMessage]]:
     """The key that holds a state's messages, and those messages."""
     fields = {"messages": state} if isinstance(state, list) else fields_of(state) or {}
-    for key in sorted(fields, key=lambda key: key != "messages"):
+    for key in sorted(fields, key=lambda key: key != usual):
         items = fields[key] if isinstance(fields[key], list) else []
         if any(isinstance(item, BaseMessage) or speaker(item) for item in items):
             with suppress(NotImplementedError, ValueError):
                 return key, convert_to_messages(items)
-    return "messages", []
+    return usual, []
 
 
 def _beside(key: str, state: Any) -> str:

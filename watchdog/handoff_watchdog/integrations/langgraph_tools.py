@@ -19,15 +19,19 @@ from handoff_watchdog.integrations.tool_use import ToolUse
 class GuardedTools:
     def __init__(self, adapter: Adapter, name: str, node: ToolNode, prompts: Prompts) -> None:
         self._adapter, self._name, self._node, self._prompts = adapter, name, node, prompts
+        # No public attribute gives the `messages_key` that it was made with.
+        self._key = node._messages_key
         node.tools_by_name.update({key: watched(t) for key, t in node.tools_by_name.items()})
 
     async def run(self, given: Any, config: RunnableConfig, pace: Pace) -> Any:
-        calls, state = _calls_and_state(given)
+        calls, state = _calls_and_state(given, self._key)
         with watching() as returned:
             uses = []
             for call in calls:
                 tool = self._node.tools_by_name.get(call["name"])
-                known = tool_call(call, tool, state, config, self._name, self._prompts, returned)
+                known = tool_call(
+                    call, tool, state, config, self._name, self._prompts, returned, self._key
+                )
                 uses.append((call, ToolUse(self._adapter, known, pace)))
             if any(use.is_action for _, use in uses):
                 return await self._in_turn(uses, state, config, pace)
@@ -45,7 +49,7 @@ class GuardedTools:
         pace: Pace,
     ) -> Any:
         """One after another, since a resumed node gets its answers in the order of its pauses."""
-        key, outputs = chat_in(state)[0], []
+        outputs = []
 
         async def alone(call: Any) -> list[Any]:
             with_state = {"__type": "tool_call_with_context", "tool_call": call, "state": state}
@@ -59,7 +63,7 @@ class GuardedTools:
             except Objection as objection:
                 outputs.append(refusal(call, objection))
         messages = [output for output in outputs if not isinstance(output, Command)]
-        update = messages if isinstance(state, list) else {key: messages}
+        update = messages if isinstance(state, list) else {self._key: messages}
         commands = [output for output in outputs if isinstance(output, Command)]
         return ([update] if messages else []) + commands if commands else update
 
@@ -82,14 +86,14 @@ def _unpacked(part: Any) -> list[Any]:
     return [m for ms in part.values() for m in ms] if isinstance(part, dict) else [part]
 
 
-def _calls_and_state(given: Any) -> tuple[list[Any], Any]:
+def _calls_and_state(given: Any, key: str) -> tuple[list[Any], Any]:
     """A ToolNode takes a state, calls that were sent to it, or one call with its state."""
     if isinstance(given, dict) and given.get("__type") == "tool_call_with_context":
         return [given["tool_call"]], given["state"]
     last = given[-1] if isinstance(given, list) and given else None
     if isinstance(last, dict) and last.get("type") == "tool_call":
         return given, None
-    asked = (m for m in reversed(chat_in(given)[1]) if isinstance(m, AIMessage))
+    asked = (m for m in reversed(chat_in(given, key)[1]) if isinstance(m, AIMessage))
     return list(next(asked, AIMessage("")).tool_calls), given
 
 
