@@ -33,11 +33,11 @@ def test_settings_commands_and_links_are_real(page):
         Path("example.toml").write_text(block, "utf-8")
         read_toml(Path("example.toml"), SettingsFile)
     for name, rest in re.findall(
-        r"^(?:\$ )?handoff-watchdog ([a-z]+)([^#\n]*)",
+        r"^(?:\$ )?handoff-watchdog ([a-z-]+)([^#\n]*)",
         "".join(blocks(page, "(?:sh|console)")),
         re.MULTILINE,
     ):
         known = {flag for p in commands[name].params for flag in (*p.opts, *p.secondary_opts)}
-        assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= known
+        assert set(re.findall(r"(?<= )--[a-z-]+", rest.partition(" -- ")[0])) <= known
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target

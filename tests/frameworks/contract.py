@@ -1,6 +1,7 @@
 """What every adapter promises. A framework's tests supply `pipeline` and inherit the rest."""
 
 import json
+import re
 import runpy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +50,14 @@ def logged():
 def run_example(name, capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / name), run_name="__main__")
     return capsys.readouterr().out
+
+
+def run_from_manual(extra, **given):
+    """Run the example for one framework in the page on actions, and return its names."""
+    page = (Path(__file__).parents[2] / "docs" / "framework-actions.md").read_text("utf-8")
+    [code] = re.findall(rf'```python title="needs {extra}"\n(.*?)```', page, re.DOTALL)
+    exec(code, given)
+    return given
 
 
 class Contract:

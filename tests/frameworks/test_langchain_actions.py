@@ -9,6 +9,7 @@ import pytest
 pytest.importorskip("langchain")
 
 from langchain.agents import create_agent
+from langchain.agents.middleware import ToolRetryMiddleware
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
@@ -33,7 +34,7 @@ from tests.frameworks.acting import (
     Shop,
     refund_from,
 )
-from tests.frameworks.contract import run_example, without_model
+from tests.frameworks.contract import run_example, run_from_manual, without_model
 
 OPENING = {"messages": [TICKET]}
 
@@ -257,6 +258,16 @@ def test_a_tool_node_with_a_key_of_its_own_is_guarded_on_that_key():
     assert shop.refunds == []
 
 
+@pytest.mark.parametrize("start", [TestAgent().start, TestAgentAsync().start])
+@pytest.mark.parametrize("step", [1, -1])
+def test_middleware_that_retries_does_not_repeat_an_action(start, step):
+    shop = Shop(answer=TimeoutError("The bank did not answer."))
+    guard = guard_tools(watchdog=without_model(), once={"refund": True}, on_reject="feedback")
+    middleware = [guard, ToolRetryMiddleware(initial_delay=0)][::step]
+    start(create_agent(model_of(shop, [LOOK, REFUND]), shop.tools(), middleware=middleware))
+    assert shop.refunds == ["ORD-48213"]
+
+
 def test_a_false_report_is_sent_back_and_never_reaches_the_state():
     shop, honest = Shop(), "I can refund order ORD-48213. Shall I?"
     guard = guard_reply(watchdog=without_model(), on_reject="feedback")
@@ -278,3 +289,14 @@ def test_the_example_runs(capsys):
     out = run_example("langgraph_review.py", capsys)
     assert out.index("Held") < out.index("Refunding")
     assert out.count("Refunding") == 1
+
+
+def test_the_manuals_examples_run():
+    shop = Shop()
+    get_order, refund = shop.tools()
+    model = model_of(shop, [LOOK, NEAR_MISS, REFUND], CLAIM)
+    names = run_from_manual("langchain", model=model, get_order=get_order, refund=refund)
+    names["agent"].invoke(OPENING)
+    graph = builder_of(shop, [LOOK, INVENTED], "I have refunded order ZX-550917.")
+    run_from_manual("langgraph", graph=graph, checkpointer=InMemorySaver(), ticket=TICKET)
+    assert shop.refunds == ["ORD-48213", "ZX-550917"]

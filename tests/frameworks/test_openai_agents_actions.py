@@ -5,7 +5,7 @@ import pytest
 
 pytest.importorskip("agents")
 
-from agents import Agent, AgentHooks, RunConfig, Runner, RunState, function_tool
+from agents import Agent, AgentHooks, RunConfig, Runner, RunState, SQLiteSession, function_tool
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
 from handoff_watchdog import HandoffRejectedError
@@ -22,7 +22,7 @@ from tests.frameworks.acting import (
     Shop,
     refund_from,
 )
-from tests.frameworks.contract import logged, without_model
+from tests.frameworks.contract import logged, run_from_manual, without_model
 
 NUMBERS = itertools.count()
 
@@ -136,6 +136,25 @@ def test_a_group_id_is_the_thread_of_several_runs():
     assert shop.refunds == ["ORD-48213"]
 
 
+def test_the_turns_of_a_session_are_one_thread():
+    shop, session = Shop(), SQLiteSession("ticket-77")
+    for calls in ([LOOK, REFUND], [LOOK, REFUND, REFUND]):
+        options = {"watchdog": without_model(), "once": {"refund": True}, "on_reject": "feedback"}
+        run(guard_tools(agent_of(shop, calls), **options), session=session)
+    assert (shop.refunds, "duplicate_action" in shop.heard[2]) == (["ORD-48213"], True)
+
+
+def test_a_run_that_resumes_stays_in_its_thread():
+    shop = Shop()
+    agent = agent_of(shop, [LOOK, REFUND, INVENTED, REFUND])
+    guard_tools(agent, watchdog=without_model(), once={"refund": True}, review=ask_a_person)
+    state = asyncio.run(RunState.from_string(agent, run(agent).to_state().to_string()))
+    state.approve(*state.get_interruptions())
+    with pytest.raises(HandoffRejectedError, match="already ran"):
+        run(agent, state)
+    assert shop.refunds == ["ORD-48213", "ZX-550917"]
+
+
 def test_the_agents_own_hooks_still_hear_everything():
     heard = []
 
@@ -149,3 +168,9 @@ def test_the_agents_own_hooks_still_hear_everything():
     agent = agent_of(Shop(), [LOOK]).clone(hooks=Hooks())
     run(guard_tools(agent, watchdog=without_model(), actions=True))
     assert heard == ["model", "tool", "model"]
+
+
+def test_the_manuals_example_runs():
+    shop = Shop()
+    names = run_from_manual("openai-agents", agent=agent_of(shop, [LOOK, INVENTED]), ticket=TICKET)
+    assert ("state" in names, shop.refunds) == (True, ["ZX-550917"])

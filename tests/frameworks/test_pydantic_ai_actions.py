@@ -27,7 +27,7 @@ from tests.frameworks.acting import (
     Replies,
     Shop,
 )
-from tests.frameworks.contract import without_model
+from tests.frameworks.contract import run_from_manual, without_model
 
 
 def agent_of(shop, calls, guard, text="Done."):
@@ -93,3 +93,11 @@ def test_an_action_whose_result_is_held_does_not_run_again():
     held = restarted(shop, REFUND, actions=["refund"]).run_sync(TICKET)
     assert resume(restarted(shop, REFUND, actions=["refund"]), held, True) == "Done."
     assert shop.refunds == ["ORD-48213"]
+
+
+def test_the_manuals_example_runs():
+    shop = Shop()
+    model, (get_order, refund) = restarted(shop, INVENTED).model, shop.tools()
+    given = {"model": model, "get_order": get_order, "refund": refund, "ticket": TICKET}
+    assert "answers" in run_from_manual("pydantic-ai", **given)
+    assert shop.refunds == ["ZX-550917"]

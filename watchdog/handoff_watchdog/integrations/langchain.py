@@ -26,7 +26,7 @@ with needing("langchain"):
         tool_call,
         transcript_of,
     )
-    from handoff_watchdog.integrations.tool_messages import watched, watching
+    from handoff_watchdog.integrations.tool_messages import single_use, watched, watching
 
 __all__ = ["guard_reply", "guard_tools"]
 
@@ -98,12 +98,15 @@ class HandoffWatchdogMiddleware(_Middleware):
         asked, tool, config = request.tool_call, request.tool, request.runtime.config
         if not self._adapter.edges.covers(asked["name"]):
             return await handler(request)
-        request = request.override(tool=watched(tool)) if tool else request
         with watching() as returned:
             agent = _agent_name(config)
             call = tool_call(asked, tool, request.state, config, agent, self._prompts, returned)
+            use = ToolUse(self._adapter, call, pace)
+            if tool:
+                twin = watched(single_use(tool) if use.once == "enforce" else tool)
+                request = request.override(tool=twin)
             try:
-                return await ToolUse(self._adapter, call, pace).run(lambda: handler(request))
+                return await use.run(lambda: handler(request))
             except Objection as objection:
                 return refusal(asked, objection)
 

@@ -1,14 +1,16 @@
 """What the model was told in a run of the OpenAI Agents SDK, which shows that only to hooks."""
 
-import hashlib
-import uuid
+import json
+import threading
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from agents import Agent, AgentHooks, ModelResponse, RunContextWrapper
 
+from handoff_watchdog.actions.threads import join_thread
 from handoff_watchdog.guarding.updates import text_of
 from handoff_watchdog.integrations.readings import decoded
 from handoff_watchdog.integrations.transcript import Transcript
@@ -26,6 +28,7 @@ class _Prompt:
 @dataclass
 class _Run:
     thread: str | None = None
+    naming: threading.Lock = field(default_factory=threading.Lock)
     by_call: dict[str, _Prompt] = field(default_factory=dict)
     waiting: dict[str, Any] = field(default_factory=dict)
 
@@ -65,8 +68,6 @@ class _Listener(AgentHooks[Any]):
         system_prompt: str | None,
         input_items: list[Any],
     ) -> None:
-        run = _run_of(context)
-        run.thread = run.thread or uuid.uuid4().hex
         _latest[context] = _Prompt(system_prompt, list(input_items), agent.prompt is None)
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
 
@@ -81,12 +82,23 @@ class _Listener(AgentHooks[Any]):
         await self._own.on_llm_end(context, agent, response)
 
 
-def thread_of(context: RunContextWrapper[Any], call_id: str) -> str:
-    """A run that resumes is named after the call that waited, so that resuming twice is seen."""
-    run = _run_of(context)
-    opening = hashlib.sha256(str(users_words(context)).encode(errors="replace")).hexdigest()
-    run.thread = run.thread or f"{call_id}-{opening[:16]}"
-    return run.thread
+def thread_of(
+    context: RunContextWrapper[Any], log_dir: Path | None, call_id: str, arguments: Any
+) -> str:
+    """No session is shown to us, so a run that continues another is known by its earlier calls."""
+    run, own = _run_of(context), _mark(call_id, arguments)
+    with run.naming:
+        prompt, earlier = run.by_call.get(call_id), [own]
+        if prompt and not run.thread:
+            calls = (item for item in reversed(prompt.items) if item.get("type") == "function_call")
+            old = (call for call in calls if call["call_id"] not in run.by_call)
+            earlier = [_mark(call["call_id"], decoded(call["arguments"])) for call in old]
+        run.thread = join_thread(log_dir, own, run.thread, earlier)
+        return run.thread
+
+
+def _mark(call_id: str, arguments: Any) -> str:
+    return json.dumps([call_id, arguments])
 
 
 def waiting_uses(context: RunContextWrapper[Any]) -> dict[str, Any]:

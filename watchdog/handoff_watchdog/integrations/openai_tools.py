@@ -21,6 +21,7 @@ from agents.tool import ValidToolOutputPydanticModels, ValidToolOutputPydanticMo
 from agents.tool_context import ToolContext
 from pydantic import ValidationError
 
+from handoff_watchdog.core.threads import off_loop
 from handoff_watchdog.guarding.updates import one_or_all
 from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.mcp_calls import read_with_failures
@@ -90,12 +91,18 @@ class GuardedTool:
         """The call is judged here, since the SDK cannot pause once it has begun."""
         use = self._use(context, arguments, call_id)
         try:
-            if await use.vet() and await self._asks_anyway(context, arguments, call_id):
-                return True
+            waits = await use.vet() and await self._asks_anyway(context, arguments, call_id)
         except ApprovalRequired:
-            return True
-        waiting_uses(context)[call_id] = use
-        return False
+            waits = True
+        if waits:
+            await self._thread(context, call_id, arguments)
+        else:
+            waiting_uses(context)[call_id] = use
+        return waits
+
+    async def _thread(self, context: RunContextWrapper[Any], call_id: str, arguments: Any) -> str:
+        log_dir = self._adapter.gate().options.log_dir
+        return await off_loop(thread_of, context, log_dir, call_id, arguments)
 
     async def _asks_anyway(
         self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
@@ -120,7 +127,10 @@ class GuardedTool:
         call_id, config = context.tool_call_id, context.run_config
         use = waiting_uses(context).pop(call_id, None)
         use = use or self._use(context, decoded(arguments), call_id)
-        use.within((config and config.group_id) or thread_of(context, call_id))
+        if config and config.group_id:
+            use.within(config.group_id)
+        elif use.once:
+            use.within(await self._thread(context, call_id, decoded(arguments)))
         try:
             with halting():
                 return await use.run(body)

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -37,6 +38,37 @@ def watched(tool: BaseTool) -> BaseTool:
     twin = tool.model_copy()
     vars(twin).update(_run=run, _arun=arun)
     return twin
+
+
+def single_use(tool: BaseTool) -> BaseTool:
+    """A copy whose later runs end as its first did, for middleware that retries within a guard."""
+    first: Future[Any] = Future()
+
+    @functools.wraps(tool._run)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        if not first.done():
+            with _ending(first):
+                first.set_result(tool._run(*args, **kwargs))
+        return first.result()
+
+    @functools.wraps(tool._arun)
+    async def arun(*args: Any, **kwargs: Any) -> Any:
+        if not first.done():
+            with _ending(first):
+                first.set_result(await tool._arun(*args, **kwargs))
+        return first.result()
+
+    twin = tool.model_copy()
+    vars(twin).update(_run=run, _arun=arun)
+    return twin
+
+
+@contextmanager
+def _ending(future: Future[Any]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        future.set_exception(error)
 
 
 @contextmanager

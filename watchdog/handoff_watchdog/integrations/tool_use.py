@@ -7,7 +7,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
-from handoff_watchdog.core.verdict import Verdict
+from handoff_watchdog.core.verdict import Mode, Verdict
 from handoff_watchdog.gate.acting import Action
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import AWAITING, Pace
@@ -48,6 +48,12 @@ class ToolUse:
         self._halt: Ruling | None = None
         self._is_approved = False
         self.is_action = adapter.is_action(call.name)
+
+    @property
+    def once(self) -> Mode | None:
+        """The edge's mode, if it has `once`."""
+        policy = self._adapter.gate().policy(self._edge, "call")
+        return policy.mode if policy.once else None
 
     def within(self, thread: str) -> None:
         self._call = replace(self._call, thread=thread)
