@@ -12,10 +12,12 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
+from mcp.types import ToolAnnotations
 
 from handoff_watchdog import HandoffRejectedError, Watchdog
 from handoff_watchdog.integrations.langchain import guard_tools
 from handoff_watchdog.testing import ScriptedGrader
+from tests.frameworks.acting import Shop
 from tests.frameworks.contract import (
     ASK,
     GOOD,
@@ -27,6 +29,7 @@ from tests.frameworks.contract import (
     run_example,
     without_model,
 )
+from tests.frameworks.test_langchain_actions import model_of
 
 QUESTION = {"messages": [ASK]}
 
@@ -141,6 +144,21 @@ def test_a_document_block_is_read_as_content():
     source = {"type": "text", "media_type": "text/plain", "data": "Paid twice."}
     handoff = judged([{"type": "document", "source": source}])
     assert (handoff.payload, handoff.kind) == ("Paid twice.", "content")
+
+
+def test_the_annotations_of_an_mcp_tool_tell_fetched_text():
+    def history(account_id: str):
+        """Fetch the billing history of the account."""
+        return "Hello,\nI was charged twice."
+
+    hints = ToolAnnotations(read_only_hint=True).model_dump(exclude_none=True)
+    fetch, grader = tool(history), ScriptedGrader(0.9)
+    fetch.metadata = {"mcp": {"tool": {"annotations": hints}}}
+    model = model_of(Shop(), [("history", {"account_id": "ACC-1042"})])
+    create_agent(model, [fetch], middleware=[guard_tools(watchdog=Watchdog(grader))]).invoke(
+        QUESTION
+    )
+    assert grader.handoffs[0].kind == "content"
 
 
 def test_an_artifact_is_judged_with_its_message():

@@ -14,10 +14,13 @@ from pydantic_ai import (
     ModelResponse,
     ModelRetry,
     TextPart,
+    Tool,
     ToolCallPart,
     ToolReturn,
 )
 from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.test import TestModel
+from pydantic_ai.tools import ToolAnnotations
 
 from handoff_watchdog import HandoffRejectedError, Watchdog
 from handoff_watchdog.integrations.pydantic_ai import guard_output, guard_tools
@@ -138,6 +141,21 @@ def test_the_content_of_a_wrapped_result_is_judged(value, content):
     guards = [guard_tools(watchdog=without_model())]
     with pytest.raises(HandoffRejectedError):
         tool_agent(lambda: ToolReturn(value, content=content), Seen(), guards).run_sync(ASK)
+
+
+@pytest.mark.parametrize(("read_only", "kind"), [(True, "content"), (None, "result")])
+def test_annotations_tell_fetched_text(read_only, kind):
+    def history(account_id: str):
+        return "Hello,\nI was charged twice."
+
+    grader, tool = (
+        ScriptedGrader(0.9),
+        Tool(history, annotations=ToolAnnotations(read_only=read_only)),
+    )
+    Agent(
+        TestModel(), tools=[tool], capabilities=[guard_tools(watchdog=Watchdog(grader))]
+    ).run_sync(ASK)
+    assert grader.handoffs[0].kind == kind
 
 
 def test_the_prompt_is_the_request_after_an_approval_too():

@@ -39,7 +39,10 @@ def guarded_tool(adapter: Adapter, tool: BaseTool) -> BaseTool:
 
 def _guarded(adapter: Adapter, tool: BaseTool, function: Callable[..., Any]) -> Callable[..., Any]:
     def named(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        return dict(zip(tool.args_schema.model_fields, args, strict=False)) | kwargs
+        """CrewAI has filled in the defaults, which the model did not choose."""
+        fields = tool.args_schema.model_fields
+        given = dict(zip(fields, args, strict=False)) | kwargs
+        return {n: v for n, v in given.items() if n not in fields or v != fields[n].default}
 
     @functools.wraps(function)
     def run(*args: Any, **kwargs: Any) -> Any:
