@@ -1,7 +1,9 @@
 """With `sources=`, a payload is judged claim by claim, by the real gate."""
 
 import datetime
+import html
 import json
+import re
 import time
 from pathlib import Path
 
@@ -24,6 +26,9 @@ POLICY = [
     "Furniture has a 5-year warranty. Delivery costs $4.90, and assembly costs $35.",
 ]
 CAFE = {"name": "Fig & Fern", "stars": 4.5, "attributes": {"OutdoorSeating": False, "Music": None}}
+CAFE["parking"] = {"lot": False, "garage": False, "valet": True}
+CAFE["hours"] = dict.fromkeys(["Tuesday", "Wednesday", "Thursday", "Friday"], "9:00-17:00")
+CAFE["hours"]["Saturday"] = "12:00-20:00"
 ORDER = ["Please refund the lamp, order ORD-48210.", {"order_id": "ORD-48210", "total": 49.9}]
 SALES = "| Region | 2023 | 2024 |\n|---|---|---|\n| North | 1,200 | 1,500 |\n| South | 800 | 760 |"
 TASK = "Find a train from Bern to Milan on 4 May, under €90. Do not book first class."
@@ -50,6 +55,9 @@ def check(payload, sources, purpose="Answer from the sources.", **options):
         ),
         (POLICY, "家具的保修期为5年。"),
         (CAFE, "Fig & Fern is rated 4.5 stars, and has no outdoor seating."),
+        (CAFE, "Outdoor seating, a garage, and a parking lot are not available. Music: N/A"),
+        (CAFE, "A lot of people rate Fig & Fern highly."),
+        (CAFE, "It opens 9 am to 5 pm from Tuesday to Friday, and noon to 8 pm on Saturday."),
         (SALES, "North grew by 25%, while South fell 5%. Together they sold 2,260 in 2024."),
         (SALES, "North's share was 66.4% (1,500 / 2,260)."),
     ],
@@ -69,6 +77,8 @@ def test_paraphrase_sums_advice_and_other_languages_pass(sources, text):
         (POLICY, "Gift cards can be returned.", "cannot be returned"),
         (POLICY, "A courier from Parcelwing collects every return.", "Returns"),
         (CAFE, "It has outdoor seating.", "OutdoorSeating: false"),
+        (CAFE, "It opens 9 am to 5 pm from Tuesday to Saturday.", "Saturday: 12:00-20:00"),
+        (CAFE, "It opens 9 am to 5 pm from Monday to Friday.", "Tuesday: 9:00-17:00"),
         (CAFE, "There is live music.", "Music: null"),
     ],
 )
@@ -131,10 +141,15 @@ def test_a_summary_may_leave_a_constraint_out():
     assert check("The user wants a train to Milan.", TASK, "Summarise it.").outcome == "pass"
 
 
-def test_a_missing_figure_is_no_proof(dog):
+def test_a_missing_figure_is_no_proof():
     text = "Assembly costs $53."
     assert check(text, POLICY, floor=0).outcome == "pass"
     assert check(text, POLICY, ignore="unsupported_claim").outcome == "pass"
+
+
+def test_with_no_grader_only_a_near_certain_fault_halts(dog):
+    assert dog.check("edge", "Assembly costs $53.", sources=POLICY).outcome == "reject"
+    text = "Gift wrapping is £17."
     ungraded = dog.check("edge", text, sources=POLICY)
     assert (ungraded.outcome, [w.seen for w in ungraded.warnings]) == ("pass", [f'"{text}"'])
 
@@ -182,7 +197,8 @@ def test_show_and_the_report_mark_claim_and_evidence(sources, claim, marked):
     assert any(marked in line for line in lines)
     assert claim in lines[-1] and "Thanks" not in lines[-1]
     command("report", "--output", "report.html")
-    assert f"<mark>{claim}</mark>" in Path("report.html").read_text("utf-8")
+    marks = re.findall("<mark>(.*?)</mark>", Path("report.html").read_text("utf-8"))
+    assert [html.unescape(mark).strip() for mark in marks] == [line[1:].strip() for line in lines]
 
 
 def test_a_larger_grader_gets_evidence_that_its_prompt_would_have_cut():

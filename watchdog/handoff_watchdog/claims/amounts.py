@@ -9,11 +9,12 @@ from itertools import islice
 from handoff_watchdog.claims import matching, working
 from handoff_watchdog.claims.figures import Figure
 from handoff_watchdog.claims.index import Place
+from handoff_watchdog.claims.lexicon import entry
 from handoff_watchdog.claims.matching import says
 from handoff_watchdog.claims.material import Hearing, Material
 from handoff_watchdog.claims.passages import WEEKDAYS, Passage
 from handoff_watchdog.claims.units import UNITS
-from handoff_watchdog.claims.vocabulary import FRAMING
+from handoff_watchdog.claims.vocabulary import FRAMING, GENERAL
 from handoff_watchdog.claims.words import Stance, Word
 
 _RELATIVE_DAYS = (*WEEKDAYS, "today", "tomorrow", "yesterday", "tonight")
@@ -62,8 +63,9 @@ def _looked_up(figure: Figure, hearing: Hearing, material: Material) -> _Told:
     exact = [place.figure for place in found if place.figure.value == figure.value]
     if figure.bound and exact and all(theirs.bound == -figure.bound for theirs in exact):
         by = material.sources.passages[found[0].at]
-        # "Unsuitable under 12" and "not suitable under 12" agree.
-        if not (_denied(hearing.claim.words) and _denied(by.words)):
+        # "Unsuitable under 12" and "not suitable under 12" agree, as may opposite words.
+        is_turned = any(entry(word.stem).opposites & by.terms for word in hearing.claim.words)
+        if not (is_turned or (_denied(hearing.claim.words) and _denied(by.words))):
             hearing.note("bound reversed", 1, figure.text, by)
     is_constant = figure.value in _CONSTANTS and working.has_a_formula(hearing.claim.text)
     is_foreign = not (hearing.is_english and material.sources.is_english)
@@ -109,6 +111,7 @@ def _better_placed(one: _Told, material: Material) -> tuple[float, Passage | Non
         rival
         for rival in (matching.rivals(figure, hearing, index) if hearing.is_english else ())
         if rival.figure.bound or not figure.bound
+        if figure.value / 100 <= rival.figure.value <= figure.value * 100
         if not any(says(ours, rival.figure) for ours in same_clause)
     ]
     own = max(one.found, key=affinity)
@@ -170,6 +173,9 @@ def _explain(one: _Told, others: list[Figure], material: Material) -> None:
     is_a_tally = is_a_count or (is_small and figure.unit == UNITS["day"])
     if is_a_tally and figure.value in index.list_sizes and (fit < 0.6 or (rival and rival.column)):
         return
+    # "Three steps" counts the payload's own.
+    if is_a_count and not fit and GENERAL.intersection(figure.counts[-1:]):
+        return
     near = index.figures_of(at for _, at in hearing.nearest[:1])
     if fit > 0.3 and any(_has_another_unit(figure, theirs, others) for theirs, _ in near):
         note("unit changed")
@@ -184,8 +190,8 @@ def _explain(one: _Told, others: list[Figure], material: Material) -> None:
         note("result not reached" if working.is_searched_whole(material) else "result not found")
     else:
         is_a_span = is_small and figure.unit and figure.unit.dimension == "time"
-        note("count missing" if is_a_count or is_a_span else "figure missing", doubt)
+        is_slight = is_a_count or is_a_span
+        sign = "figure worked out" if one.luck else "figure missing"
+        note("count missing" if is_slight else sign, doubt)
         note("figure in a field", doubt * hearing.claim.is_a_field)
-        note(
-            "count changed" if is_a_count or is_a_span else "figure changed", fit * math.sqrt(doubt)
-        )
+        note("count changed" if is_slight else "figure changed", fit * math.sqrt(doubt))

@@ -10,6 +10,7 @@ from handoff_watchdog.claims.index import Index
 from handoff_watchdog.claims.units import PERCENT, UNITS, Unit, converted
 
 MOST_OPERANDS = 20
+_USUAL_YEARS = 30
 _FEW = 4
 _MOST_COLUMNS = 12
 _LONGEST_RUN = 12
@@ -37,7 +38,9 @@ def coincidence(figure: Figure, results: Iterable[float], scales: set[float]) ->
     alike = {round(result, 9) for result in scaled if value / 2 <= result <= value * 2}
     if not any(abs(result - value) <= slack for result in alike):
         return 0
-    return min(len(alike) * 2 * slack / (1.5 * value or 1), 1)
+    # Years crowd together.
+    spread = _USUAL_YEARS if figure.kind == "year" else 1.5 * value or 1
+    return min(len(alike) * 2 * slack / spread, 1)
 
 
 def results(wanted: Figure, operands: Sequence[Figure], by_period: bool) -> Iterator[float]:

@@ -7,10 +7,12 @@ from handoff_watchdog.claims.lexicon import are_akin, entry, stem
 from handoff_watchdog.claims.material import Hearing, Material
 from handoff_watchdog.claims.passages import Passage, key_terms
 from handoff_watchdog.claims.swaps import closeness, same_slot
-from handoff_watchdog.claims.vocabulary import FRAMING, stems_of
+from handoff_watchdog.claims.vocabulary import FRAMING, GENERAL, stems_of
 from handoff_watchdog.claims.words import Stance, Word
 
 _LIGHT = stems_of("available currently presently now actually really")
+_HOLDERS = stems_of("attributes properties flags settings listing record product")
+_COMMON = 4
 _WEAK_IN_A_KEY = stems_of("good accept allow enable support require")
 
 
@@ -81,9 +83,8 @@ def _flags(hearing: Hearing, index: Index) -> None:
             hearing.note("null told as a fact", size, word.text, by)
         elif stances == {Stance.DENIED} and word.stance == Stance.AFFIRMED:
             hearing.note("flag reversed", size, word.text, by)
-        elif stances == {Stance.AFFIRMED} and word.stance != Stance.AFFIRMED:
-            is_denied = any(w.stance == Stance.DENIED and w.clause == word.clause for w in words)
-            hearing.note("flag reversed", 1 if is_denied else 0.4, word.text, by)
+        elif stances == {Stance.AFFIRMED} and word.stance == Stance.DENIED:
+            hearing.note("flag reversed", 1, word.text, by)
 
 
 def _names(word: Word, terms: set[str], flag: Passage) -> bool:
@@ -91,10 +92,13 @@ def _names(word: Word, terms: set[str], flag: Passage) -> bool:
     own = [w.stem for w in flag.words if w.stem not in FRAMING | _WEAK_IN_A_KEY]
     if word.stem not in own:
         return word.stem not in flag.terms
-    if word.stem != own[-1]:
+    if word.stem != own[-1] or (word.stem in GENERAL and flag.flag == Stance.UNKNOWN):
         return False
-    company = (flag.under | key_terms(flag.column)) - {word.stem}
-    return len(word.stem) > 3 or not company.isdisjoint(terms)
+    # "Seating" is not "outdoor seating", nor is every "lot" a parking lot.
+    company = {term for term in own[-2:-1] if entry(term).sort == "quality"}
+    if len(own) == 1 and (len(word.stem) <= 3 or entry(word.stem).familiarity > _COMMON):
+        company = set(key_terms(flag.parent) - GENERAL - _HOLDERS)
+    return not company or any(a == b or are_akin(a, b) for a in company for b in terms)
 
 
 def _directions(words: list[Word], near: list[Passage], hearing: Hearing) -> None:

@@ -14,6 +14,8 @@ _DAYS = re.compile(
     r"|(weekdays?)|(weekends?)|(daily|every day|(?:seven|7) days a week))\b",
     re.IGNORECASE | re.ASCII,
 )
+_NAMED_HOUR = re.compile(r"\b(?:(?P<noon>noon|midday)|midnight)\b", re.IGNORECASE)
+_MOST_OF_A_WEEK = 4
 _EXCEPTS = re.compile(
     r"\b(?:except|closed|vary|varying|most|between|other|extended)", re.IGNORECASE
 )
@@ -24,10 +26,18 @@ def hear_hours(hearing: Hearing, material: Material) -> None:
     times = [figure for figure in claim.figures if figure.kind == "time"]
     if not times or _EXCEPTS.search(claim.text):
         return
+    for match in _NAMED_HOUR.finditer(claim.text):
+        times.append(Figure("time", match[0], match.start(), 720 * bool(match["noon"])))
+    week = {
+        day: [p for at in index.holding([day]) if (p := index.passages[at]).column.lower() == day]
+        for day in WEEKDAYS
+    }
+    listed = [rows[0] for rows in week.values() if rows]
     for days, hours in _timetable(claim.text, times):
         for day in days:
-            rows = [index.passages[at] for at in index.holding([day])]
-            rows = [row for row in rows if row.column.lower() == day]
+            rows = week[day]
+            if not rows and len(listed) >= _MOST_OF_A_WEEK:
+                hearing.note("hours changed", 1, day, listed[0])
             given = [f for row in rows for f in row.figures if f.kind == "time"]
             wrong = [hour for hour in hours if not any(says(hour, theirs) for theirs in given)]
             if given and wrong:

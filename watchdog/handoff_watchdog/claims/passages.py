@@ -41,6 +41,8 @@ class Passage:
     """The key or header of a field or cell. A sentence has none."""
     flag: Stance | None = None
     """Of a field that is true, false or null."""
+    parent: str = ""
+    """Of such a field, the key of its record."""
     terms: Terms = field(init=False)
 
     def __post_init__(self) -> None:
@@ -78,7 +80,7 @@ def key_terms(key: str) -> Terms:
 
 def passages_in(value: Any, key: str = "", under: Terms = frozenset()) -> Iterator[Passage]:
     if isinstance(value, dict):
-        yield from _record(value, _joined(under, key_terms(key)))
+        yield from _record(value, key, _joined(under, key_terms(key)))
     elif isinstance(value, list) and _is_a_table(value):
         rows = [[str(cell) for cell in row] for row in value]
         yield from _table([Row(" | ".join(row), row) for row in rows], under)
@@ -99,7 +101,7 @@ def _joined(outer: Terms, inner: Terms) -> Terms:
     return (outer if len(outer) < _MOST_INHERITED else frozenset()) | inner
 
 
-def _record(record: dict[str, Any], under: Terms) -> Iterator[Passage]:
+def _record(record: dict[str, Any], parent: str, under: Terms) -> Iterator[Passage]:
     fields = {
         key: next(passages_in(value, key), None)
         for key, value in record.items()
@@ -110,7 +112,9 @@ def _record(record: dict[str, Any], under: Terms) -> Iterator[Passage]:
         own = (label.terms - key_terms(label.column) for label in labels[:_MOST_LABELS])
         under = _joined(under, frozenset().union(*own))
     for key, value in record.items():
-        yield from passages_in(value, key, under)
+        for passage in passages_in(value, key, under):
+            passage.parent = passage.parent or parent
+            yield passage
 
 
 def _names_its_row(label: Passage) -> bool:

@@ -53,11 +53,16 @@ _ROLES = word_set("from to by")
 _TOKEN = re.compile(r"[^\W\d_]+n['’]t\b|n ?['’] ?t\b|[^\W\d_][^\W_]*|[,;:()—!?]|\s[–-]\s")
 # These deny nothing: they bound a figure or stress a word.
 _NO_DENIAL = re.compile(
-    r"\bnot (?:only|just)\b|\bno\. ?(?=\d)|\bno (?:matter|doubt|problem|worries)\b|\bor not\b"
+    r"\bnot (?:only|just|the same)\b|\bno\. ?(?=\d)|\bno (?:matter|doubt|problem|worries)\b|\bor not\b"
     r"|^\W{0,4}no(?=[,.!—])"
     r"|(?:\bnot?|n['’]t|\bnever|\bcannot|\bnothing) (?:\w+ ){0,3}?"
     r"(?:(?:more|less|fewer|later|earlier|longer|higher|lower) than|exceed\w*|over|above)"
     r"(?= [^\d,.]{0,12}\d)",
+    re.IGNORECASE,
+)
+_VERB = re.compile(
+    r"(?:\b(?:is|are|was|were|(?P<modal>can|may|might|could|will))(?:\b|(?=n['’]t|not))|:\W{0,3}"
+    r"|\bbut\b|;)(?P<denial>n['’]t| ?(?:\w+ly )?(?:not?|none|never|n/a|false|un\w+)\b)?",
     re.IGNORECASE,
 )
 _DENIED_WORDS = 2
@@ -112,6 +117,7 @@ def words_in(text: str) -> list[Word]:
             if base := word.stem if _PERMISSION.get(lower) else denied_by(word.stem):
                 word.stem, word.stance = base, Stance.UNCLEAR if owed else Stance.DENIED
                 _shade(words[pause:], Stance.UNCLEAR)
+                owed, stance = 0, Stance.UNCLEAR if owed else stance
             elif owed:
                 word.stance = Stance.DENIED
             words.append(word)
@@ -122,9 +128,14 @@ def words_in(text: str) -> list[Word]:
                 word.stance = Stance.UNCLEAR
         elif lower in _SUPPOSES:
             owed, stance = 0, Stance.UNCLEAR
+        elif lower in _BLURS and stance == Stance.NEAR_A_DENIAL and owed == _DENIED_WORDS - 1:
+            # "Do not skip the tart."
+            owed, stance = 0, Stance.UNCLEAR
+            _shade(words[turn:], Stance.UNCLEAR)
         elif lower in _BLURS:
             stance = max(stance, Stance.UNCLEAR)
             _shade(words[turn:], Stance.UNCLEAR)
+    _shade_subjects(plain, words)
     if text.rstrip().endswith("?"):
         for word in words:
             word.stance = Stance.UNCLEAR
@@ -134,6 +145,16 @@ def words_in(text: str) -> list[Word]:
 def _shade(words: list[Word], stance: Stance) -> None:
     for word in words:
         word.stance = max(word.stance, stance)
+
+
+def _shade_subjects(text: str, words: list[Word]) -> None:
+    """The subject of a denial is not affirmed, nor is the act in "Soaking it can cause rust"."""
+    start = 0
+    for verb in _VERB.finditer(text):
+        is_an_act = start == 0 and verb["modal"] and words and words[0].text.endswith("ing")
+        if verb["denial"] or is_an_act:
+            _shade([word for word in words if start <= word.start < verb.start()], Stance.UNCLEAR)
+        start = verb.end()
 
 
 def is_english(text: str) -> bool:

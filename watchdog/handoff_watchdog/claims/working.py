@@ -20,7 +20,7 @@ _COMPUTES = frozenset(
         "shorter cheaper left remaining remainder leaves save net ratio share proportion margin "
         "percentage times minus plus gap extra additional subtotal calculate divide multiply "
         "subtract add equal each apiece per beat above below exceed outperform shrink "
-        "portion fraction compare",
+        "portion fraction compare later ago",
     )
 )
 _OPERATOR = re.compile(r"[=×÷≈]|[\d)%] ?[*/] ?[$€£(]?\d|[\d)%] [-+x−] [$€£(]?\d")

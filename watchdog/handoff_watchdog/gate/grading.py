@@ -21,6 +21,8 @@ class Grading:
 
 
 NOT_GRADED = Grading()
+# Who turns the grader off wants few doubts about a result's prose.
+_NEAR_CERTAIN = 0.9
 
 
 def graded(grade: Grade, grader: str, terms: Terms) -> Grading:
@@ -29,11 +31,11 @@ def graded(grade: Grade, grader: str, terms: Terms) -> Grading:
 
 
 def without_a_grader(found: Inspection) -> Grading:
-    """The checks of a call or a reply weigh their own signs, so these halt with no grader too."""
-    is_weighed = found.kind in ("call", "reply") and found.terms.builtin_checks
-    signs = found.handoff.evidence if found.handoff and is_weighed and wants_a_grade(found) else ()
+    """Some checks weigh their own signs, so these halt with no grader too."""
+    is_weighed = found.terms.builtin_checks and wants_a_grade(found)
+    signs = found.handoff.evidence if found.handoff and is_weighed else ()
     worst = max(signs, key=lambda sign: sign.chance, default=None)
-    if not (worst and worst.chance):
+    if not worst or worst.chance <= (0 if found.kind in ("call", "reply") else _NEAR_CERTAIN):
         return NOT_GRADED
     return Grading(Grade(1 - worst.chance, worst.message, worst.code))
 
