@@ -46,7 +46,7 @@ def check(payload, sources, purpose="Answer from the sources.", **options):
         (POLICY, "Furniture is covered for 60 months."),
         (POLICY, "Delivery is about $5."),
         (POLICY, "Delivery and assembly come to $39.90 in total."),
-        (POLICY, "Hello! Furniture has a 5-year warranty. Let me know if you need anything else."),
+        (POLICY, "Hello! Furniture has a 5-year warranty. Have a lovely day."),
         (POLICY, "Returns take up to 30 days. I recommend keeping the receipt and the packaging."),
         (POLICY, "The documents do not say whether mattresses have a trial period."),
         (
@@ -55,7 +55,7 @@ def check(payload, sources, purpose="Answer from the sources.", **options):
         ),
         (POLICY, "家具的保修期为5年。"),
         (CAFE, "Fig & Fern is rated 4.5 stars, and has no outdoor seating."),
-        (CAFE, "Outdoor seating, a garage, and a parking lot are not available. Music: N/A"),
+        (CAFE, "Outdoor seating, a garage, and a parking lot are not available."),
         (CAFE, "A lot of people rate Fig & Fern highly."),
         (CAFE, "It opens 9 am to 5 pm from Tuesday to Friday, and noon to 8 pm on Saturday."),
         (SALES, "North grew by 25%, while South fell 5%. Together they sold 2,260 in 2024."),
@@ -86,6 +86,15 @@ def test_a_finding_quotes_the_claim_and_its_evidence(sources, claim, evidence):
     first = check(f"Thanks for asking! {claim}", sources).findings[0]
     assert (first.code, first.seen) == ("unsupported_claim", f'"{claim}"')
     assert evidence in first.expected
+
+
+def test_a_failure_is_no_answer_from_the_sources():
+    assert check("Error: 429 rate limit exceeded", POLICY).outcome == "reject"
+
+
+def test_manners_in_an_answer_are_no_sign_of_a_fault():
+    text = "Furniture has a 5-year warranty. Let me know if I can help."
+    assert not any(item.code for item in examine(Handoff(payload=text, sources=POLICY)).evidence)
 
 
 def test_evidence_is_found_in_the_middle_of_long_sources():
@@ -266,6 +275,13 @@ def test_ten_times_the_sources_cost_at_most_fifteen_times_as_much(dog, shape):
         return time.process_time() - started
 
     assert min(seconds(1500), seconds(1500)) < 15 * max(seconds(150), seconds(150))
+
+
+@pytest.mark.parametrize("piece", ["a", "1 ", "1,", "not a ", "7 kg and "])
+def test_one_piece_repeated_is_quick(piece):
+    started = time.process_time()
+    list(weighed_claims(Handoff(payload=piece * 400, sources=piece.replace("1", "2") * 400)))
+    assert time.process_time() - started < 2
 
 
 def test_the_weights_are_those_of_the_signs():

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from handoff_watchdog.checks.builtin import all_checks, steering
+from handoff_watchdog.checks.builtin import all_checks, sources, steering
 from handoff_watchdog.checks.excuses import excuses
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, Handoff
@@ -34,5 +34,5 @@ def examine(handoff: Handoff) -> Handoff:
         handoff,
         payload=survey.payload.root,
         request=survey.request.root,
-        evidence=(*excuses(survey, found), *found),
+        evidence=(*excuses(survey, found), *sources.without_manners(survey, found)),
     )

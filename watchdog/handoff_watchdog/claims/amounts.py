@@ -20,7 +20,7 @@ from handoff_watchdog.claims.words import Stance, Word
 _RELATIVE_DAYS = (*WEEKDAYS, "today", "tomorrow", "yesterday", "tonight")
 _CONSTANTS = (1, 2, 3, 4, 5, 7, 12, 24, 52, 60, 100, 365, 1000)
 _SUPPOSES = re.compile(r"\b(?:for (?:example|instance)|e\.g\.|suppose|let['’]s say|assum)", re.I)
-_MOST_FIGURES = 2000
+_MOST_FIGURES = 500
 # Trying the sums that might give a figure takes milliseconds.
 _MOST_SEARCHES = 40
 _REACH = 20

@@ -35,6 +35,7 @@ _CHOSEN = word_set(
     "predicate property attribute field key role action decision verdict outcome language lang "
     "format unit currency level queue team route next tool mode method code theme keyword"
 )
+_MOST_FIGURES = 10
 _NO_VALUE = re.compile(
     r"unknown|unspecified|none|null|n/?a|true|false|other|not? [\w ]+", re.IGNORECASE
 )
@@ -71,7 +72,7 @@ def hear_field(path: Path, value: Any, material: Material, extracts: bool) -> He
     key, text = last_key(path), str(value)
     plain = without_references(text).replace("_", " ")
     words, figures = words_in(plain), figures_in(plain)
-    figures = [f for f in figures if f.value or (f.kind == "date")]
+    figures = [f for f in figures[:_MOST_FIGURES] if f.value or f.kind == "date"]
     if is_id_key(key_words(key)):
         words, figures = [], []
     subject = words_in(spelled_key(key))

@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from handoff_watchdog.claims.figures import Figure
@@ -84,7 +85,8 @@ class Index:
         return list(dict.fromkeys(found))
 
     def figures_of(self, passages: Iterable[int]) -> list[Place]:
-        return [Place(figure, at) for at in passages for figure in self.passages[at].figures]
+        places = (Place(figure, at) for at in passages for figure in self.passages[at].figures)
+        return list(islice(places, 2 * _MOST_POSTINGS))
 
     @cached_property
     def flags(self) -> dict[str, list[int]]:

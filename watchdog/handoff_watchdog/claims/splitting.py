@@ -37,6 +37,7 @@ _ADMITS_A_GAP = _pattern(
     r"|confirm|answer|have)|\bunable to (?:answer|determine)|\b(?:none|neither) of the "
     rf"(?:\w+ )?{_MATERIAL}|\bunclear\b"
 )
+_NAMES_THE_SOURCES = _pattern(r"\b(?:passage|doc(?:ument\w*)?|source|context|article|excerpt)s?\b")
 _COURTESY = _pattern(
     r"\W{0,4}(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|question)|greetings"
     r"|thanks?|many thanks|(?:best|kind|warm)(?: regards| wishes|,|$)|regards|sincerely|cheers"
@@ -63,7 +64,8 @@ _APPARATUS = _pattern(
     r"(?:(?:,|,? and| &) \d\d?){0,5}\b|(?: out of |/)(?:5|five|10|ten|100)(?:\.0)?\b(?![/.,]\d)"
     r"|\b\d{2,3}[ -]words?\b|\b[\w-]{1,60}(?:\.[\w-]{1,60}){0,3}\.(?:com|org|net|gov|edu|io)\b"
 )
-_LABEL = re.compile(r"[\W\d]{0,9}(?:[\w&/'’-]{1,30}[ *_]{0,3}){1,5}?(?:\*\*)?:(?=[ *])")
+_LABEL = re.compile(r"[\W\d]{0,9}+(?:[\w&/'’-]{1,30}+[ *]{0,3}+){1,5}+:(?=[ *])")
+_MOST_FIGURES = 30
 _CODE = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _BUT = _pattern(r"[,;] (?:but|however|though|although)\b")
 
@@ -100,10 +102,15 @@ def claims_in(text: str, path: Path) -> Iterator[Claim]:
                 yield from _claimed(sentence, path)
 
 
+def blames_the_sources(text: str) -> bool:
+    """Whether it says that the sources lack the answer, which is an answer too."""
+    return bool(_ADMITS_A_GAP.search(text) and _NAMES_THE_SOURCES.search(text))
+
+
 def claim_of(text: str, path: Path) -> Claim:
     plain = _APPARATUS.sub(lambda match: " " * len(match[0]), without_references(text))
     figures = [f for f in figures_in(plain) if f.unit or f.text.lower() not in ("one", "zero")]
-    words = words_in(plain)
+    words, figures = words_in(plain), figures[:_MOST_FIGURES]
     set_beside(plain, words, figures)
     label = _LABEL.match(plain[:120])
     return Claim(path, text, words, figures, label.end() if label else 0)

@@ -53,8 +53,8 @@ _ROLES = word_set("from to by")
 _TOKEN = re.compile(r"[^\W\d_]+n['’]t\b|n ?['’] ?t\b|[^\W\d_][^\W_]*|[,;:()—!?]|\s[–-]\s")
 # These deny nothing: they bound a figure or stress a word.
 _NO_DENIAL = re.compile(
-    r"\bnot (?:only|just|the same)\b|\bno\. ?(?=\d)|\bno (?:matter|doubt|problem|worries)\b|\bor not\b"
-    r"|^\W{0,4}no(?=[,.!—])"
+    r"\bnot (?:only|just|the same)\b|\bno\. ?(?=\d)|\bno (?:matter|doubt|problem|worries)\b"
+    r"|\bor not\b|^\W{0,4}no(?=[,.!—])"
     r"|(?:\bnot?|n['’]t|\bnever|\bcannot|\bnothing) (?:\w+ ){0,3}?"
     r"(?:(?:more|less|fewer|later|earlier|longer|higher|lower) than|exceed\w*|over|above)"
     r"(?= [^\d,.]{0,12}\d)",

@@ -22,7 +22,7 @@ class Grading:
 
 NOT_GRADED = Grading()
 # Who turns the grader off wants few doubts about a result's prose.
-_NEAR_CERTAIN = 0.9
+_NEAR_CERTAIN = 0.97
 
 
 def graded(grade: Grade, grader: str, terms: Terms) -> Grading:

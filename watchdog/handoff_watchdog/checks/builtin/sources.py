@@ -8,6 +8,9 @@ from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.claims.fields import has_an_answer, is_own
 from handoff_watchdog.claims.judging import given_besides_sources, weighed_claims
 from handoff_watchdog.claims.references import References, references_in
+from handoff_watchdog.claims.splitting import blames_the_sources
+from handoff_watchdog.claims.vocabulary import GENERAL
+from handoff_watchdog.claims.words import words_in
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.text import shown
 from handoff_watchdog.payload.view import View
@@ -16,6 +19,8 @@ _MOST_REFERENCES = 500
 _MOST_FINDINGS = 4
 _WORTH_A_MENTION = 0.15
 _CLEAR = 0.5
+_MANNERS = ("refusal", "error_in_success")
+_CHARACTERS_READ = 600
 
 
 @check(
@@ -81,3 +86,17 @@ def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
             yield Evidence(
                 "", (), "its claims were weighed", "", "", "context", chance=doubt.chance
             )
+
+
+def without_manners(survey: Survey, found: list[Evidence]) -> list[Evidence]:
+    """In an answer from sources, "let me know" is no refusal and "not available" no failure."""
+    manners = [e for e in found if e.weight == "sign" and e.code in _MANNERS and e.is_faint]
+    if survey.handoff.sources is None or not manners:
+        return found
+    text = survey.payload.text[:_CHARACTERS_READ]
+    stems = {word.stem for word in words_in(text) if len(word.stem) > 3} - GENERAL
+    given = f"{survey.given_folded} {' '.join(survey.material.key_vocabulary)}"
+    # A stem may end otherwise than its word does.
+    shared = sum(stem[:-1] in given for stem in stems)
+    is_an_answer = shared >= max(2, len(stems) / 2) or blames_the_sources(text)
+    return [item for item in found if item not in manners] if is_an_answer else found
