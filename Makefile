@@ -30,6 +30,7 @@ bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks.calls
 	$(BIN)/python -m benchmarks.orders
 	$(BIN)/python -m benchmarks.logs
+	$(BIN)/python -m benchmarks.sources
 
 # Left to itself, glibc hands every large tensor back to the system, which costs a third of the time.
 train: OUT ?= $(HOME)/.cache/handoff-watchdog/training

@@ -1,9 +1,10 @@
-"""How the whole gate does on payloads with `sources=`, and what they cost."""
+"""How the gate does on payloads with `sources=`, and what they cost."""
 
 import argparse
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +12,8 @@ import numpy as np
 
 from benchmarks.measuring import scratch_folder
 from handoff_watchdog import Verdict, Watchdog
+from handoff_watchdog.checks.examine import examine
+from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.files import json_lines
 from handoff_watchdog.core.handoff import Handoff
 from training.prose.cases import MATERIAL, written
@@ -33,10 +36,17 @@ def judged(dog: Watchdog, case: Handoff) -> Verdict:
     return dog.check("answer", case.payload, **given)
 
 
-def row(title: str, good: list[Verdict], bad: list[Verdict]) -> str:
-    caught, false = (f"{sum(not v.is_plausible for v in vs)} of {len(vs)}" for vs in (bad, good))
-    gaps = np.subtract.outer([v.confidence for v in good], [v.confidence for v in bad])
-    return f"| {title} | {caught} | {false} | {(np.sign(gaps).mean() + 1) / 2:.2f} |"
+def by_sources_alone(case: Handoff) -> float:
+    """The confidence that the checks of sources give, with no other check and no encoder."""
+    found = [item for item in examine(case).evidence if item.check.endswith("_not_in_sources")]
+    return 1 - max((1 if item.weight == "proof" else item.chance for item in found), default=0)
+
+
+def row(title: str, confidences: list[float], oks: list[bool]) -> str:
+    good, bad = (np.array(confidences)[np.array(oks) == side] for side in (True, False))
+    caught, false = (f"{sum(side < Policy().floor)} of {len(side)}" for side in (bad, good))
+    area = (np.sign(np.subtract.outer(good, bad)).mean() + 1) / 2
+    return f"| {title} | {caught} | {false} | {area:.2f} |"
 
 
 def milliseconds(dog: Watchdog, characters: int) -> float:
@@ -56,14 +66,16 @@ def milliseconds(dog: Watchdog, characters: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sources", description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="more labelled cases with sources")
-    chosen = list(cases(parser.parse_args().files))
+    sets = defaultdict(list)
+    for title, case, ok in cases(parser.parse_args().files):
+        sets[title.strip()].append((case, ok))
     with scratch_folder():
         dog = Watchdog(timeout=60)
-        sets: dict[str, tuple[list[Verdict], list[Verdict]]] = defaultdict(lambda: ([], []))
-        for title, case, ok in chosen:
-            sets[title][not ok].append(judged(dog, case))
-        print("| Cases | Caught | False halts | AUROC |\n|---|---|---|---|")
-        print("\n".join(row(title, *verdicts) for title, verdicts in sets.items()))
+        judges = {"sources alone": by_sources_alone, "gate": lambda c: judged(dog, c).confidence}
+        print("| Cases | Judge | Caught | False halts | AUROC |\n|---|---|---|---|---|")
+        for (title, chosen), (name, judge) in product(sets.items(), judges.items()):
+            confidences = [judge(case) for case, _ in chosen]
+            print(row(f"{title} | {name}", confidences, [ok for _, ok in chosen]))
         for size in (10_000, 100_000):
             print(f"200 words against {size // 1000} KB: {milliseconds(dog, size):.0f} ms")
 

@@ -85,10 +85,11 @@ def _candidates(figure: Figure, index: Index) -> Iterator[Place]:
 
 def matches(figure: Figure, hearing: Hearing, index: Index) -> Iterator[Place]:
     near = [at for _, at in hearing.nearest if at < len(index.passages)]
-    seen: set[int] = set()
+    seen: set[object] = set()
     for place in (*index.figures_of(near), *_candidates(figure, index)):
-        if id(place.figure) not in seen:
-            seen.add(id(place.figure))
+        theirs = place.figure
+        if (key := (place.at, theirs.text, theirs.unit, theirs.counts, theirs.beside)) not in seen:
+            seen.add(key)
             if says(figure, place.figure, index.is_scaled) and _fits(figure, place, hearing, index):
                 yield place
 
