@@ -20,7 +20,8 @@ from handoff_watchdog.tuning.floors import HIGHEST, learned_floor, with_margin
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.samples import Sample
 from handoff_watchdog.tuning.teaching import Teacher, by_edge
-from tests.support import command, json_output, log_lines, write_cases
+from tests.support import ROOT, command, json_output, log_lines, script, write_cases
+from tests.test_docs import blocks
 from tests.test_learning import account, check, no_model, traffic  # noqa: F401
 
 CITIES = ["Oslo", "Rome", "Lima", "Accra", "Perth", "Quito", "Hanoi", "Turin"]
@@ -114,6 +115,11 @@ def test_only_a_foreign_record_in_the_history_leaves_the_usual_keys_required(rar
     cases = [order(n) for n in range(80)] + [order(0) | {"request": None, "payload": rarity}]
     rules = lesson_from(cases, ScriptedGrader(then=0.99)).profile.rules
     assert any(r.halts for r in rules if r.kind == "present" and "item" in r.keys) == halts
+
+
+def test_a_few_weak_doubts_among_ties_do_not_hold_a_learned_floor_down():
+    assert learned_floor([0.25, 0.43, 0.43, 0.6] + [0.93] * 30 + [0.998] * 170) == HIGHEST
+    assert 0.35 < learned_floor([0.7] * 30 + [0.998] * 170) < 0.65
 
 
 def test_a_tail_of_ordinary_traffic_does_lower_it():
@@ -323,3 +329,19 @@ def test_learning_from_wide_records_takes_seconds():
     started = time.process_time()
     lesson = lesson_from([{"edge": "wide", "payload": row} for row in rows])
     assert lesson.profile.learned_from == 500 and time.process_time() - started < 20
+
+
+def test_the_manuals_example_goes_from_observing_to_enforcing():
+    page = ROOT / "docs" / "tuning.md"
+    script(blocks(page, "python")[0].replace("1700", "1100"))
+    (record,) = json_output("logs", "--outcome", "reject")
+    command("label", record["id"], "good")
+    assert "placeholder:$.addressee" in command("learn").stdout
+    # The label must not count as a halt that no floor prevents.
+    assert "Floor 0.8 " in command("calibrate", "--max-false-halts", 0.03, "--write").stdout
+    case = {key: record[key] for key in ("edge", "purpose", "request", "payload")}
+    assert graded(case).outcome == "pass"
+    del case["payload"]["currency"]
+    assert graded(case).reason.startswith(
+        "profile_present at $.currency: currency was present in all 100 earlier handoffs"
+    )

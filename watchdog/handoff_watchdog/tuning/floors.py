@@ -16,6 +16,7 @@ _LOWEST_WITHOUT_LABELS = 0.1
 # Unreviewed traffic has a few bad handoffs, so this much of its low end is not trusted.
 _DOUBTFUL_SHARE = 0.05
 _MARGIN_IN_ODDS = 1.0
+_SAMPLES_AT_FULL_MARGIN = 100
 _SHARE_OF_A_BOUND = 0.9
 _FAULTS_TO_GO_HIGHER = 10
 # How far above a floor, in log-odds, a score still counts as near it.
@@ -31,8 +32,10 @@ def low_outliers(confidences: Sequence[float]) -> float:
     """Confidences under this stand far apart from the edge's usual ones, and are low too."""
     odds = sorted(map(log_odds, confidences))
     usual_low = odds[int(len(odds) * _DOUBTFUL_SHARE)]
-    spread = min(max(statistics.median(odds) - usual_low, 0.75), 1.5)
-    return probability(min(usual_low - 2 * spread, 0.0))
+    # Clear cases all tie at the top, which says nothing of how the others scatter.
+    scattered = [value for value in odds if value < odds[-1]] or odds
+    spread = min(max(statistics.median(scattered) - usual_low, 0.75), 1.5)
+    return min(probability(usual_low - 2 * spread), HIGHEST)
 
 
 def stand_apart(confidences: Sequence[float], floor: float) -> bool:
@@ -44,9 +47,11 @@ def stand_apart(confidences: Sequence[float], floor: float) -> bool:
 
 def under_the_lowest(confidences: Sequence[float]) -> float:
     """A margin under the lowest confidence that is no outlier."""
-    cut = low_outliers(confidences)
+    cut = min(low_outliers(confidences), max(confidences))
     lowest = min(confidence for confidence in confidences if confidence >= cut)
-    return rounded_down(min(probability(log_odds(lowest) - _MARGIN_IN_ODDS), HIGHEST))
+    # The lowest of many is nearer to the lowest there will be.
+    margin = min(max(_SAMPLES_AT_FULL_MARGIN / len(confidences), 0.5), 1) * _MARGIN_IN_ODDS
+    return rounded_down(min(probability(log_odds(lowest) - margin), HIGHEST))
 
 
 def learned_floor(confidences: Sequence[float], usual: float = Policy.floor) -> float:

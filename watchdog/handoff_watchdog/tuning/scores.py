@@ -11,6 +11,7 @@ from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.samples import Sample
 
 _ALWAYS_HALTED, _NEVER_GRADED = -1.0, 1.0
+_MOST_JUDGED_AGAIN = 2000
 _BUILT_IN = re.compile(r"minilm-[\w-]+(?:\+\w+)?")
 
 
@@ -36,7 +37,8 @@ class Scores:
         elif outcome != "unchecked":
             ungraded = _ALWAYS_HALTED if outcome == "reject" else _NEVER_GRADED
             scores = {True: self.good, False: self.bad, None: self.unlabelled}[label]
-            scores.append(ungraded if confidence is None else confidence)
+            # Rounded as in the log, so that equal scores tie.
+            scores.append(ungraded if confidence is None else round(confidence, 6))
 
 
 class _Edge:
@@ -45,6 +47,7 @@ class _Edge:
     def __init__(self) -> None:
         self.latest = Scores()
         self._by_grader: dict[str, Scores] = {}
+        self.stopped_by_checks: list[Sample] = []
 
     def scores_by(self, grader: str | None) -> Scores:
         if grader:
@@ -58,14 +61,16 @@ def gather(rehearsal: Rehearsal, samples: Iterable[Sample]) -> dict[str, Scores]
     edges: dict[str, _Edge] = defaultdict(_Edge)
     for sample in samples:
         edge, record = edges[sample.edge], sample.record
+        if _may_pass_now(sample) and len(edge.stopped_by_checks) < _MOST_JUDGED_AGAIN:
+            edge.stopped_by_checks.append(sample)
+            continue
         successor = _successor(rehearsal, sample)
         if record and not successor:
             outcome, confidence = record.outcome, record.confidence
             grader, floor = record.grader, record.floor
         elif sample.is_routine or (sample.has_data and sample.case.ok is not None):
             result = rehearsal.judge(sample)
-            # As the log rounds it, so that equal scores tie.
-            outcome, confidence = result.verdict.outcome, round(result.verdict.confidence, 6)
+            outcome, confidence = result.verdict.outcome, result.verdict.confidence
             grader, floor = result.grading.grader, result.policy.floor
         else:
             edge.scores_by(successor).outdated += 1
@@ -73,7 +78,24 @@ def gather(rehearsal: Rehearsal, samples: Iterable[Sample]) -> dict[str, Scores]
         scores = edge.scores_by(grader)
         scores.usual_floor = min(floor, Policy.floor) if grader else scores.usual_floor
         scores.add(sample, outcome, confidence if grader else None)
+    for name, edge in edges.items():
+        _add_stopped(rehearsal, name, edge)
     return {name: edge.latest for name, edge in sorted(edges.items())}
+
+
+def _may_pass_now(sample: Sample) -> bool:
+    """`learn` may since have silenced the finding or softened the rule."""
+    is_stopped = sample.record and sample.record.rejected_by in ("checks", "profile")
+    return bool(is_stopped and sample.has_data and (sample.is_routine or sample.case.ok))
+
+
+def _add_stopped(rehearsal: Rehearsal, name: str, edge: _Edge) -> None:
+    scores = edge.latest
+    is_comparable = scores.grader and scores.grader == rehearsal.grader_of(name)
+    for sample in edge.stopped_by_checks:
+        result = rehearsal.judge(sample) if is_comparable else None
+        confidence = result.verdict.confidence if result and result.grading.grader else None
+        scores.add(sample, result.verdict.outcome if result else "reject", confidence)
 
 
 def _successor(rehearsal: Rehearsal, sample: Sample) -> str | None:
