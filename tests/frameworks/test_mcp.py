@@ -1,5 +1,6 @@
 import asyncio
 import json
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -134,6 +135,22 @@ def test_annotations_tell_fetched_text(hints, text, kind):
     server = server_of(lambda _: text, str, annotations=ToolAnnotations(**hints))
     call(server, watchdog=Watchdog(grader))
     assert grader.handoffs[0].kind == kind
+
+
+@pytest.mark.parametrize("text", ["12:01 ERROR upstream timed out", '{"error": "Not Found"}', None])
+def test_what_a_file_says_is_no_fault_but_a_failure_to_read_it_is(text):
+    server = MCPServer("files", log_level="CRITICAL")
+
+    @server.tool(annotations=ToolAnnotations(read_only_hint=True))
+    def read_file(path: str) -> str:
+        return text or Path(path).read_text()
+
+    async def conversation(client):
+        guard_tools(client, watchdog=without_model(), on_reject="feedback")
+        return (await client.call_tool("read_file", {"path": "app.log"})).content[0].text
+
+    heard = talk(server, conversation)
+    assert heard == text if text else "error_in_success" in heard
 
 
 def test_the_example_runs(capsys):

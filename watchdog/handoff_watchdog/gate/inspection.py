@@ -205,7 +205,7 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
         expect=terms.policy.expect,
         descriptions=schema.descriptions if schema else {},
         kind=kind,
-        is_kind_stated=kind in (terms.policy.kind, "call", "reply"),
+        is_kind_stated=offer.is_verbatim or kind in (terms.policy.kind, "call", "reply"),
         conversation=conversation.messages if conversation else None,
         is_conversation_whole=bool(conversation and conversation.is_whole)
         or kind not in ("call", "reply"),

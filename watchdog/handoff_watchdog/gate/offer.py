@@ -119,6 +119,8 @@ class Offer:
     """Why the built-in checks, the run and the grader have nothing to judge."""
     kind: Kind = "result"
     """What it seems to be, where no setting says. No setting changes a call or a reply."""
+    is_verbatim: bool = False
+    """It is content beyond doubt, as if a setting said so."""
     conversation: Any = None
     """Messages, or a function that gives them. The edge's own `conversation=` comes first."""
     is_conversation_whole: bool = True

@@ -1,12 +1,15 @@
 """One call of a tool: judge the arguments of an action, run the tool, and judge its result."""
 
+import json
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
+from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.core.verdict import Mode, Verdict
 from handoff_watchdog.gate.acting import Action
 from handoff_watchdog.gate.offer import Offer
@@ -15,6 +18,9 @@ from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.integrations.adapter import Adapter, offer_of
 from handoff_watchdog.integrations.readings import Reading
 from handoff_watchdog.integrations.transcript import Transcript
+
+_FILES = word_set("path paths file files filename filepath")
+_READING = word_set("read cat content contents")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,9 +129,21 @@ class ToolUse:
             offer.is_approved, offer.has_run = call.is_approved, call.has_effects
             if reading.payload is None and offer.content is None:
                 offer.waiver = "the tool returns no data"
-            if reading.is_document or self._has_fetched(reading.payload):
+            offer.is_verbatim = reading.is_document or (
+                self._reads_a_file and not reading.has_failed
+            )
+            if offer.is_verbatim or self._has_fetched(reading.payload):
                 offer.kind = "content"
+            if offer.is_verbatim and self._reads_a_file and not self._edge.declarations:
+                offer.content = offer.content or _as_written(reading.payload)
             yield offer
+
+    @property
+    def _reads_a_file(self) -> bool:
+        call = self._call
+        names = call.arguments if isinstance(call.arguments, dict) else ()
+        has_a_path = any(_FILES.intersection(key_words(str(name))) for name in names)
+        return call.is_read_only and has_a_path and not _READING.isdisjoint(key_words(call.name))
 
     def _has_fetched(self, payload: Any) -> bool:
         """A tool that only reads, and gives lines of text or text from outside, quotes others."""
@@ -137,6 +155,14 @@ class ToolUse:
         """Whether a failure is the framework's refusal of the arguments, before the tool ran."""
         validator = Draft202012Validator(self._call.parameters() or {})
         return any(map(_is_past_mending, validator.iter_errors(self._call.arguments or {})))
+
+
+def _as_written(payload: Any) -> dict[str, str] | None:
+    """A file's JSON is its words too. On its own it would be read as the envelope."""
+    if isinstance(payload, dict | list):
+        with suppress(TypeError, ValueError, RecursionError):
+            return {"content": json.dumps(payload, ensure_ascii=False)}
+    return None
 
 
 def _is_past_mending(fault: ValidationError) -> bool:
