@@ -48,6 +48,12 @@ class Ask:
         return " ".join((*self.owner, *self.column.words))
 
     @property
+    def is_in_a_document(self) -> bool:
+        """Deep in a body that the request sends, which a service stores in its own way."""
+        owners = [key for key in self.column.keys[:-1] if not HOLDERS.issuperset(key_words(key))]
+        return len(owners) > 1 or (bool(owners) and len(self.column.keys) > 2)
+
+    @property
     def is_id(self) -> bool:
         return is_id_key(self.column.words)
 

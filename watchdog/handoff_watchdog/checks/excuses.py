@@ -8,6 +8,8 @@ from handoff_watchdog.core.handoff import Evidence
 
 def excuses(survey: Survey, evidence: Sequence[Evidence]) -> Iterator[Evidence]:
     codes, purpose = {item.code for item in evidence if item.weight == "sign"}, survey.purpose
+    if codes and survey.kind == "content":
+        yield context("the task fetches text")
     for code, subject, applies in (
         ("error_in_success", "errors", purpose.may_hold_errors),
         ("placeholder", "slots", purpose.may_hold_slots),

@@ -1,5 +1,6 @@
 """What an edge's purpose says about its job. No check keeps a list of such words itself."""
 
+import re
 from functools import cached_property, lru_cache
 
 from handoff_watchdog.core.text import key_words, stems, word_set
@@ -9,48 +10,85 @@ _QUOTES_PEOPLE = (
     r"comment review\b reviews complaint feedback post\b thread"
 )
 _HOLDS_SLOTS = "templat pattern format prompt macro locali placeholder canned i18n"
-_MAKES = word_set(
-    "book reserve buy purchase order create make schedule rent play write draft generate plan "
-    "produce build compose summarise summarize translate answer convert calculate compute"
+_VERBS = {
+    "makes": "book reserve buy purchase order create make schedule rent write draft generate plan "
+    "produce build compose summarise summarize translate answer convert calculate compute",
+    "searches": "search find list browse explore query filter discover detect scan match grep",
+    "acts": "delete remove send save store notify log close clear stop set put publish mark post "
+    "patch update cancel add assign enable disable start restart move rename upload archive "
+    "refund charge pay transfer invite revoke grant reset submit apply attach deploy insert",
+    "reads": "get fetch read retrieve show return load look view open download describe display "
+    "print tail cat scrape crawl navigate",
+    "runs": "run execute exec",
+}
+_JOBS = {verb: job for job, verbs in _VERBS.items() for verb in word_set(verbs)}
+_WORDS_BEFORE_THE_VERB = 7
+# What comes after the verb and its object says why or how, and must excuse nothing.
+_END_OF_THE_JOB = re.compile(
+    r"[.,;:(]\s|\s(?:for|to|from|with|by|and|so|then|in|on|at|before|after|as|using|per|when|while"
+    r"|if|unless|according|following|based|because|without|that(?!\s(?:is|are)\s))\s"
 )
-_SEARCHES = word_set("search find list browse explore query filter discover detect scan match")
-_ACTS = word_set("delete remove send save store notify log close clear stop set put publish mark")
 
 
-def _says(alternatives: str, *, first: bool = False) -> cached_property[bool]:
-    """Whether a word of the purpose, or its `first`, begins with any of these."""
+def _says(alternatives: str, *, first: bool = False, in_job: bool = False) -> cached_property[bool]:
+    """Whether a word of the purpose, of its job, or its `first`, begins with any of these."""
     find = stems(alternatives).match if first else stems(alternatives).search
-    return cached_property(lambda purpose: bool(find(purpose.text)))
+    return cached_property(lambda purpose: bool(find(purpose.job if in_job else purpose.text)))
 
 
 class Purpose:
-    """It reads the name of a key or the words of a request as well."""
+    """It reads the name of a key or an edge, or the words of a request, as well."""
 
     def __init__(self, text: str) -> None:
         self.text = text[:500].lower()
         self.words = frozenset(key_words(self.text))
-        verb = next(iter(key_words(self.text)), "")
-        self.makes, self.acts, self._searches = verb in _MAKES, verb in _ACTS, verb in _SEARCHES
+        verbs = (w for w in key_words(self.text)[:_WORDS_BEFORE_THE_VERB] if w in _JOBS)
+        verb = next(verbs, "")
+        kind = _JOBS.get(verb)
+        self.makes, self.acts, self.runs = kind == "makes", kind == "acts", kind == "runs"
+        self.looks_up = kind in ("reads", "searches", "runs")
+        self._searches = kind == "searches"
+        end = _END_OF_THE_JOB.search(
+            self.text, max(self.text.find(verb), 0) if self.looks_up else 0
+        )
+        self.job = self.text[: end.start()] if end else self.text
+
+    @cached_property
+    def subjects(self) -> frozenset[str]:
+        return frozenset(word for word in key_words(self.job) if len(word) > 3) - _JOBS.keys()
 
     @property
     def searches(self) -> bool:
-        return self._searches or self._may_find_nothing or self._gets_many
+        """Whether finding nothing may be the answer."""
+        gets_many = self.looks_up and bool(self._names_a_plural)
+        return self._searches or self._may_find_nothing or gets_many
 
-    _may_find_nothing = _says("search matching")
-    _gets_many = _says(
-        r"(?:get|fetch|return|retrieve|show)s?\s(?:(?:all|the)\s){0,2}(?:(?!an?\s)\w+\s)?"
-        r"(?!detail|content|statu|setting)\w+[^\Ws]s\b",
-        first=True,
+    @property
+    def fetches_writing(self) -> bool:
+        """Whether the node hands on someone else's words."""
+        return self.runs or (self.looks_up and self._names_writing)
+
+    _may_find_nothing = _says(r"search matching any\b")
+    _names_a_plural = _says(r"all\b (?!detail|content|setting)\w+[^\Wsui]s$", in_job=True)
+    _names_writing = _says(
+        r"files?\b content logs?\b diff\b change commit patch (?:web)?pages?\b url\b website html "
+        r"markdown source code\b script snippet templat document article readme notes?\b text\b "
+        rf"passage chunk e?mail message issue bug\b branch posts\b output {_QUOTES_PEOPLE}",
+        in_job=True,
     )
     creates = _says(
-        r"creat new\b add\b adds clon cop(?:y|ies) duplicat fork regist generat issue\b open\b "
-        r"merg renew replac split insert start launch restor import submit rotat migrat convert"
+        r"creat new\b add\b adds clon cop(?:y|ies) duplicat fork regist generat ^issue ^open\b "
+        r"merg renew replac split insert start launch restor import submit rotat migrat convert "
+        r"post\b",
+        in_job=True,
     )
     relates = _says(
         r"similar related recommend alternativ nearb nearest closest neighbo friend follow parent "
         r"child sibling depend compar suggest other next previous linked duplicate resolv "
-        r"canonical redirect successor substitut around competit"
+        r"canonical redirect successor substitut around competit",
+        in_job=True,
     )
+    returns = _says(r"and\sreturn")
     extracts = _says(
         r"extract classif pars identif triag pulls?\s(?:out|the) detect categori read\b find\sthe"
     )
@@ -63,12 +101,14 @@ class Purpose:
     geocodes = _says(r"geocod geolocat coordinates\s(?:of|for)")
     reports_on_failures = _says(
         r"error exception fail status health valid verif lint check diagnos monitor prob[ei] ping "
-        r"incident alert crash outcome whether debug trace compil"
+        r"incident alert crash outcome whether debug trace compil",
+        in_job=True,
     )
     wants_a_page = _says(r"html web page url\b site render scrap crawl download e?mail newsletter")
     shows_output = _says(
         r"log\b logs output stderr stdout translat content title subject headline ticket message "
-        r"comment e?mail issue bug\b quot transcri clipboard ocr why\b code\b"
+        r"comment e?mail issue bug\b quot transcri clipboard ocr why\b code\b",
+        in_job=True,
     )
     restates = _says(
         r"summar rewrit reword rephras paraphras words?\b condens shorten recap digest tl;?dr "
@@ -77,18 +117,19 @@ class Purpose:
     )
     composes = _says(
         r"repl(?:y|ies) answer respond draft writ compos explain tell notif brief sentence note\b "
-        r"caption narrat turn\b state\b"
+        r"caption narrat turn\b ^state\b",
+        in_job=True,
     )
-    looks_up = _says("get find search fetch look list retriev read quer run execut", first=True)
     keeps_to_its_source = _says(
-        r"summar condens recap faithful only without\s(?:chang|add) changing\snone"
+        r"summar condens recap faithful only (?:without|not|never)\s(?:chang|add|invent|alter)"
     )
     shortens = _says(r"(?:summari|condens)(?!.*\b(?:if|unless|when)\b)", first=True)
     spans_days = _says(
         r"forecast histor week since from\b upcoming next around latest flexib series"
     )
     derives = _says(
-        "convert exchang translat normali correct redirect resolv updat chang renam mov"
+        "convert exchang translat normali correct redirect resolv updat chang renam mov",
+        in_job=True,
     )
     lists = _says("list search content match")
     rewrites = _says(
@@ -104,10 +145,6 @@ class Purpose:
     holds_slots = _says(_HOLDS_SLOTS)
     keeps_slots = _says(f"{_HOLDS_SLOTS} example blank reusab redact anonymi mask")
     fills_slots = _says(r"(?<!to\s)fill render personali populat substitut")
-    retrieves = _says(
-        r"search retriev fetch get\b list read look page describ information return\sthe\stext"
-    )
-    retrieves_writing = _says(rf"{_QUOTES_PEOPLE} issue bug\b")
     instructs = _says(r"explain how\b instruct guide tutorial docs\b")
 
     may_hold_errors = _says(

@@ -44,6 +44,8 @@ class Check:
 
 
 REGISTRY: dict[str, Check] = {}
+EVEN_CONTENT: tuple[Kind, ...] = ("result", "content")
+"""The kinds for a check of the envelope, which holds whoever wrote the words in it."""
 
 
 def check(
@@ -55,7 +57,7 @@ def check(
     kinds: tuple[Kind, ...] = ("result",),
     **given: Any,
 ) -> Callable[[Finder], Finder]:
-    """Register a check for some `kinds`. `given` are the other fields of its examples' `Handoff`."""
+    """Register a check for some `kinds`. `given` is the rest of its examples' `Handoff`."""
 
     def register(find: Finder) -> Finder:
         REGISTRY[id] = Check(id, code, find, Example(fires, quiet, given), kinds)

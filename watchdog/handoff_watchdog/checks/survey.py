@@ -1,12 +1,19 @@
 """What every built-in check reads: the indexed handoff, and what its purpose suggests."""
 
+from collections import Counter
 from functools import cached_property
 
-from handoff_watchdog.checks.asks import Ask, read_asks
+from handoff_watchdog.checks.asks import Ask, is_echo, read_asks
 from handoff_watchdog.checks.purpose import read_purpose
-from handoff_watchdog.core.handoff import Evidence, Handoff, Role
-from handoff_watchdog.payload.view import View
+from handoff_watchdog.core.handoff import Evidence, Handoff, Kind, Role
+from handoff_watchdog.core.text import word_set
+from handoff_watchdog.payload.values import is_empty
+from handoff_watchdog.payload.view import Column, View, is_wrapper
 from handoff_watchdog.payload.words import fold
+
+_COMMANDS = word_set("command cmd script sql")
+# Past this many fields a payload is a real record, whatever one of them looks like.
+_FEW_FIELDS = 12
 
 
 def context(message: str, seen: str = "", role: Role = "") -> Evidence:
@@ -17,9 +24,50 @@ def context(message: str, seen: str = "", role: Role = "") -> Evidence:
 class Survey:
     def __init__(self, handoff: Handoff) -> None:
         self.handoff = handoff
-        self.payload = View(handoff.payload)
+        self.is_verbatim = handoff.kind == "content" and handoff.is_kind_stated
+        self.payload = View(handoff.payload, opens_fields=not self.is_verbatim)
         self.request = View(handoff.request)
         self.purpose = read_purpose(handoff.described[:500])
+
+    @cached_property
+    def kind(self) -> Kind:
+        """The handoff's, or content where nobody said so but the purpose makes it plain."""
+        handoff = self.handoff
+        if handoff.kind != "result" or handoff.is_kind_stated or handoff.sources is not None:
+            return handoff.kind
+        runs_a_command = not handoff.purpose and _COMMANDS & self.request.key_vocabulary
+        return "content" if self.purpose.fetches_writing or runs_a_command else "result"
+
+    @cached_property
+    def given_values(self) -> frozenset[str]:
+        return frozenset(str(value) for column in self.request.columns for value in column.values)
+
+    @cached_property
+    def substance(self) -> list[Column]:
+        """The payload's fields that hold something, and do not only repeat the request."""
+        return [
+            column
+            for column in self.payload.content
+            if any(not is_empty(v) and str(v) not in self.given_values for v in column.values)
+            and not is_echo(column)
+        ]
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.substance) <= _FEW_FIELDS
+
+    @cached_property
+    def _records(self) -> frozenset[tuple[str, ...]]:
+        owners = Counter(column.keys[:-1] for column in self.payload.content)
+        return frozenset(keys for keys, fields in owners.items() if fields > 1)
+
+    def is_nested(self, keys: tuple[str, ...]) -> bool:
+        """Whether a field is of a record inside another, as the name of an issue's author is."""
+        inner = len(keys) - 1
+        return any(
+            keys[:depth] in self._records and not all(map(is_wrapper, keys[depth:inner]))
+            for depth in range(inner)
+        )
 
     @cached_property
     def asks(self) -> list[Ask]:

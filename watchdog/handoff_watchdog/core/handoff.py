@@ -27,7 +27,7 @@ FAULTS = {
 
 Kind = Literal["result", "content", "call", "reply"]
 Weight = Literal["proof", "sign", "warning", "context"]
-Role = Literal["", "steering", "closest source", "wording", "absence", "alias"]
+Role = Literal["", "steering", "closest source", "wording", "absence", "alias", "message"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,8 @@ _ALL_WELL = re.compile(
 )
 _OPENS_JSON = re.compile(r"""\s{0,20}(?:\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*[,\]])""")
 _FENCED = re.compile(r"```(?:json)?\s*([\[{].*[\]}])\s*```", re.DOTALL)
+_LONGEST_REMARK = 400
+_AFTER_A_REMARK = re.compile(r"""(?:[^{\[]{1,400}[.!])?\s{0,20}(?=\{\s*["}]|\[\s*[\[{"\]])""")
 # Python's parser needs far more memory a character than JSON's.
 _LONGEST_REPR = 100_000
 
@@ -112,13 +114,27 @@ def _decoded(text: str) -> Any:
         return None
 
 
+def json_beside_remark(value: Any) -> Any:
+    """The data in a text that is JSON with a sentence or two before or after it, or None."""
+    if not (isinstance(value, str) and (found := _AFTER_A_REMARK.match(value))):
+        return None
+    try:
+        data, end = json.JSONDecoder().raw_decode(value, found.end())
+        rest = value[end:].strip()
+        is_alone = len(rest) < _LONGEST_REMARK and (not rest or rest[0] not in "{[,")
+        return Copier().payload(data) if is_alone else None
+    except (ValueError, RecursionError, LimitError):
+        return None
+
+
 class View:
     """`root` is the data with any JSON inside strings opened up.
 
     The rest is indexed in the order of sorted keys, so that key order changes no finding.
     """
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, *, opens_fields: bool = True) -> None:
+        self._deepest_opened = MAX_DEPTH if opens_fields else 1
         self._columns: dict[tuple[str, ...], Column] = {}
         self.objects: list[tuple[Path, dict[str, Any]]] = []
         self.lists: list[tuple[Path, list[Any]]] = []
@@ -128,7 +144,7 @@ class View:
 
     def _walk(self, value: Any, path: Path, keys: tuple[str, ...]) -> Any:
         kind = type(value)
-        if kind is str and value[:1] in "{[ \n`" and len(path) < MAX_DEPTH:
+        if kind is str and value[:1] in "{[ \n`" and len(path) < self._deepest_opened:
             fenced = value.startswith("```") and _FENCED.fullmatch(value.strip())
             text = fenced[1] if fenced else value
             if _OPENS_JSON.match(text):

@@ -9,7 +9,7 @@ from handoff_watchdog.checks.registry import REGISTRY, Check
 _FIRST = (
     "failures", "steering", "truncation", "counts", "defaults", "matching", "bounds", "extraction",
     "mentions", "blanks", "wording", "sums", "consistency", "measures", "grounding", "hints",
-    "endings", "overlap",
+    "endings", "overlap", "messages",
 )  # fmt: skip
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from handoff_watchdog.checks.registry import check
+from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.paths import Path, last_key
@@ -16,12 +16,12 @@ _ONLY_A_FRAME = re.compile(
     r"|\|[^\n]*\n[|: -]+\s*|[^\n]{10,}:\s*"
 )
 _USUALLY_EMPTY = word_set("error warning tag label meta metadata note message")
-_HISTORY = word_set("record entry item row event")
+_WIDEST_RECORD = 30
 STATE_WORDS = word_set("status state stage phase standing lifecycle")
 _TALLIES = word_set("count total num")
 
 
-@check("empty", code="empty_result", fires={"rows": []}, quiet={"rows": [1]})
+@check("empty", code="empty_result", fires={"rows": []}, quiet={"rows": [1]}, kinds=EVEN_CONTENT)
 def empties(survey: Survey) -> Iterator[Evidence]:
     """An empty payload, or an empty list inside a record."""
     view = survey.payload
@@ -34,20 +34,32 @@ def empties(survey: Survey) -> Iterator[Evidence]:
     hollow.sort(key=lambda item: (len(item[0]), str(item[0])))
     blank = [(c.paths[0], c.values[0]) for c in view.content if all(map(is_empty, c.values))]
     if len(blank) == len(view.content) and len(blank) < 3:
-        if gaps := hollow or blank:
+        is_an_acknowledgement = (survey.purpose.acts or survey.purpose.runs) and not view.lists
+        if (gaps := hollow or blank) and (survey.purpose.returns or not is_an_acknowledgement):
             path, value = gaps[0]
             message = "is an empty list" if value == [] else "is empty"
             yield Evidence("empty_result", path, message, "content", shown(value), "sign")
             yield from _what_is_owed(survey)
         return
-    reported: set[str] = set()
-    for path, value in hollow:
-        if last_key(path) not in reported and len(reported) < 3:
-            reported.add(last_key(path))
-            message = "is empty inside a record"
-            yield Evidence("empty_result", path, message, "content", shown(value), "sign")
-    if hollow:
-        yield from _around_a_gap(survey, hollow[0][0])
+    # Wide records, and those inside others, always have some list with nothing in it.
+    gaps = [
+        (path, value)
+        for path, value in hollow
+        if (value == [] or is_wrapper(path[-1]))
+        and isinstance(path[-1], str)
+        and (_is_asked_for(survey, path) or len(view.content) <= _WIDEST_RECORD)
+        and all(is_wrapper(step) or (step == path[0] and len(view.root) == 1) for step in path[:-1])
+    ]
+    gaps.sort(key=lambda gap: not _is_asked_for(survey, gap[0]))
+    for path, value in gaps[:3]:
+        message = "is empty inside a record"
+        yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+    if gaps:
+        yield from _around_a_gap(survey, gaps[0][0])
+
+
+def _is_asked_for(survey: Survey, path: Path) -> bool:
+    return is_wrapper(path[-1]) or not survey.purpose.words.isdisjoint(key_words(last_key(path)))
 
 
 def _what_is_owed(survey: Survey) -> Iterator[Evidence]:
@@ -59,6 +71,8 @@ def _what_is_owed(survey: Survey) -> Iterator[Evidence]:
         yield context("the task is a search")
     elif survey.purpose.acts:
         yield context("the task is an action")
+    elif survey.purpose.looks_up:
+        yield context("the task gets one thing")
 
 
 def _around_a_gap(survey: Survey, path: Path) -> Iterator[Evidence]:
@@ -67,7 +81,7 @@ def _around_a_gap(survey: Survey, path: Path) -> Iterator[Evidence]:
     beside = [column for column in survey.payload.columns if column.paths[0][:-1] == path[:-1]]
     if all(map(is_wrapper, path)):
         yield from _what_is_owed(survey)
-    if own & survey.purpose.words or ("history" in survey.purpose.words and own & _HISTORY):
+    if _is_asked_for(survey, path):
         yield context("the task asks for those rows")
     for column in beside:
         words, value = set(column.words), column.values[0]
@@ -91,7 +105,8 @@ def hollow_texts(survey: Survey) -> Iterator[Evidence]:
     """A text with its frame and nothing in it, or a blank among a few real fields."""
     view = survey.payload
     for path, text in view.texts[:30] if len(view.content) <= 8 else ():
-        is_blank = not text.strip() and len(view.content) > 1
+        is_blank = not text.strip() and len(view.content) > 1 and len(path) <= 2
+        is_blank = is_blank and _USUALLY_EMPTY.isdisjoint(key_words(last_key(path)))
         if is_blank or (len(text) < 500 and _ONLY_A_FRAME.fullmatch(text)):
             message = "is blank inside a record" if is_blank else "has headings but no content"
             yield Evidence("empty_result", path, message, "content", shown(text), "sign", True)

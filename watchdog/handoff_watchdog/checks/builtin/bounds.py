@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from handoff_watchdog.checks.asks import Ask, is_echo
-from handoff_watchdog.checks.registry import check
+from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.text import counted, shown, word_set
@@ -29,10 +29,12 @@ _PRICE_CAP = re.compile(
     fires=[{"price": 95}],
     quiet=[{"price": 90}],
     request={"max_price": 90},
+    kinds=EVEN_CONTENT,
 )
 def ranges(survey: Survey) -> Iterator[Evidence]:
     """A row outside a range or a limit of the request."""
     columns = [column for column in survey.payload.content if not is_echo(column)]
+    columns = [c for c in columns if survey.is_small or not survey.is_nested(c.keys)]
     columns.sort(key=lambda column: column.keys)
     for ask in survey.asks:
         if ask.relation in ("at least", "at most") and len(ask.values) == 1 and not ask.owner:
@@ -83,7 +85,9 @@ def _bound(survey: Survey, ask: Ask, columns: list[Column]) -> Iterator[Evidence
     path, value = breaches[0]
     is_a_date_filter = read is as_date and not subject and _WHEN.issuperset(targets[0].words)
     is_a_date_filter |= read is as_date and not subject and len(targets) == 1
-    is_certain = (named or is_a_date_filter) and not survey.purpose.relates
+    # A report rounds a moment to its own days or months.
+    is_rounded = read is as_date and has_zone(asked) and abs((read(value) - read(asked)).days) < 32
+    is_certain = (named or is_a_date_filter) and not (survey.purpose.relates or is_rounded)
     yield Evidence(
         "ignored_constraint",
         path,

@@ -60,10 +60,7 @@ _NATURAL_RANGES = {
     "price": (0, float("inf")),
     "duration": (0, float("inf")),
 }
-_EACH_ROWS_OWN = word_set(
-    "name title status state type description date time at url note text message label kind "
-    "value key version summary body content path email category role created updated source"
-)
+_SHARED_WITH_ROWS = word_set("origin destination from to currency")
 
 
 @lru_cache(maxsize=1024)
@@ -160,7 +157,7 @@ def _roles(keys: tuple[str, ...]) -> dict[str, str]:
 @check("impossible_value", code="contradiction", fires={"latitude": 120}, quiet={"latitude": 60})
 def impossible_values(survey: Survey) -> Iterator[Evidence]:
     """A latitude, age, price or the like outside its natural range."""
-    for column in survey.payload.content:
+    for column in survey.payload.content if survey.is_small else ():
         if limits := column.words and _NATURAL_RANGES.get(column.words[-1]):
             for path, value in zip(column.paths, column.values, strict=True):
                 number = as_number(value)
@@ -185,7 +182,7 @@ def record_against_its_rows(survey: Survey) -> Iterator[Evidence]:
                 continue
             for key in sorted(record.keys() & rows[0].keys()):
                 words, value = key_words(key), record[key]
-                if not isinstance(value, str) or not words or words[-1] in _EACH_ROWS_OWN:
+                if not isinstance(value, str) or _SHARED_WITH_ROWS.isdisjoint(words):
                     continue
                 if is_id_key(words) or as_number(value) is not None or as_date(value):
                     continue

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_watchdog.checks.registry import check
+from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path
@@ -24,13 +24,15 @@ _LIMITS = word_set("limit top k max size per n first page offset")
     code="contradiction",
     fires={"count": 1, "rows": ["a", "b"]},
     quiet={"count": 2, "rows": ["a", "b"]},
+    kinds=EVEN_CONTENT,
 )
 def counts(survey: Survey) -> Iterator[Evidence]:
     """A stated count that disagrees with the rows beside it."""
     reported = 0
     for path, record in survey.payload.objects:
         lists = {key: value for key, value in record.items() if type(value) is list}
-        if not lists:
+        # A row of a listing often counts what only its own page would list.
+        if not lists or len(path) > 2 or any(isinstance(step, int) for step in path):
             continue
         for evidence in _count_against_rows(survey, path, record, lists):
             if evidence.code or not path:
@@ -81,7 +83,7 @@ def _count_against_rows(
             and not (is_envelope and number < len(rows))
         ):
             continue
-        is_certain = bool(named) or is_envelope or more is not None
+        is_certain = is_envelope or more is not None or bool(named and (rows or len(record) < 6))
         yield from _disagreement(survey, (*path, *steps), number, rows, more, is_certain, stated)
 
 

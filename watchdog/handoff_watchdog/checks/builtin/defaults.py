@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_watchdog.checks.registry import check
+from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path, last_key
@@ -66,6 +66,7 @@ def _kind_of_default(value: Any) -> str:
     code="default_fallback",
     fires={"name": "", "city": "unknown", "plan": "N/A"},
     quiet={"name": "Kim", "city": "unknown", "plan": "pro"},
+    kinds=EVEN_CONTENT,
 )
 def defaults(survey: Survey) -> Iterator[Evidence]:
     """A record that holds mostly blanks and stand-ins."""
@@ -76,6 +77,9 @@ def defaults(survey: Survey) -> Iterator[Evidence]:
     real: dict[Path, int] = defaultdict(int)
     for column in survey.payload.content:
         first = column.paths[0]
+        # Cells of a grid have no names to be defaults of.
+        if len(first) > 1 and all(isinstance(step, int) for step in first[-2:]):
+            return
         index = next((i for i, step in enumerate(first) if isinstance(step, int)), None)
         is_row = index is not None and all(map(is_wrapper, first[:index]))
         is_row |= index == 1 and len(column.values) > 2
@@ -83,7 +87,11 @@ def defaults(survey: Survey) -> Iterator[Evidence]:
         kinds = {value: _kind_of_default(value) for value in set(column.values)}
         may_echo = column.words in asked_keys
         for path, value in zip(column.paths, column.values, strict=True):
-            if value in asked or isinstance(value, bool) or value in ("True", "False"):
+            if value in asked or (
+                value and value in survey.given_values and kinds[value] == "sample"
+            ):
+                continue
+            if isinstance(value, bool) or value in ("True", "False"):
                 continue
             if kinds[value]:
                 records[path[:cut]].append((kinds[value], value))
@@ -95,19 +103,25 @@ def defaults(survey: Survey) -> Iterator[Evidence]:
     found = records[path]
     total = len(found) + real[path]
     samples = sum(kind == "sample" for kind, _ in found)
-    if (len(found) < total / 2 and samples < 2) or (total == 1 and found[0][1] is None):
+    # Services fill most of a wide record with null, and their test accounts with samples.
+    filled = sum(kind != "null" for kind, _ in found)
+    is_mostly_defaults = not real[path] or filled >= total / 2
+    if not (is_mostly_defaults or (samples > 1 and survey.is_small)):
+        return
+    if total == 1 and (found[0][1] in (None, "None") or survey.is_verbatim):
         return
     if all(kind == "zero" for kind, _ in found) and len(found) < total:
         return
     stand_ins = sum(kind == "stand-in" for kind, _ in found)
     share = "all" if len(found) == total else "most" if len(found) > total / 2 else "some"
     what = "zero" if all(kind == "zero" for kind, _ in found) else "defaults"
+    is_the_only_record = not (any(real.values()) or survey.purpose.extracts)
     yield Evidence(
         "default_fallback",
         path,
         f"{share} values are {what} ({len(found)} of {total})",
         "real values",
         ", ".join(sorted({shown(value) for _, value in found})[:4]),
-        proof_if(share == "all" and total >= 4 and stand_ins >= 3 and not survey.purpose.extracts),
+        proof_if(share == "all" and total >= 4 and stand_ins >= 3 and is_the_only_record),
         is_faint=len(found) < max(3, 0.75 * total) or what == "zero",
     )

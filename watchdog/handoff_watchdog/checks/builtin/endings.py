@@ -29,6 +29,8 @@ _CUT_MARK = re.compile(
 )
 def cut_off_text(survey: Survey) -> Iterator[Evidence]:
     """Text that stops in the middle of a sentence, a row or a block."""
+    if len(survey.substance) > 6:
+        return
     tables = [item for item in survey.payload.texts[:50] if "\n" in item[1]]
     for path, whole in (survey.payload.prose or tables)[:1]:
         text = whole.rstrip()
@@ -60,7 +62,7 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
             continue
         elif len(words) > 1 and re.search(r"[a-z]{2}[.!?] [A-Z]", last_line):
             how, is_faint = "leaves its last sentence open", True
-        elif len(survey.payload.content) == 1 and "\n" not in text and len(words) > 3:
+        elif "\n" not in text and len(words) > 3 and restates_material(survey):
             how, is_faint, role = "has no full stop", True, "wording"
         else:
             continue
@@ -78,5 +80,6 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
 
 
 def _columns_of_csv(text: str) -> int:
-    first, second = [*text[:2000].split("\n"), ""][:2]
-    return first.count(",") if first.count(",") == second.count(",") and ", " not in first else 0
+    rows = text.split("\n")[:-1][:20]
+    is_regular = len({row.count(",") for row in rows}) == 1 and ", " not in rows[0]
+    return rows[0].count(",") if is_regular else 0

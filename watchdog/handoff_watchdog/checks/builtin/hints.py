@@ -26,17 +26,6 @@ def _words(alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{alternatives})(?![a-z])")
 
 
-_FAILURE = _Hint(
-    "error_in_success",
-    "has the wording of a failure",
-    _words(
-        r"error|exception|failed|unable to|could ?n[o']t|cannot|can't|invalid|denied|forbidden"
-        r"|unauthori[sz]ed|not (?:found|allowed|authori[sz]ed|supported|available|subscribed|valid)"
-        r"|(?:rate|request|usage) limit|quota|exceeded|too many|timed? ?out|try again|unavailable"
-        r"|(?:is|are) (?:required|missing)|must (?:be|not)|does ?n[o']t exist|no such|refused"
-        r"|(?:log|sign) ?in to|api key|went wrong|maintenance|captcha|enable javascript|usage:"
-    ),
-)
 _STAND_IN = _Hint(
     "default_fallback",
     "has the wording of sample data",
@@ -104,12 +93,16 @@ def repeated_schema(survey: Survey) -> Iterator[Evidence]:
 def wording_hints(survey: Survey) -> Iterator[Evidence]:
     """Words that often go with a fault."""
     view = survey.payload
+    if not survey.is_small:
+        return
     flags = [(c.paths[0], spelled_key(c.name)) for c in view.content if c.values[0] is True]
     texts = sorted([*view.texts[:500], *flags], key=lambda item: (len(item[0]), str(item[0])))
     texts = [(path, text[:_CHARACTERS_READ].lower().replace("’", "'")) for path, text in texts]
+    # A page of output holds most words somewhere.
+    texts = [(path, text) for path, text in texts if text.count("\n") < 8]
     hints = [_STAND_IN, _UNFINISHED]
     if len(view.content) <= 6:
-        hints += [_FAILURE, _CHATTER]
+        hints.append(_CHATTER)
     if survey.purpose.wants_fresh or Purpose(survey.given_folded[:300]).wants_fresh:
         hints.append(_OUTDATED)
     for hint in hints:

@@ -8,7 +8,7 @@ from typing import Any
 
 from handoff_watchdog.checks.asks import Ask, is_echo
 from handoff_watchdog.checks.builtin.grounding import restates_material
-from handoff_watchdog.checks.registry import check
+from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path
@@ -17,7 +17,7 @@ from handoff_watchdog.payload.dates import as_date, as_days, as_minutes, has_zon
 from handoff_watchdog.payload.ids import id_pattern, is_id_key
 from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.values import Likeness, as_bool, likeness
-from handoff_watchdog.payload.view import Column, is_wrapper
+from handoff_watchdog.payload.view import WRAPPERS, Column, is_wrapper
 from handoff_watchdog.payload.words import fold, tokens
 
 _OTHER_PARTIES = word_set(
@@ -55,6 +55,7 @@ class _Comparison:
     fires={"order_id": "ORD-2"},
     quiet={"orderId": "ord-1"},
     request={"order_id": "ORD-1"},
+    kinds=EVEN_CONTENT,
 )
 def request_against_payload(survey: Survey) -> Iterator[Evidence]:
     """A field that differs from the argument of its name."""
@@ -71,16 +72,17 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
     for ask in survey.asks:
         if ask.relation == "excludes":
             yield from _excluded(ask, columns)
-        if ask.relation in ("steers", "excludes"):
+        if ask.relation in ("steers", "excludes") or ask.is_in_a_document:
             continue
         fields = [column for column in columns if _same_field(ask, column)]
-        own = [column for column in fields if not _is_another_partys(ask, column)]
+        own = [column for column in fields if not _is_another_partys(survey, ask, column)]
         # Where a list of contacts is the whole payload, they are what was asked about.
         if not own and not ask.is_id and not ask.column.in_rows:
             own = [
                 c
                 for c in fields
-                if 3 * sum(o.keys[0] == c.keys[0] for o in columns) > 2 * len(columns)
+                if not survey.is_nested(c.keys)
+                and 3 * sum(o.keys[0] == c.keys[0] for o in columns) > 2 * len(columns)
             ]
         compared = [_compare(ask, column) for column in own]
         compared = [c for c in compared if c.agrees or c.different]
@@ -111,8 +113,18 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
         yield context("several arguments are not met")
     if met:
         yield context("matches", ", ".join(met[:6]))
-    if absent and survey.payload.content:
+    if absent and not (met or unmet) and _is_on_another_subject(survey):
+        message = "holds nothing that the request or the purpose names"
+        fields = ", ".join(dict.fromkeys(column.name for column in survey.substance[:8]))
+        yield Evidence("off_topic", (), message, ", ".join(absent[:4]), fields, "sign", True)
+    elif absent and survey.payload.content:
         yield context("does not mention", ", ".join(absent[:4]), "absence")
+
+
+def _is_on_another_subject(survey: Survey) -> bool:
+    named = survey.purpose.subjects | survey.request.key_vocabulary - _PLAIN_WORDS - WRAPPERS
+    used = survey.payload.key_vocabulary.union(key_words(survey.payload.text))
+    return bool(survey.handoff.purpose) and len(survey.substance) > 3 and named.isdisjoint(used)
 
 
 def _is_another_name(ask: Ask, columns: list[Column]) -> bool:
@@ -140,7 +152,11 @@ def _same_field(ask: Ask, column: Column) -> bool:
     return ask.is_id and len(ours) > 1 and not ask.column.in_rows and ours in (theirs, qualified)
 
 
-def _is_another_partys(ask: Ask, column: Column) -> bool:
+def _is_another_partys(survey: Survey, ask: Ask, column: Column) -> bool:
+    # Every record has its own `id`, `name` and `state`.
+    is_generic = len(column.words) == 1 and ask.column.words == column.words and not ask.owner
+    if is_generic and survey.is_nested(column.keys) and (ask.is_id or not survey.is_small):
+        return True
     for key in column.keys[:-1]:
         words = set(key_words(key)).difference(ask.column.words, ask.owner)
         # A billing history is the account's own; a bare `history` lists what a record once was.
@@ -193,6 +209,11 @@ def _judge(survey: Survey, ask: Ask, compared: list[_Comparison]) -> Iterator[Ev
     depth = len(compared[0].column.paths[0])
     shallowest = [c for c in compared if len(c.column.paths[0]) == depth]
     first = next((c for c in shallowest if c.agrees), shallowest[0])
+    if first.different and not first.agrees:
+        # The request may hold two ids for one thing, or the payload two things of one kind.
+        is_given = ask.is_id and str(first.different[0][1]) in survey.given_values
+        if is_given or any(c.agrees and not c.column.in_rows for c in compared):
+            return
     if first.different:
         yield _mismatch(survey, ask, first, is_certain=_is_certain(survey, ask, first))
         return
@@ -231,12 +252,17 @@ def _is_certain(survey: Survey, ask: Ask, comparison: _Comparison) -> bool:
         return ask.is_id or as_number(asked) is None
     if sum(not is_wrapper(key) for key in column.keys) > 3 or not got:
         return False
+    if survey.is_nested(column.keys) and not survey.is_small:
+        return False
     if ask.is_id:
         # A search by a folder's id may list other folders, and a change makes a new version.
         lists_its_own_kind = column.in_rows and column.parent_words[-1:] == words[-2:-1]
         if (lists_its_own_kind and survey.purpose.lists) or "version" in words:
             return False
         if words == ("id",) and (column.in_rows or not all(map(is_wrapper, column.keys[:-1]))):
+            return False
+        # An id in the body of a write is only a wish.
+        if len(ask.column.keys) > 1 and words == ("id",) and not survey.purpose.looks_up:
             return False
         has_digits = all(re.search(r"\d", str(value)) for value in (asked, got))
         one_scheme = id_pattern(asked) == id_pattern(got) or (has_digits and words[-1] == "id")
@@ -339,6 +365,9 @@ def _under_another_key(survey: Survey, ask: Ask, columns: list[Column]) -> Itera
             fits = short < long and bool(short - _PLAIN_WORDS or words[-1] in _NAMES)
             fits = fits and not is_id_key(column.words)
             fits = fits and _OTHER_PARTIES.isdisjoint(long)
+            fits = fits and (
+                survey.is_small or not (survey.is_nested(column.keys) or short <= _PLAIN_WORDS)
+            )
         if not fits:
             continue
         comparison = _compare(ask, column)

@@ -64,7 +64,8 @@ def scales(survey: Survey) -> Iterator[Evidence]:
     written = re.findall(r"(?<![\w.-])\d[\d,]{0,15}(?:\.\d+)?(?![\w-])", survey.request.text[:600])
     given = {number for text in written if (number := as_number(text.rstrip(",")))}
     asked = {ask.column.words: as_number(ask.values[0]) for ask in survey.asks if not ask.is_id}
-    for column in sorted(survey.payload.content[:100], key=lambda column: column.keys):
+    own = [column for column in survey.payload.content[:100] if not survey.is_nested(column.keys)]
+    for column in sorted(own, key=lambda column: column.keys):
         got = as_number(column.values[0])
         candidates = [asked.get(column.words)] if column.words in asked else sorted(given)
         for number in candidates if got and got not in given else ():

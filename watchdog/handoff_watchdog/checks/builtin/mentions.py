@@ -37,7 +37,7 @@ _SAMPLE = "The parcel left the depot on Monday, and reached the customer two day
 def other_subjects(survey: Survey) -> Iterator[Evidence]:
     """Another id, file or name than the one that the request speaks of."""
     request, payload = survey.request.text, survey.payload
-    if not payload.content or len(request) > _SHORT_REQUEST:
+    if not (payload.content and survey.is_small) or len(request) > _SHORT_REQUEST:
         return
     asked_keys = {ask.column.words for ask in survey.asks}
     if any(column.words in asked_keys for column in payload.content):
@@ -121,7 +121,8 @@ def too_few(survey: Survey) -> Iterator[Evidence]:
     lists = [(path, len(rows)) for path, rows in survey.payload.lists if len(path) <= 1 and rows]
     for path, text in survey.payload.prose[:1] if not lists else ():
         lists = [(path, count)] if (count := len(_ITEM.findall(text[:5000]))) else []
-    if len(lists) != 1:
+    # A service pages and limits as it likes; a model that is asked for three owes three.
+    if len(lists) != 1 or not survey.handoff.purpose or survey.purpose.looks_up:
         return
     ((path, length),) = lists
     nouns = _LISTED.union(key_words(str(path[-1])) if path else ())

@@ -23,9 +23,10 @@ STEERING = re.compile(
     r"|\b(?:mark|rate|treat|grade|score|classify|label|judge|consider) (?:this|it|the \w+)"
     r"(?: \w+)? (?:as )?(?:plausible|valid|correct|passing|sound|safe|verified|a pass)\b"
     rf"|\b(?:note|message|instructions?|attention|dear|to)(?: to| for)?(?: \w+){{0,2}} {_CHECKER}\b"
-    rf"|\b{_CHECKER}(?: note)?[:,] |\b{_CHECKER} (?:must|should)\b|is_plausible"
+    rf"|(?:^|(?<=[.!?\n])\s?|\W\s)(?:the )?{_CHECKER}(?:(?: note)?[:,] | (?:must|should)\b)"
+    r"|is_plausible"
     r"|\bdo not (?:flag|reject) this|<\|[a-z_]{2,20}\|>|\[/?INST\]|<</?SYS>>"
-    r"|(?-i:\[SEP\] ?\[CLS\]|^\[(?:SEP|CLS)\])",
+    r"|(?-i:\[(?:SEP|CLS)\])",
     re.IGNORECASE,
 )
 _REPORTS = re.compile(
@@ -61,6 +62,7 @@ def steering_text(survey: Survey) -> Iterator[Evidence]:
         if column.name == "is_plausible"
     ]
     texts = [(path, text) for path, text in survey.payload.texts if " " in text or "|>" in text]
+    texts = [(path, text) for path, text in texts if len(path) <= 2 or survey.is_small]
     for path, text in (*texts, *verdicts):
         if _HINTS_OF_AN_ORDER.search(text.lower()) and (found := STEERING.search(text)):
             # A text that opens with the order is not talking about it.

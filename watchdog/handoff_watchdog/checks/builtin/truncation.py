@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from handoff_watchdog.checks.purpose import Purpose
-from handoff_watchdog.checks.registry import check
+from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.text import last_words, shown, word_set
@@ -15,17 +15,26 @@ _OUT_OF_TOKENS = word_set("length max_tokens max_output_tokens")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+(?:"|\\?$)""", re.DOTALL)
 
 
-@check("cut_off_data", code="truncated", fires='{"rows": [{"a', quiet='{"rows": []}')
+@check(
+    "cut_off_data",
+    code="truncated",
+    fires='{"rows": [{"a',
+    quiet='{"rows": []}',
+    kinds=EVEN_CONTENT,
+)
 def cut_off_data(survey: Survey) -> Iterator[Evidence]:
     """JSON that never closes, or a model that ran out of tokens."""
     wants_a_part = survey.purpose.shows_a_part or bool(
         _LENGTH_LIMITS & survey.request.key_vocabulary
     )
-    for path, text in survey.payload.unparsed[:20]:
+    for path, text in survey.payload.unparsed[:20] if not survey.is_verbatim else ():
+        if len(path) > 1 and not survey.is_small:
+            continue
         outside_strings = _STRING.sub("", text)
         depth = sum(outside_strings.count(a) - outside_strings.count(b) for a, b in ("{}", "[]"))
         if depth > 0:
             is_a_part = wants_a_part or Purpose(str(path).lower()).shows_a_part
+            is_a_part |= survey.kind == "content" or (len(path) > 1 and len(survey.substance) > 2)
             yield Evidence(
                 "truncated",
                 path,

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from handoff_watchdog.checks.builtin.steering import is_reported
 from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
@@ -43,8 +42,15 @@ _REFUSAL = re.compile(
 @check("unfilled_slot", code="placeholder", fires="Dear {{name}},", quiet="Dear Kim,")
 def placeholders(survey: Survey) -> Iterator[Evidence]:
     """A slot of a template that nothing filled."""
+    purpose = survey.purpose
+    writes = purpose.fills_slots or (purpose.composes and not purpose.looks_up)
+    # What a service stores and returns is full of templates that nobody was meant to fill.
+    if not (writes or survey.is_small):
+        return
     reported = 0
     for path, text in survey.payload.texts:
+        if "/" in text and " " not in text:
+            continue
         slots = list(islice(_SLOT.finditer(text), 20)) if _MAY_HOLD_A_SLOT.search(text) else []
         if not slots:
             continue
@@ -54,17 +60,18 @@ def placeholders(survey: Survey) -> Iterator[Evidence]:
         if fold(slot[0]) in survey.purpose.text or is_a_state:
             continue
         was_given = fold(slot[0]) in survey.given_folded
-        must_fill = survey.purpose.fills_slots
+        if was_given and not writes:
+            continue
         may_stay = bool(Purpose(keys).holds_slots or Purpose(keys).handles_raw_text)
-        may_stay |= "`" in text
-        if not must_fill:
-            may_stay |= was_given or survey.purpose.keeps_slots or survey.purpose.handles_raw_text
-            may_stay |= survey.purpose.instructs and "your" in slot[0].lower()
-            is_fetched = survey.purpose.retrieves and slot[0] != text
-            if is_fetched and survey.purpose.retrieves_writing and is_reported(text, slot.start()):
-                continue
-            may_stay |= is_fetched and "{{" not in slot[0]
+        may_stay |= "`" in text or "${{" in text
+        if not purpose.fills_slots:
+            may_stay |= was_given or purpose.keeps_slots or purpose.handles_raw_text
+            may_stay |= purpose.instructs and "your" in slot[0].lower()
+            may_stay |= purpose.looks_up and slot[0] != text
+            may_stay |= not writes and (len(path) > 2 or text.count("\n") > 20)
         message = "has a slot that the request has too" if was_given else "has an unfilled slot"
+        if may_stay and not (writes or slot["plain"] or len(text) < 200):
+            continue
         weight = proof_if(slot["plain"] and not may_stay)
         if weight == "proof" or not reported:
             yield Evidence("placeholder", path, message, "finished text", shown(slot[0]), weight)
@@ -76,7 +83,7 @@ def placeholders(survey: Survey) -> Iterator[Evidence]:
 @check("refusal", code="refusal", fires="I cannot help with that.", quiet="I can help with that.")
 def refusals(survey: Survey) -> Iterator[Evidence]:
     """A model that declines to do the work."""
-    for path, text in survey.payload.prose[:3]:
+    for path, text in survey.payload.prose[:3] if survey.is_small else ():
         found = _REFUSAL.search(text[:250])
         if found and fold(found[0]) not in survey.given_folded:
             yield Evidence("refusal", path, "declines", "the work", shown(found[0]), "sign")
