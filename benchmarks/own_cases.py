@@ -11,7 +11,7 @@ _GENERATED_CALLS = 400
 
 
 def generated() -> list[Case]:
-    mixed = families("test", _GENERATED_CALLS, seed=0, extra=[])
+    mixed = families("test", _GENERATED_CALLS, seed=0, real=[])
     chosen = [family for family in mixed if family[0].source == "generated"]
     # Each call has an envelope of its own, and so is an edge of its own.
     return [

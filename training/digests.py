@@ -1,45 +1,40 @@
-"""Turn cases into what the grader will see at run time."""
+"""Turn cases into what the encoder will see at run time, and keep those that it can learn from."""
 
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from random import Random
 
 from handoff_watchdog.checks.examine import examine
-from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.graders.digest import render
-from handoff_watchdog.graders.head import CLASSES
+from handoff_watchdog.graders.stages import suspected_faults
 from handoff_watchdog.tuning.cases import Case
 
 # The checks stop these before the grader, which needs only enough of them to stand alone.
-_SHARE_OF_PROVEN = 0.25
-_A_CLAUSE = 25
-# Seeing these with no sign and no added clause takes reasoning that a small encoder does not learn.
-_NEED_A_SIGN = ("contradiction", "unsupported_claim", "wrong_unit", "ignored_constraint", "stale")
-
-
-def _raw_json(handoff: Handoff) -> str:
-    return f"{handoff.purpose} | {json.dumps(handoff.request)} | {json.dumps(handoff.payload)}"
-
-
-RENDERINGS: dict[str, Callable[[Handoff], str]] = {
-    "digest": lambda handoff: render(handoff).text,
-    "no-evidence": lambda handoff: render(replace(handoff, evidence=())).text,
-    "json": _raw_json,
-}
+_SHARE_OF_PROVEN = 0.1
+# A sign of one of these shows a fault that was labelled as another of them.
+_ALIKE = (
+    {"wrong_entity", "ignored_constraint", "wrong_unit", "off_topic", "stale"},
+    {"empty_result", "default_fallback", "placeholder", "error_in_success", "refusal"},
+    {"truncated", "contradiction", "empty_result"},
+    {"unsupported_claim", "wrong_entity", "contradiction"},
+)
 
 
 @dataclass(frozen=True)
 class Example:
     text: str
-    label: int
+    label: str
     source: str
     is_proven: bool
-    signs: frozenset[str]
-    payload: str
+    signs: tuple[Evidence, ...]
+
+    @property
+    def suspected(self) -> frozenset[str]:
+        return suspected_faults(self.signs)
 
 
-def example(case: Case, rendering: str = "digest") -> Example:
+def example(case: Case) -> Example:
     handoff = examine(
         Handoff(
             edge=case.edge,
@@ -50,38 +45,46 @@ def example(case: Case, rendering: str = "digest") -> Example:
         )
     )
     return Example(
-        RENDERINGS[rendering](handoff),
-        0 if case.ok else CLASSES.index(case.fault or "off_topic"),
+        render(handoff).text,
+        "ok" if case.ok else case.fault or "off_topic",
         case.source or "",
         any(evidence.weight == "proof" for evidence in handoff.evidence),
-        frozenset(
-            f"{evidence.message} {evidence.seen}"
-            for evidence in handoff.evidence
-            if evidence.code or evidence.role == "absence"
-        ),
-        str(case.payload),
+        tuple(evidence for evidence in handoff.evidence if evidence.code),
     )
 
 
-def _shows_its_fault(twin: Example, good: Example) -> bool:
-    if twin.source in ("written", "prose") and CLASSES[twin.label] in _NEED_A_SIGN:
-        is_padded = len(twin.payload) > len(good.payload) + _A_CLAUSE
-        return not twin.signs <= good.signs or (is_padded and twin.source == "prose")
-    return twin.text != good.text
+def _shown_fault(bad: Example, good: Example | None) -> str | None:
+    """A fault that no sign shows would only teach the encoder to guess, and so to halt good work."""
+    if good and good.text == bad.text:
+        return None
+    # An empty result is the same sign on either twin, and the rest of the digest tells them apart.
+    new = [s for s in bad.signs if not good or s not in good.signs or s.code == "empty_result"]
+    is_of_the_context = good is not None and good.text.split(" | ")[0] != bad.text.split(" | ")[0]
+    if bad.label in suspected_faults(bad.signs if is_of_the_context else new):
+        return bad.label
+    alike = {fault for group in _ALIKE if bad.label in group for fault in group}
+    return next((sign.code for sign in new if sign.code in alike), None)
 
 
-def examples(families: Iterable[list[Case]], rendering: str, seed: int) -> list[Example]:
-    random, kept = Random(seed), []
+def labelled(families: Iterable[list[Case]]) -> Iterator[tuple[Example, bool]]:
+    """Every case, and whether the encoder is asked about it for a reason that it can see."""
     for family in families:
-        first, *twins = (example(case, rendering) for case in family)
-        if first.source == "summedits" and first.label and not (first.signs or first.is_proven):
-            continue
-        # A fault that the text does not show would only teach the grader to guess.
-        visible = [first, *(twin for twin in twins if _shows_its_fault(twin, first))]
-        # A good case that the checks reject is mostly a typo in a service's documentation.
-        kept += [
-            e
-            for e in visible
-            if not e.is_proven or (e.label and random.random() < _SHARE_OF_PROVEN)
-        ]
-    return kept
+        made = [example(case) for case in family]
+        good = made[0] if made[0].label == "ok" else None
+        for one in made:
+            if one is good:
+                yield one, bool(one.suspected)
+            else:
+                fault = _shown_fault(one, good)
+                yield replace(one, label=fault or one.label), fault is not None
+
+
+def examples(families: Iterable[list[Case]], seed: int) -> list[Example]:
+    random = Random(seed)
+    # A good case that the checks reject is mostly a typo in a service's documentation.
+    return [
+        one
+        for one, is_asked in labelled(families)
+        if is_asked
+        and (not one.is_proven or (one.label != "ok" and random.random() < _SHARE_OF_PROVEN))
+    ]

@@ -81,7 +81,7 @@ def _loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
 
 def fit(network: Network, examples: list[Example], seed: int, checkpoint: Path) -> None:
     rows = network.tokenize([example.text for example in examples])
-    labels = torch.tensor([example.label for example in examples])
+    labels = torch.tensor([CLASSES.index(example.label) for example in examples])
     batches = list(_batches(rows, Random(seed)))
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     groups = [

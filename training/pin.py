@@ -23,7 +23,7 @@ def digest_fingerprint() -> str:
     examples = [check.example for check in CHECKS]
     handoffs = [e.handoff(payload) for e in examples for payload in (e.fires, e.quiet)]
     texts = [render(examine(handoff)).text for handoff in handoffs]
-    mixed = families("test", _GENERATED_CALLS, seed=0, extra=[])
+    mixed = families("test", _GENERATED_CALLS, seed=0, real=[])
     texts += [example(case).text for family in mixed for case in family]
     return hashlib.sha256(json.dumps([MAX_TOKENS, texts]).encode()).hexdigest()[:16]
 

@@ -8,9 +8,9 @@ from random import Random
 from typing import Any
 
 from handoff_watchdog.core.paths import Path, last_key
-from handoff_watchdog.graders.digest import is_foreign
 from handoff_watchdog.payload.plain import leaves
 from handoff_watchdog.payload.view import View
+from handoff_watchdog.payload.words import is_foreign
 from handoff_watchdog.tuning.cases import Case
 from training.data.envelopes import Style
 from training.data.material import spoiled
@@ -99,15 +99,10 @@ class Corrupter:
         }
         # The grader can seldom tell whether one text answers another, and guessing halts good work.
         is_text = isinstance(good.payload, str)
-        weights = (10, 2, 8, 3, 1, 1.2) if is_text else (10, 8, 3, 3, 1, 1.2)
+        weights = (6, 0, 8, 3, 4, 1.2) if is_text else (6, 10, 3, 3, 1, 1.2)
         (fault,) = self._random.choices(list(makers), weights)
         payload = makers[fault](good, View(good.payload))
         return None if payload is None else spoiled(good, fault, payload)
-
-    def redressed(self, good: Case) -> Case:
-        """The same good case in another envelope."""
-        style = Style(self._maker)
-        return good.model_copy(update={"payload": style.one(good.payload)})
 
     def _error(self, good: Case, _: View) -> Any:
         if _TAKES_ANYTHING.search(good.purpose or "") and self._maker.chance(0.7):
@@ -116,16 +111,8 @@ class Corrupter:
 
     def _off_topic(self, good: Case, view: View) -> Any:
         donor = self._random.choice(self._donors)
-        if isinstance(view.root, str):
-            texts = (
-                case
-                for case in self._random.sample(self._donors, 30)
-                if isinstance(case.payload, str)
-            )
-            donor = next(texts, donor)
         same_domain = donor.edge.split(".")[0] == good.edge.split(".")[0]
-        is_open = isinstance(view.root, str) and _TAKES_ANYTHING.search(good.purpose or "")
-        if same_domain or (is_open and len(str(good.request)) < 150):
+        if same_domain:
             return None
         return None if is_foreign(f"{good.purpose} {view.text}") else donor.payload
 

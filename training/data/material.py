@@ -53,3 +53,17 @@ def written_pairs(split: Split) -> list[list[Case]]:
             bad.request = line.get("bad_request", good.request)
             pairs.append([good, bad])
     return pairs
+
+
+def written_replies(split: Split) -> list[list[Case]]:
+    """A family for each good reply of an edge, among which its bad replies are shared out."""
+    found = []
+    for line in lines("replies"):
+        if split_of(line["edge"].split(".")[0]) == split:
+            given = {key: line[key] for key in ("edge", "purpose", "request")}
+            for index, payload in enumerate(line["good"]):
+                good = Case(**given, payload=payload, ok=True, source="replies")
+                fault = line.get("fault", "error_in_success")
+                bad = line["bad"][index :: len(line["good"])]
+                found.append([good, *(spoiled(good, fault, reply) for reply in bad)])
+    return found

@@ -31,8 +31,8 @@ _GLOSSES = {
     "non_riuscit mislukt misslyck nie_powiod nie_udało selhal nepodařilo başarısız gagal thất_bại "
     "не_удалось не_вдалося сбой 失败 失敗 실패 ล้มเหลว ไม่สำเร็จ विफल فشل",
     "cannot": "no_se_pu no_es_posible no_fue_posible imposible não_foi_possível não_é_possível "
-    "impossível impossible_d n'a_pas_pu konnte_nicht kann_nicht nicht_möglich impossibile "
-    "non_è_possibile kan_niet kon_niet nie_można nelze kunde_inte tidak_dapat không_thể "
+    "impossível impossible_d n'a_pas_pu konnte_nicht kann_nicht nicht_möglich "
+    "impossibile non_è_possibile kan_niet kon_niet nie_można nelze kunde_inte tidak_dapat không_thể "
     "невозможно 无法 無法 不能 不支持 できません 수_없 ไม่สามารถ تعذر",
     "not found": "no_encontrad no_se_encontr no_existe não_encontrad não_existe introuvable "
     "non_trouvé n'existe_pas inconnu nicht_gefunden existiert_nicht unbekannt non_trovat "
@@ -93,5 +93,5 @@ def glosses(text: str) -> list[str]:
 
 def sounds_like_failure(text: str) -> bool:
     # A code such as `RateLimited` or OVER_QUOTA is words too.
-    words = text[:_READ].lower().replace("’", "'") + " " + spelled_key(text[:80])
+    words = text[:_READ].lower().replace("’", "'") + "\n" + spelled_key(text[:80])
     return bool(_ENGLISH.search(words)) or any(g not in _GOOD_NEWS for g in glosses(text))

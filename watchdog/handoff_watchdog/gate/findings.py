@@ -48,6 +48,8 @@ def doubts(grade: Grade, handoff: Handoff, policy: Policy) -> list[Evidence]:
         return [replace(first, message=f"{first.message} [{score}]"), *also]
     if grade.fault in _MISMATCHES:
         fitting += [e for e in handoff.evidence if e.weight == "sign" and e.code in _MISMATCHES]
+    # What a lone message is taken for, such as a refusal, has no sign of its own.
+    fitting += [e for e in handoff.evidence if e.role == "message" and grade.fault]
     reason = f"{grade.reason or 'the grader doubts it'} [{score}]"
     evidence = Evidence(IMPLAUSIBLE, (), reason, "", "")
     for sign in fitting[:1]:

@@ -9,29 +9,27 @@ from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.checks.builtin.steering import STEERING, steering_in, without_steering
+from handoff_watchdog.checks.failure_words import glosses
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, last_key
-from handoff_watchdog.core.text import clip, spelled_key, word_set
-from handoff_watchdog.payload.view import View, is_boilerplate, is_wrapper
+from handoff_watchdog.core.text import clip, key_words, spelled_key
+from handoff_watchdog.payload.view import View, is_boilerplate, is_wrapper, says_all_well
+from handoff_watchdog.payload.words import OTHER_SCRIPT, is_foreign
 
-MAX_TOKENS = 192
+MAX_TOKENS = 160
 
-_MOST_SIGNS = 4
-_PAYLOAD_CHARACTERS = 330
-_REQUEST_CHARACTERS = 200
+_MOST_SIGNS = 3
+_PAYLOAD_CHARACTERS = 280
+_REQUEST_CHARACTERS = 130
+# A text in another language that is longer than this is no error message, and is not read.
+_LONGEST_FOREIGN = 200
+_FEW_LINES = 3
 _OPAQUE = re.compile(r"(?<![\w-])(?=[A-Za-z_-]*\d)(?=[\d_-]*[A-Za-z])[\w-]{13,}|\d{9,}")
 _LINK = re.compile(r"https?://(?:www\.)?([\w.-]+)\S*")
 _CLOCK = re.compile(r"(?<=\d{4}-\d\d-\d\d)[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?")
+_TAG = re.compile(r"<[/?!][^<>]{0,300}>|<(?:\w{1,20}:)?(\w{1,40})(?: [^<>]{0,300}=[^<>]{0,300})?/?>")
 _NOISE = re.compile(
     r"""["`*#|\\_=~^]+|-{2,}|[\x00-\x1f\ud800-\udfff]|\[(?:CLS|SEP|PAD|MASK|UNK)\]"""
-)
-_OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-ZÀ-ɏ]")
-_ENGLISH = word_set("the a an of to and is are was in for with on not you your it this that be we")
-_OTHER_LANGUAGES = word_set(
-    "el la los las del que una por para con es está su le les des est et une pour dans pas vous "
-    "nous du au der das und ist nicht ein eine mit für sie wir ihr ihre zu von wurde den dem im "
-    "il di che non per della sono è não uma com os foi em seu sua het een van niet op voor zijn "
-    "och att är på som nie się jest na ve bir için bu yang dan untuk de en y se al à và của"
 )
 FOREIGN = "foreign text"
 
@@ -42,14 +40,16 @@ class Digest:
     is_partial: bool
 
 
-def is_foreign(text: str) -> bool:
-    sample = text[:300]
-    if not sample.isascii() and len(_OTHER_SCRIPT.findall(sample)) > len(sample) / 6:
-        return True
-    words = re.findall(r"[^\W\d_]+", sample.lower())
-    other = sum(word in _OTHER_LANGUAGES or not word.isascii() for word in words)
-    english = sum(word in _ENGLISH for word in words)
-    return len(words) > 3 and other >= 2 and other > 2 * english and other > len(words) / 8
+def _glossed(text: str) -> str:
+    found = glosses(text) if len(text) <= _LONGEST_FOREIGN else []
+    return f" ({', '.join(found[:3])})" if found else ""
+
+
+def _is_shown(path: Path, value: Any, has_rows: bool) -> bool:
+    if isinstance(value, dict | list):
+        return isinstance(value, dict) or bool(value) or not is_boilerplate(path, value, has_rows)
+    is_a_code = key_words(last_key(path))[-1:] in (("code",), ("status",)) and type(value) is int
+    return (is_a_code and not says_all_well(str(value))) or not is_boilerplate(path, value, has_rows)
 
 
 class _Writer:
@@ -57,16 +57,23 @@ class _Writer:
         self.is_partial = False
 
     def text(self, text: str, limit: int) -> str:
-        if is_foreign(text):
-            self.is_partial = True
-            return FOREIGN
+        if not is_foreign(text):
+            return f"{self._english(text, limit)}{_glossed(text)}".strip()
+        self.is_partial = True
+        if len(text) > _LONGEST_FOREIGN:
+            return f"long {FOREIGN}"
+        return f"{FOREIGN}{_glossed(text)} {self._english(text, min(limit, 70))}".strip()
+
+    def _english(self, text: str, limit: int) -> str:
         short = clip(text, 4 * limit)
+        if text.startswith("<"):
+            short = _TAG.sub(r" \1 ", short)
         if order := STEERING.search(short):
             # The sign says that the order is there; the grader need not read it.
             rest = re.sub(r"^[^.!?\n]*", "", short[order.end() :])
             short = f"{short[: order.start()]} (order){STEERING.sub('', rest)}"
         short = _OPAQUE.sub("id", _CLOCK.sub("", _LINK.sub(r"link \1", short)))
-        short = " ".join(_NOISE.sub(" ", _OTHER_SCRIPT.sub("", short)).split())
+        short = " ".join(_NOISE.sub(" ", OTHER_SCRIPT.sub("", short)).split())
         self.is_partial |= len(short) > limit or len(text) > 4 * limit
         return clip(short, limit)
 
@@ -82,7 +89,9 @@ class _Writer:
             first = self.data(value[0], budget, (*path, 0))
             return f"{len(value)} rows ({first})" if len(value) > 1 else first
         if isinstance(value, str):
-            return self.text(value, budget) or "blank"
+            lines = value.strip().count("\n") + 1
+            size = f"{lines} lines: " if lines > _FEW_LINES else ""
+            return f"{size}{self.text(value, budget)}" or "blank"
         if isinstance(value, float):
             return f"{value:.6g}"
         return {"None": "null", "[]": "empty list", "{}": "empty"}.get(str(value), str(value)[:14])
@@ -92,9 +101,8 @@ class _Writer:
         fields = {
             key: value
             for key, value in list(record.items())[:60]
-            if isinstance(value, dict) or (isinstance(value, list) and (value or is_wrapper(key)))
-            or not is_boilerplate((*path, key), value, has_rows)
-        } or record  # fmt: skip
+            if _is_shown((*path, key), value, has_rows) or (value == [] and is_wrapper(key))
+        } or record
         # Short fields leave their share of the budget to long ones.
         long = sum(isinstance(v, dict | list) or len(str(v)) > 40 for v in fields.values())
         share = max(45, (budget - 18 * (len(fields) - long)) // max(1, long))
@@ -108,16 +116,17 @@ class _Writer:
             budget -= len(parts[-1]) + 2
         return ", ".join(parts)
 
-    def evidence(self, evidence: Evidence) -> str:
+    def evidence(self, evidence: Evidence, shown_payload: str) -> str:
         if evidence.weight == "context":
-            return f"{evidence.message} {self.text(evidence.seen, 170)}".strip()
+            return f"{evidence.message} {self.text(evidence.seen, 130)}".strip()
         key = last_key(evidence.path)
         name = "" if is_wrapper(key) else self.text(spelled_key(key), 40)
         line = f"{name} {evidence.message}"
         line = re.sub(rf"the requested {re.escape(name)}(?= in \d|$)", "the request", line)
-        if evidence.code in ("empty_result", "grader_directed"):
-            return line.strip()
         seen = self.text(evidence.seen, 70)
+        is_repeated = evidence.code == "error_in_success" and seen[:25] in shown_payload[:150]
+        if evidence.code in ("empty_result", "grader_directed", "off_topic") or is_repeated:
+            return line.strip()
         if evidence.code in ("wrong_entity", "ignored_constraint", "wrong_unit", "contradiction"):
             return f"{line}: wanted {self.text(evidence.expected, 50)}, got {seen}".strip()
         return f"{line}: {seen}".strip()
@@ -153,11 +162,10 @@ def render(handoff: Handoff) -> Digest:
         for key in dict.fromkeys(last_key(sign.path) for sign in signs)
         if key in handoff.descriptions
     ]
-    lines = dict.fromkeys(
-        [*map(writer.evidence, signs), *meanings[:1], *map(writer.evidence, notes)]
-    )
+    worded = [writer.evidence(item, shown_payload) for item in (*signs, *notes)]
+    lines = dict.fromkeys([*worded[: len(signs)], *meanings[:1], *worded[len(signs) :]])
     parts = [
-        f"task: {writer.text(handoff.described, 140)}",
+        f"task: {writer.text(handoff.described, 110)}",
         f"{'signs' if signs else 'no signs'}: {'; '.join(lines)}",
         f"result: {shown_payload}",
         f"request: {shown_request}" if shown_request else "",

@@ -1,6 +1,9 @@
 """The built-in grader: a small encoder, shipped in the package and run by llama.cpp."""
 
+import hashlib
+import json
 import threading
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +13,7 @@ from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.head import METADATA_KEY, Head, Vector
 from handoff_watchdog.graders.protocol import Grade, GraderError
-from handoff_watchdog.graders.stages import needs_the_encoder, with_weighed_signs
+from handoff_watchdog.graders.stages import concluded, needs_the_encoder
 from handoff_watchdog.graders.workers import usable_cores
 
 if TYPE_CHECKING:
@@ -53,12 +56,15 @@ class EncoderGrader:
         return self._head
 
     def grade(self, handoff: Handoff) -> Grade:
-        if not needs_the_encoder(handoff):
-            return with_weighed_signs(Grade(1.0), handoff)
-        digest = render(handoff)
-        embedding, was_cut = self.embed(digest.text)
-        in_part = digest.is_partial or was_cut or bool(handoff.expect)
-        return with_weighed_signs(self.head.grade(embedding, handoff, in_part), handoff)
+        digest, embedding = render(handoff), None
+        if needs_the_encoder(handoff):
+            embedding, was_cut = self.embed(digest.text)
+            digest = replace(digest, is_partial=digest.is_partial or was_cut)
+        return concluded(self.head, handoff, digest, embedding)
+
+    def grade_at_once(self, handoff: Handoff) -> Grade | None:
+        """The grade of a clear case, which need not queue for the encoder."""
+        return None if self._head is None or needs_the_encoder(handoff) else self.grade(handoff)
 
     def embed(self, text: str) -> tuple[Vector, bool]:
         """The text's embedding, and whether the text had to be cut to fit."""
@@ -71,16 +77,28 @@ class EncoderGrader:
 
     @no_fork()
     def _new_context(self) -> "Context":
-        from handoff_watchdog.graders.runtime import Context, Model
-
         try:
-            self._model = self._model or Model(self._path)
-            self._head = self._head or Head.from_metadata(self._model.metadata(METADATA_KEY))
-            return Context(self._model, MAX_TOKENS)
-        except ValueError as error:
+            with no_fork():
+                from handoff_watchdog.graders.runtime import Context, Model
+
+                self._model = self._model or Model(_verified(self._path))
+                self._head = self._head or Head.from_metadata(self._model.metadata(METADATA_KEY))
+                return Context(self._model, MAX_TOKENS)
+        except (ValueError, OSError) as error:
             raise GraderError(
                 f"the model {self._path} is missing or damaged; reinstall handoff-watchdog"
             ) from error
+
+
+def _verified(model: Path) -> Path:
+    """Damaged weights still load, and then pass everything. Training puts their hash beside them."""
+    pin = model.with_suffix(".json")
+    if model == SHIPPED_MODEL or pin.exists():
+        with model.open("rb") as weights:
+            found = hashlib.file_digest(weights, "sha256").hexdigest()
+        if found != json.loads(pin.read_bytes())["sha256"]:
+            raise ValueError("the weights do not have their hash")
+    return model
 
 
 @cache

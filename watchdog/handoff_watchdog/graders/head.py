@@ -2,14 +2,15 @@
 
 import base64
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from handoff_watchdog.core.handoff import FAULTS, Handoff
-from handoff_watchdog.graders.protocol import Grade
+from handoff_watchdog.core.handoff import FAULTS
+from handoff_watchdog.core.odds import probability
 
 Vector = NDArray[np.float32]
 
@@ -26,6 +27,8 @@ class Head:
     """A row for each of `CLASSES`, with the bias last."""
     slope: float = 1.0
     shift: float = 0.0
+    clear: float = 0.99
+    """The confidence in a handoff that shows no sign."""
 
     @classmethod
     def from_metadata(cls, text: str) -> Self:
@@ -41,14 +44,12 @@ class Head:
         logits: Vector = self.weights[:, :-1] @ embedding + self.weights[:, -1]
         return logits
 
-    def grade(self, embedding: Vector, handoff: Handoff, in_part: bool) -> Grade:
+    def odds(self, embedding: Vector, suspected: Collection[str]) -> tuple[float, str]:
+        """The uncalibrated log-odds against the suspected faults, and the likeliest of those."""
         logits = self.logits(embedding)
-        is_fine = np.array([kind == "ok" or kind in handoff.tolerated for kind in CLASSES])
-        if is_fine.all():
-            return Grade(1.0, in_part=in_part)
-        odds = np.logaddexp.reduce(logits[is_fine]) - np.logaddexp.reduce(logits[~is_fine])
-        confidence = float(1 / (1 + np.exp(-(self.slope * odds + self.shift))))
-        fault = CLASSES[int(np.where(is_fine, -np.inf, logits).argmax())]
-        return Grade(
-            confidence, FAULTS[fault], fault, in_part=in_part, embedding=tuple(embedding.tolist())
-        )
+        faults = np.where([kind in suspected for kind in CLASSES], logits, -np.inf)
+        return float(logits[0] - np.logaddexp.reduce(faults)), CLASSES[int(faults.argmax())]
+
+    def weigh(self, embedding: Vector, suspected: Collection[str]) -> tuple[float, str]:
+        odds, fault = self.odds(embedding, suspected)
+        return min(probability(self.slope * odds + self.shift), self.clear), fault

@@ -1,6 +1,7 @@
 """The built-in grader, with its encoder on a llama-server that many processes share."""
 
 import time
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from handoff_watchdog.graders.encoder import SHIPPED_MODEL, shipped_grader
 from handoff_watchdog.graders.head import Vector
 from handoff_watchdog.graders.protocol import Grade, GraderError
 from handoff_watchdog.graders.server import ServerGrader, checked_url, server_at
+from handoff_watchdog.graders.stages import concluded, needs_the_encoder
 
 _PROBE = "task: fetch the invoice | no signs | result: total 42, status paid | request: invoice 7"
 _SECONDS_BETWEEN_PROBES = 60
@@ -40,6 +42,7 @@ class SharedGrader(ServerGrader):
         return shipped_grader().name
 
     async def _grade(self, handoff: Handoff) -> Grade:
+        head, digest = shipped_grader().head, render(handoff)
         # Another model's embedding would give confident nonsense, and servers get restarted.
         if abs(time.time() - self._probed_at) > _SECONDS_BETWEEN_PROBES:
             ours = _probe()
@@ -47,10 +50,11 @@ class SharedGrader(ServerGrader):
             if np.linalg.norm(theirs - ours) > _TOLERANCE * np.linalg.norm(ours):
                 raise self._wrong_model()
             self._probed_at = time.time()
-        digest = render(handoff)
+        if not needs_the_encoder(handoff):
+            return concluded(head, handoff, digest, None)
         embedding, was_cut = await self._embed(digest.text, handoff.deadline)
-        in_part = digest.is_partial or was_cut or bool(handoff.expect)
-        return shipped_grader().head.grade(embedding, handoff, in_part)
+        digest = replace(digest, is_partial=digest.is_partial or was_cut)
+        return concluded(head, handoff, digest, embedding)
 
     async def _embed(self, text: str, deadline: float) -> tuple[Vector, bool]:
         from handoff_watchdog.graders.vocabulary import vocabulary_of

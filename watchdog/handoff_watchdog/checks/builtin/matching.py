@@ -18,7 +18,7 @@ from handoff_watchdog.payload.ids import id_pattern, is_id_key
 from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.values import Likeness, as_bool, likeness
 from handoff_watchdog.payload.view import WRAPPERS, Column, is_wrapper
-from handoff_watchdog.payload.words import fold, tokens
+from handoff_watchdog.payload.words import fold, is_foreign, tokens
 
 _OTHER_PARTIES = word_set(
     "related similar recommended recommendation alternative nearby friend follower following "
@@ -34,6 +34,7 @@ _OPTIONS = word_set("language lang locale target format tone style currency unit
 _OTHER_NAMES = word_set(
     "former formerly alias aliase aka synonym brand nickname redirected known alternate maiden"
 )
+_RANGE_OR_PATTERN = re.compile(r"\*|\d\.\.\d|^[<>]|^%|%\w*%|^-?\d[\d.-]*,-?\d[\d.-]*$(?<!,\d{3})")
 _MOST_COLUMNS = 400
 
 
@@ -73,6 +74,8 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
         if ask.relation == "excludes":
             yield from _excluded(ask, columns)
         if ask.relation in ("steers", "excludes") or ask.is_in_a_document:
+            continue
+        if _RANGE_OR_PATTERN.search(str(ask.values[0])):
             continue
         fields = [column for column in columns if _same_field(ask, column)]
         own = [column for column in fields if not _is_another_partys(survey, ask, column)]
@@ -122,6 +125,8 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
 
 
 def _is_on_another_subject(survey: Survey) -> bool:
+    if is_foreign(survey.purpose.text) or is_foreign(survey.payload.text):
+        return False
     named = survey.purpose.subjects | survey.request.key_vocabulary - _PLAIN_WORDS - WRAPPERS
     used = survey.payload.key_vocabulary.union(key_words(survey.payload.text))
     return bool(survey.handoff.purpose) and len(survey.substance) > 3 and named.isdisjoint(used)

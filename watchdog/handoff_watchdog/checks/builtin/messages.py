@@ -1,4 +1,4 @@
-"""A failure that nothing declares. Its shape gives it away to the checks, and its words to the grader."""
+"""A failure that nothing declares. The checks notice its shape, and the grader reads its words."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import shown, word_set
 from handoff_watchdog.payload.numbers import as_number
+from handoff_watchdog.payload.plain import UNREAD
 from handoff_watchdog.payload.view import Column, is_status_key, is_wrapper, says_all_well
 
 _STATES = word_set("status state result outcome decision stat")
@@ -43,7 +44,7 @@ def _texts(columns: list[Column]) -> list[tuple[Path, str]]:
         for column in columns
         if len(column.values) <= 3 and len(column.keys) <= 4
         for path, value in zip(column.paths, column.values, strict=True)
-        if isinstance(value, str) and value.strip() and not says_all_well(value)
+        if isinstance(value, str) and value.strip() not in ("", UNREAD) and not says_all_well(value)
     ]
     return sorted(found, key=lambda item: (len(item[0]), -len(item[1])))
 
