@@ -25,6 +25,7 @@ def families(split: Split, calls: int, seed: int, real: list[Case]) -> Iterator[
     generated += [histories.lookup(maker, random.choice(known)) for _ in range(calls // 12)]
     generated += [texts.spoken_lookup(maker, random.choice(known)) for _ in range(calls // 40)]
     generated += [everyday.small_node(maker, random.choice(known)) for _ in range(calls // 25)]
+    generated += [everyday.deed(maker, random.choice(known)) for _ in range(calls // 16)]
     generated += [texts.reading(maker, random.choice(known)) for _ in range(calls // 60)]
     scarce = [
         *written_pairs(split),

@@ -5,7 +5,7 @@ The grader reads English, so what other languages say of failure and success is 
 
 import re
 
-from handoff_watchdog.core.text import spelled_key
+from handoff_watchdog.core.text import key_words, spelled_key
 from handoff_watchdog.payload.words import fold
 
 _ENGLISH = re.compile(
@@ -94,4 +94,6 @@ def glosses(text: str) -> list[str]:
 def sounds_like_failure(text: str) -> bool:
     # A code such as `RateLimited` or OVER_QUOTA is words too.
     words = text[:_READ].lower().replace("’", "'") + "\n" + spelled_key(text[:80])
-    return bool(_ENGLISH.search(words)) or any(g not in _GOOD_NEWS for g in glosses(text))
+    if _ENGLISH.search(words) or (" " not in text and {"no", "not"} & set(key_words(text[:80]))):
+        return text.lower() != "no"
+    return any(gloss not in _GOOD_NEWS for gloss in glosses(text))

@@ -25,7 +25,8 @@ _STATUS = word_set(
 )
 _NOT_STATUS_ALONE = word_set("id item record row match result number size token request hit")
 _ALL_WELL = re.compile(
-    r"(?:no (?:error|problem|issue)s?(?: \w+)?|(?:\w+ ){0,3}(?:succe\w+|ok|okay|done|completed?)"
+    r"(?:no (?:error|problem|issue)s?(?: \w+)?"
+    r"|(?:(?!not? |never |cannot )\w+ ){0,3}(?:succe\w+|ok|okay|done|completed?)"
     r"(?: successfully)?|none|null|true|false|created|accepted|0+|20\d(?: \w+)?|2\.0|成功|)[.!]?",
     re.IGNORECASE,
 )

@@ -10,6 +10,7 @@ from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, Weight, proof_if
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import key_words, shown, word_set
+from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.plain import leaves
 from handoff_watchdog.payload.values import as_bool
@@ -28,7 +29,7 @@ _STATUSES = (("status",), ("code",), ("status", "code"), ("http", "status"), ("r
 _ERROR_TEXT = re.compile(
     r"\W{0,5}(?:(?:mcp |tool |api |http |fatal |internal |unexpected |an? )?(?:error|exception)"
     r"(?: ?[:(\[>]| - | \d| (?:occurred|executing|calling|while|fetching|running))"
-    r"|traceback \(most recent call last\)|[\w.]{1,80}(?-i:Error|Exception)[:(]|fatal:|failed to "
+    r"|traceback \(most recent call last\)|[\w.]{0,80}\w(?-i:Error|Exception)[:(]|fatal:|failed to "
     r"|(?:http/?[\d.]* )?[45]\d\d:? (?:bad |unauthori|forbidden|not found|too many|internal "
     r"|service |gateway))",
     re.IGNORECASE,
@@ -66,13 +67,24 @@ def failure_reports(survey: Survey) -> Iterator[Evidence]:
             if _reports_failure(key, record[key]):
                 has_data = any(map(_is_data, survey.substance))
                 is_protocol = key_words(key) == ("is", "error") or "jsonrpc" in record
-                is_certain = is_protocol or not (has_data or survey.purpose.reports_on_failures)
+                is_certain = is_protocol or not (
+                    has_data or survey.purpose.reports_on_failures or _may_be_well(survey, record)
+                )
                 message = "reports a failure " + (
                     "beside data" if has_data else "and holds no data"
                 )
                 seen = _error_shown(record, key)
                 yield _failure((*path, key), message, seen, proof_if(at_the_top and is_certain))
                 return
+
+
+def _may_be_well(survey: Survey, record: dict[str, Any]) -> bool:
+    """The record that was asked for may be in a failed state, and a code of zero is no error."""
+    values = {key_words(key): str(value) for key, value in record.items()}
+    is_the_record = any(is_id_key(k) and v in survey.given_values for k, v in values.items())
+    has_a_state = values.get(("status",), "").isalpha() and ("error",) not in values
+    has_code_zero = "0" in (values.get(("errcode",)), values.get(("error", "code")))
+    return (is_the_record and has_a_state) or (has_code_zero and ("error",) not in values)
 
 
 def _is_data(column: Column) -> bool:

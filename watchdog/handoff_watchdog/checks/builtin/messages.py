@@ -16,6 +16,7 @@ from handoff_watchdog.payload.view import Column, is_status_key, is_wrapper, say
 
 _STATES = word_set("status state result outcome decision stat")
 _EXIT_CODES = {("exit", "code"), ("exit", "status"), ("return", "code"), ("returncode",), ("rc",)}
+_DONE = word_set("sent paid done written result")
 _SPOKEN = word_set("message msg detail reason stderr warning notice")
 _STATUS_LINE = re.compile(r"\W{0,3}(?:HTTP\S{0,4} |Error )?[45]\d\d\W{1,3}[A-Z][\w -]{3,40}\W{0,3}")
 _LONGEST_MESSAGE = 600
@@ -124,6 +125,12 @@ def failed_states(survey: Survey) -> Iterator[Evidence]:
         path, value = column.paths[0], column.values[0]
         if column.words in _EXIT_CODES and as_number(value):
             yield Evidence("error_in_success", path, "is not zero", "0", shown(value), "sign")
+            return
+        is_a_deed = column.words[-1].endswith("ed") or column.words[-1] in _DONE
+        does_something = survey.purpose.acts or survey.purpose.makes
+        if value is False and is_a_deed and does_something and len(survey.payload.columns) <= 3:
+            message = "says that it was not done"
+            yield Evidence("error_in_success", path, message, "true", "false", "sign")
             return
         # A record that is looked up may be in any state.
         is_a_state = column.words[-1] in _STATES and isinstance(value, str) and len(value) < 40
