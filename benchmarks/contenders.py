@@ -71,6 +71,9 @@ def _gate(**options: Any) -> Judge:
             request=case.request,
             purpose=case.purpose,
             sources=case.sources,
+            kind=case.kind,
+            conversation=case.conversation,
+            schema=case.json_schema,
         )
         return verdict.outcome != "pass"
 
@@ -108,7 +111,6 @@ def usual_recipe(cases: list[Case]) -> Judge:
 CONTENDERS: dict[str, Callable[[list[Case]], Judge]] = {
     "schema only": schema_only,
     "checks only": lambda cases: _gate(grader=None),
-    "grader only": lambda cases: _gate(builtin_checks=False),
     "whole gate": lambda cases: _gate(),
     USUAL_RECIPE: usual_recipe,
 }

@@ -4,7 +4,7 @@ from random import Random
 
 from handoff_watchdog.tuning.cases import Case
 from training.data import aws
-from training.data.material import written_pairs
+from training.data.material import written_pairs, written_replies
 from training.data.mixture import families
 
 _GENERATED_CALLS = 400
@@ -25,5 +25,6 @@ def own_sets() -> dict[str, list[Case]]:
     return {
         "generated": generated(),
         "written": [case for pair in written_pairs("test") for case in pair],
+        "written replies": [case for family in written_replies("test") for case in family],
         "AWS examples": aws.examples("test"),
     }

@@ -1,4 +1,4 @@
-"""Make the data, train, convert, calibrate, and check the GGUF against PyTorch."""
+"""Make the data, train, convert, check the GGUF against PyTorch, and calibrate."""
 
 import argparse
 import hashlib
@@ -7,19 +7,19 @@ from random import Random
 
 import numpy as np
 import torch
-from sklearn.metrics import roc_auc_score
 
 from handoff_watchdog.graders.encoder import EncoderGrader
-from handoff_watchdog.tuning.cases import read_cases
-from training.calibration import calibrated, log_odds
+from handoff_watchdog.graders.head import Head, Vector
+from handoff_watchdog.tuning.cases import Case, read_cases
+from training.calibration import calibrated
 from training.convert import head_of, write_gguf
 from training.data.mixture import families
-from training.digests import RENDERINGS, examples
+from training.digests import Example, examples, labelled
 from training.network import Network, fit
 from training.pin import write_pin
 
 _CALIBRATION_CALLS = 500
-_COMPARED = 300
+_COMPARED = 200
 # Rounding the weights moves the log-odds a little; a conversion fault moves them by several.
 _LARGEST_MEAN_GAP = 0.15
 
@@ -27,64 +27,74 @@ _LARGEST_MEAN_GAP = 0.15
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("out", type=Path, help="folder for the checkpoint and grader.gguf")
+    parser.add_argument("recorded", nargs="*", help="labelled cases: FILE, or FILE:SOURCE,SOURCE")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--calls", type=int, default=23_000, help="generated calls to train on")
+    parser.add_argument("--calls", type=int, default=16_000, help="generated calls to train on")
     parser.add_argument("--limit", type=int, help="train on a sample of this many cases")
     parser.add_argument("--base", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--rendering", choices=RENDERINGS, default="digest")
-    parser.add_argument("--extra", type=Path, help="a file of labelled cases to train on too")
-    parser.add_argument("--extra-sources", nargs="+", help="use only its rows from these sources")
     parser.add_argument("--convert-only", action="store_true", help="start from the checkpoint")
     return parser.parse_args()
+
+
+def _recorded(argument: str) -> list[Case]:
+    file, _, sources = argument.partition(":")
+    return [
+        case
+        for case in read_cases(Path(file))
+        if case.ok is not None and (not sources or case.source in sources.split(","))
+    ]
+
+
+def _odds(grader: EncoderGrader, example: Example) -> float:
+    if example.is_proven or not example.suspected:
+        return np.nan
+    return grader.head.odds(grader.embed(example.text)[0], example.suspected)[0]
+
+
+def _check_conversion(network: Network, grader: EncoderGrader, texts: list[str]) -> None:
+    def odds(logits: Vector) -> Vector:
+        found: Vector = logits[:, 0] - np.logaddexp.reduce(logits[:, 1:], axis=1)
+        return found
+
+    converted = np.array([grader.head.logits(grader.embed(text)[0]) for text in texts])
+    gaps = np.abs(odds(network.logits(texts)) - odds(converted))
+    print(f"GGUF against PyTorch: mean gap {gaps.mean():.3f}, largest {gaps.max():.3f} in log-odds")
+    if gaps.mean() > _LARGEST_MEAN_GAP:
+        raise SystemExit("The GGUF does not agree with PyTorch.")
+
+
+def _named_head(network: Network) -> Head:
+    weights = head_of(network, "").weights
+    return Head(f"minilm-{hashlib.sha256(weights.tobytes()).hexdigest()[:8]}", weights)
 
 
 def main() -> None:
     options = _options()
     options.out.mkdir(parents=True, exist_ok=True)
     checkpoint, model = options.out / "checkpoint.pt", options.out / "grader.gguf"
+    recorded = [case for argument in options.recorded for case in _recorded(argument)]
+    random = Random(options.seed)
     torch.manual_seed(options.seed)
     network = Network(options.base)
     if options.convert_only:
         network.load_state_dict(torch.load(checkpoint))
     else:
-        extra = [
-            case
-            for case in (read_cases(options.extra) if options.extra else ())
-            if case.ok is not None and case.source in (options.extra_sources or [case.source])
-        ]
-        mixed = families("train", options.calls, options.seed, extra)
-        training = examples(mixed, options.rendering, options.seed)
-        if options.limit:
-            training = Random(options.seed).sample(training, options.limit)
-        print(f"{len(training):,} cases, {sum(e.label == 0 for e in training):,} good", flush=True)
+        training = examples(families("train", options.calls, options.seed, recorded), options.seed)
+        training = random.sample(training, min(options.limit or len(training), len(training)))
+        good = sum(example.label == "ok" for example in training)
+        print(f"{len(training):,} cases, {good:,} good", flush=True)
         fit(network, training, options.seed, checkpoint)
 
-    mixed = families("calibration", _CALIBRATION_CALLS, options.seed, [])
-    held_out = [e for e in examples(mixed, options.rendering, options.seed) if not e.is_proven]
-    head = head_of(network, "")
-    head = head_of(network, f"minilm-{hashlib.sha256(head.weights.tobytes()).hexdigest()[:8]}")
-    uncalibrated = options.out / "uncalibrated.gguf"
+    head, uncalibrated = _named_head(network), options.out / "uncalibrated.gguf"
     write_gguf(network, head, uncalibrated)
     grader = EncoderGrader(uncalibrated)
-    logits = np.array([grader.head.logits(grader.embed(e.text)[0]) for e in held_out])
-
-    sample = Random(options.seed).sample(range(len(held_out)), _COMPARED)
-    reference = network.logits([held_out[index].text for index in sample])
-    gaps = np.abs(log_odds(reference) - log_odds(logits[sample]))
-    print(f"GGUF against PyTorch: mean gap {gaps.mean():.3f}, largest {gaps.max():.3f} in log-odds")
-    if gaps.mean() > _LARGEST_MEAN_GAP:
-        raise SystemExit("The GGUF does not agree with PyTorch.")
-
-    head = calibrated(head, logits, held_out)
+    mixed = families("calibration", _CALIBRATION_CALLS, options.seed, recorded)
+    left_out = [example for example, _ in labelled(mixed)]
+    _check_conversion(network, grader, [e.text for e in random.sample(left_out, _COMPARED)])
+    odds = np.array([_odds(grader, example) for example in left_out], dtype=np.float32)
+    head = calibrated(head, left_out, odds)
     write_gguf(network, head, model)
     write_pin(model)
-    for source in ("all", *sorted({example.source for example in held_out})):
-        chosen = [source in ("all", example.source) for example in held_out]
-        is_good = np.array([example.label == 0 for example in held_out])[chosen]
-        if not is_good.all():
-            print(
-                f"held-out AUROC, {source}: {roc_auc_score(is_good, log_odds(logits)[chosen]):.3f}"
-            )
     print(f"Wrote {model}: {head.name}, slope {head.slope:.2f}, shift {head.shift:.2f}")
 
 

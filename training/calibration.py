@@ -1,4 +1,4 @@
-"""Make the grader's confidence hold for unseen edges in traffic that is mostly good."""
+"""Make the grader's confidence hold for unseen services, in traffic that is mostly good."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,30 +6,40 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from handoff_watchdog.graders.head import CLASSES, Head, Vector
+from handoff_watchdog.graders.head import Head, Vector
 from training.digests import Example
 
-SHARE_OF_BAD = 0.2
-# Added to each kind's logit. The generator shows far more aliases than traffic does, which makes
-# the grader slow to trust a mismatch. Kinds that rest on wording have too few honest twins.
-_LEANINGS = dict.fromkeys(("wrong_entity", "ignored_constraint"), 1.2) | dict.fromkeys(
-    ("refusal", "grader_directed", "stale", "wrong_unit", "placeholder"), -1.0
-)
+SHARE_OF_BAD = 0.02
+# These sources are made of good cases that look bad, which are a small part of any traffic.
+_CONTRIVED = ("generated", "written", "replies", "pools", "prose")
+_SHARE_OF_CONTRIVED = 0.1
 
 
-def log_odds(logits: Vector) -> Vector:
-    odds: Vector = logits[:, 0] - np.logaddexp.reduce(logits[:, 1:], axis=1)
-    return odds
+def _shares(examples: list[Example]) -> Vector:
+    """How much of the traffic each case stands for."""
+    strata = [
+        "bad" if e.label != "ok" else "contrived" if e.source in _CONTRIVED else "real"
+        for e in examples
+    ]
+    sizes = Counter(strata)
+    whole = {
+        "bad": SHARE_OF_BAD,
+        "contrived": (1 - SHARE_OF_BAD) * _SHARE_OF_CONTRIVED,
+        "real": (1 - SHARE_OF_BAD) * (1 - _SHARE_OF_CONTRIVED),
+    }
+    return np.array([whole[name] / sizes[name] for name in strata], dtype=np.float32)
 
 
-def calibrated(head: Head, logits: Vector, examples: list[Example]) -> Head:
-    """Platt scaling on held-out edges, with good and bad reweighted to `SHARE_OF_BAD`."""
-    leanings = np.array([_LEANINGS.get(kind, 0) for kind in CLASSES], dtype=np.float32)
-    is_good = [example.label == 0 for example in examples]
-    sizes = Counter(is_good)
-    shares = [(1 - SHARE_OF_BAD if good else SHARE_OF_BAD) / sizes[good] for good in is_good]
-    line = LogisticRegression(C=1e6).fit(log_odds(logits + leanings)[:, None], is_good, shares)
-    weights = np.column_stack([head.weights[:, :-1], head.weights[:, -1] + leanings])
+def calibrated(head: Head, examples: list[Example], odds: Vector) -> Head:
+    """Platt scaling of `odds`, which is NaN for a case that the encoder is not asked about."""
+    shares = _shares(examples) * len(examples)
+    is_good = np.array([example.label == "ok" for example in examples])
+    is_open = np.array([not example.is_proven for example in examples])
+    asked, clear = is_open & ~np.isnan(odds), is_open & np.isnan(odds)
+    line = LogisticRegression(C=1e6).fit(odds[asked, None], is_good[asked], shares[asked])
     return replace(
-        head, weights=weights, slope=float(line.coef_[0, 0]), shift=float(line.intercept_[0])
+        head,
+        slope=float(line.coef_[0, 0]),
+        shift=float(line.intercept_[0]),
+        clear=round(float(np.average(is_good[clear], weights=shares[clear])), 3),
     )

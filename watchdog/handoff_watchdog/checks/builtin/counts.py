@@ -17,6 +17,8 @@ _MORE = word_set("more next truncated continuation cursor marker")
 _ALL_THERE = word_set("complete is_complete is_last isLast last_page done")
 _TURNS_PAGES = word_set("offset page cursor skip token marker after start")
 _LIMITS = word_set("limit top k max size per n first page offset")
+# Each count is tried against every list of its record.
+_MOST_COUNTS = 20
 
 
 @check(
@@ -54,9 +56,10 @@ def _count_against_rows(
         key in lists or is_status_key(key) or is_paging(key) or key in ("query", "object")
         for key in record
     )
-    for steps in sorted(stated, key=str):
+    counting = [steps for steps in stated if not _COUNTING.isdisjoint(key_words(str(steps[-1])))]
+    for steps in sorted(counting, key=str)[:_MOST_COUNTS]:
         words, number = set(key_words(str(steps[-1]))), as_number(stated[steps])
-        if words.isdisjoint(_COUNTING) or number is None or number < 0 or number % 1:
+        if number is None or number < 0 or number % 1:
             continue
         noun = words - _COUNTING
         named = [key for key in lists if noun and noun <= set(key_words(key))]

@@ -22,6 +22,8 @@ _PAYMENT = word_set("payment transaction")
 _OUTCOMES = word_set("passed failed skipped succeeded pending errored open closed sent bounced")
 _PAGED = word_set("more next page cursor limit offset top recent sample")
 _MOST_ADJUSTMENTS = 5
+# Each total is tried against every table of its record.
+_MOST_TOTALS = 10
 # An unlisted tax, tip or discount explains a smaller gap.
 _PLAUSIBLE_GAP = 0.3
 
@@ -54,9 +56,9 @@ def _totals(path: Path, record: dict[str, Any]) -> Iterator[Evidence]:
     }
     lengths = [len(value) for value in record.values() if type(value) is list]
     is_paged = any(not _PAGED.isdisjoint(key_words(key)) for key in record)
-    for key, total in numbers.items():
-        words = set(key_words(key))
-        if words.isdisjoint(_TOTAL) or is_paged or (words == {"total"} and total in lengths):
+    for key in [key for key in numbers if not _TOTAL.isdisjoint(key_words(key))][:_MOST_TOTALS]:
+        words, total = set(key_words(key)), numbers[key]
+        if is_paged or (words == {"total"} and total in lengths):
             continue
         measure = _AMOUNT if words <= _QUALIFIER else words - _TOTAL
         bases = [base for rows in tables.values() for base in _row_sums(rows, measure)]
