@@ -3,6 +3,7 @@ import dataclasses
 import functools
 import inspect
 import pickle
+import sys
 import threading
 import time
 import typing
@@ -378,3 +379,16 @@ def test_a_slow_grader_does_not_block_the_event_loop():
 def test_a_failing_hook_changes_no_verdict():
     with pytest.warns(WatchdogWarning, match="hook"):
         assert Watchdog(None, on_verdict=lambda verdict: 1 / 0).check("e", 1).outcome == "pass"
+
+
+@pytest.mark.parametrize("has_langgraph", [False, True])
+def test_node_says_whether_a_function_may_write_nothing(dog, monkeypatch, has_langgraph):
+    if has_langgraph:
+        monkeypatch.setitem(sys.modules, "langgraph", sys.modules.get("langgraph", pytest))
+
+    def step(state: dict) -> dict:
+        return None
+
+    assert dog.guard(node=True)(step)({"city": "Oslo"}) is None
+    with pytest.raises(HandoffRejectedError):
+        dog.guard(node=False)(step)({"city": "Oslo"})

@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import pickle
 import shutil
 from pathlib import Path
 
@@ -85,3 +86,9 @@ def test_files_of_version_one_open_whole():
     verdict = dog.check("history", {"status": "active", "records": []})
     assert verdict.mode == "observe" and "profile_not_empty" in [f.code for f in verdict.findings]
     assert "A-2" in str(dog.feedback("history"))
+
+
+def test_a_released_pickle_of_an_error_and_its_verdict_opens():
+    error = pickle.loads((STORED / "error.pickle").read_bytes())
+    assert "ORD-2" in str(error) and error.payload is None
+    assert (error.verdict.findings[0].code, error.verdict.warnings) == ("wrong_entity", ())

@@ -10,7 +10,7 @@ import pytest
 
 from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError
 from handoff_watchdog.runs.ledger import MOST_BYTES, MOST_RECORDS
-from tests.support import log_lines, log_text
+from tests.support import log_lines, log_text, script
 
 
 def quiet_dog(**options):
@@ -204,3 +204,20 @@ def test_misuse_is_named(options):
 def test_an_empty_run_cannot_be_blamed():
     with pytest.raises(WatchdogUsageError, match="no handoffs"):
         quiet_dog().run().blame()
+
+
+def test_threads_can_be_left_alone():
+    done = script(
+        """
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from handoff_watchdog import Watchdog
+before = threading.Thread.start, ThreadPoolExecutor.submit
+dog = Watchdog(None, follow_threads=False)
+with dog.run() as run, ThreadPoolExecutor() as pool:
+    job = lambda: dog.check("e", 1).run_id
+    print(pool.submit(job).result(), pool.submit(run.bind(job)).result() == run.id)
+print(before == (threading.Thread.start, ThreadPoolExecutor.submit))
+"""
+    )
+    assert done.stdout.split() == ["None", "True", "True"]

@@ -4,6 +4,7 @@ import logging
 
 import typer
 
+from handoff_watchdog.cli import wrong_refunds
 from handoff_watchdog.cli.refunds import SCENARIOS, run_pipeline
 from handoff_watchdog.cli.terminal import say
 from handoff_watchdog.core.errors import HandoffRejectedError
@@ -36,5 +37,17 @@ def demo() -> None:
             say(f"  Halted. {error}", "yellow")
             surprises += scenario.is_sound
     say()
+    surprises += not _only_the_right_refund_runs(dog)
+    say()
     say("Next: `handoff-watchdog logs` lists these, `show ID` explains one, and `blame` traces it.")
     raise typer.Exit(1 if surprises else 0)
+
+
+def _only_the_right_refund_runs(dog: Watchdog) -> bool:
+    say("An agent that can refund", "bold underline")
+    say(f"Ticket: {wrong_refunds.TICKET}")
+    refunded: list[tuple[str, float]] = []
+    for title, reason in wrong_refunds.attempts(dog, refunded):
+        say(title, "bold")
+        say(f"  Never ran. {reason}", "yellow") if reason else say("  Ran.", "green")
+    return refunded == [wrong_refunds.SOUND]

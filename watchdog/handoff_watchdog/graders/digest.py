@@ -27,7 +27,9 @@ _FEW_LINES = 3
 _OPAQUE = re.compile(r"(?<![\w-])(?=[A-Za-z_-]*\d)(?=[\d_-]*[A-Za-z])[\w-]{13,}|\d{9,}")
 _LINK = re.compile(r"https?://(?:www\.)?([\w.-]+)\S*")
 _CLOCK = re.compile(r"(?<=\d{4}-\d\d-\d\d)[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?")
-_TAG = re.compile(r"<[/?!][^<>]{0,300}>|<(?:\w{1,20}:)?(\w{1,40})(?: [^<>]{0,300}=[^<>]{0,300})?/?>")
+_TAG = re.compile(
+    r"<[/?!][^<>]{0,300}>|<(?:\w{1,20}:)?(\w{1,40})(?: [^<>]{0,300}=[^<>]{0,300})?/?>"
+)
 _NOISE = re.compile(
     r"""["`*#|\\_=~^]+|-{2,}|[\x00-\x1f\ud800-\udfff]|\[(?:CLS|SEP|PAD|MASK|UNK)\]"""
 )
@@ -49,7 +51,9 @@ def _is_shown(path: Path, value: Any, has_rows: bool) -> bool:
     if isinstance(value, dict | list):
         return isinstance(value, dict) or bool(value) or not is_boilerplate(path, value, has_rows)
     is_a_code = key_words(last_key(path))[-1:] in (("code",), ("status",)) and type(value) is int
-    return (is_a_code and not says_all_well(str(value))) or not is_boilerplate(path, value, has_rows)
+    return (is_a_code and not says_all_well(str(value))) or not is_boilerplate(
+        path, value, has_rows
+    )
 
 
 class _Writer:
