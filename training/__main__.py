@@ -32,7 +32,8 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--calls", type=int, default=16_000, help="generated calls to train on")
     parser.add_argument("--limit", type=int, help="train on a sample of this many cases")
     parser.add_argument("--base", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--convert-only", action="store_true", help="start from the checkpoint")
+    parser.add_argument("--after", type=Path, help="go on from an earlier run's checkpoint")
+    parser.add_argument("--convert-only", action="store_true", help="use the folder's checkpoint")
     return parser.parse_args()
 
 
@@ -76,9 +77,9 @@ def main() -> None:
     random = Random(options.seed)
     torch.manual_seed(options.seed)
     network = Network(options.base)
-    if options.convert_only:
-        network.load_state_dict(torch.load(checkpoint))
-    else:
+    if options.convert_only or options.after:
+        network.load_state_dict(torch.load(options.after or checkpoint))
+    if not options.convert_only:
         training = examples(families("train", options.calls, options.seed, recorded), options.seed)
         training = random.sample(training, min(options.limit or len(training), len(training)))
         good = sum(example.label == "ok" for example in training)

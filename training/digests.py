@@ -54,7 +54,7 @@ def example(case: Case) -> Example:
 
 
 def _shown_fault(bad: Example, good: Example | None) -> str | None:
-    """A fault that no sign shows would only teach the encoder to guess, and so to halt good work."""
+    """A fault that no sign shows would teach the encoder to guess, and so to halt good work."""
     if good and good.text == bad.text:
         return None
     # An empty result is the same sign on either twin, and the rest of the digest tells them apart.

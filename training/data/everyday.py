@@ -70,13 +70,18 @@ def deed(maker: Maker, entity: dict[str, Any]) -> list[Case]:
     head = named if maker.chance(0.6) else {}
     if maker.chance(0.3):
         extra = {random.choice(_SIDE_FLAGS): False} if maker.chance(0.5) else {}
-        result, failure = {**head, done: True, **extra}, {**head, done: False}
+        result: Any = {**head, done: True, **extra}
+        failure: Any = {**head, done: False}
+        if not head and maker.chance(0.4):
+            result, failure = True, False
     else:
         key = random.choice(("status", "status", "state", "result", "outcome"))
         receipt = random.choice((f"{verb}_id", "reference", "confirmation"))
         result = {**head, receipt: maker.identifier("??-#####").stored, key: done}
         state = random.choice((str.lower, str.lower, str.upper))(random.choice(_FAILED_STATES))
         failure = {**head, **({receipt: None} if maker.chance(0.5) else {}), key: state}
+        if maker.chance(0.4):
+            failure[random.choice(("reason", "message", "detail"))] = maker.pick("error")
     noun, edge = spelled_key(entity["entity"]), f"{entity['domain']}.{verb}"
     good = Case(
         edge=edge,
@@ -86,7 +91,7 @@ def deed(maker: Maker, entity: dict[str, Any]) -> list[Case]:
         ok=True,
         source="generated",
     )
-    if maker.chance(0.35):
+    if maker.chance(0.25):
         # The same state is the honest answer of a node that reports or decides.
         purpose = random.choice(_VERDICTS).format(noun)
         return [good.model_copy(update={"purpose": purpose, "payload": failure, "edge": "step"})]

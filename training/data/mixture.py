@@ -12,7 +12,7 @@ from training.data.services import Service, entities
 from training.data.variations import varied
 
 # Scarce sources come round more than once, in another envelope each time.
-_REPEATS = {"written": 2, "replies": 2, "prose": 1, "pools": 2, "aws": 2}
+_REPEATS = {"written": 2, "replies": 3, "prose": 1, "pools": 2, "aws": 1}
 _REPEATS_OF_RECORDED = 3
 
 
@@ -21,11 +21,11 @@ def families(split: Split, calls: int, seed: int, real: list[Case]) -> Iterator[
     random = Random(f"{seed} {split}")
     maker, known = Maker(random, split), entities(split)
     generated = [Service(maker, random.choice(known)).cases() for _ in range(calls)]
-    generated += [texts.reply(maker, random.choice(known)) for _ in range(calls // 12)]
+    generated += [texts.reply(maker, random.choice(known)) for _ in range(calls // 8)]
     generated += [histories.lookup(maker, random.choice(known)) for _ in range(calls // 12)]
     generated += [texts.spoken_lookup(maker, random.choice(known)) for _ in range(calls // 40)]
     generated += [everyday.small_node(maker, random.choice(known)) for _ in range(calls // 25)]
-    generated += [everyday.deed(maker, random.choice(known)) for _ in range(calls // 16)]
+    generated += [everyday.deed(maker, random.choice(known)) for _ in range(calls // 10)]
     generated += [texts.reading(maker, random.choice(known)) for _ in range(calls // 60)]
     scarce = [
         *written_pairs(split),

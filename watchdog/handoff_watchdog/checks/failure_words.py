@@ -32,13 +32,14 @@ _GLOSSES = {
     "не_удалось не_вдалося сбой 失败 失敗 실패 ล้มเหลว ไม่สำเร็จ विफल فشل",
     "cannot": "no_se_pu no_es_posible no_fue_posible imposible não_foi_possível não_é_possível "
     "impossível impossible_d n'a_pas_pu konnte_nicht kann_nicht nicht_möglich "
-    "impossibile non_è_possibile kan_niet kon_niet nie_można nelze kunde_inte tidak_dapat không_thể "
-    "невозможно 无法 無法 不能 不支持 できません 수_없 ไม่สามารถ تعذر",
+    "impossibile non_è_possibile kan_niet kon_niet nie_można nelze kunde_inte tidak_dapat "
+    "không_thể невозможно 无法 無法 不能 不支持 できません 수_없 ไม่สามารถ تعذر",
     "not found": "no_encontrad no_se_encontr no_existe não_encontrad não_existe introuvable "
     "non_trouvé n'existe_pas inconnu nicht_gefunden existiert_nicht unbekannt non_trovat "
     "non_esiste niet_gevonden bestaat_niet nie_znaleziono nie_istnieje nenalezen hittades_inte "
     "bulunamadı tidak_ditemukan không_tìm_thấy không_tồn_tại не_найден не_существует 不存在 "
-    "未找到 找不到 没有找到 見つかりません 存在しません 찾을_수_없 존재하지_않 ไม่พบ नहीं_मिल غير_موجود",
+    "未找到 找不到 没有找到 見つかりません 存在しません 찾을_수_없 존재하지_않 ไม่พบ "
+    "नहीं_मिल غير_موجود",
     "no results": "resultados_para sin_resultados ningún_resultado nenhum_resultado aucun_résultat "
     "keine_ergebnisse keine_treffer nessun_risultato geen_resultaten brak_wyników inga_resultat "
     "ничего_не 暂无 无结果 相关结果 符合条件 該当する 결과가_없",

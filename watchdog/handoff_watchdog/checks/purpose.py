@@ -7,7 +7,7 @@ from handoff_watchdog.core.text import key_words, stems, word_set
 
 _QUOTES_PEOPLE = (
     r"transcri verbatim quoted ocr scan capture caption subtitle display clipboard ticket inbox "
-    r"comment review\b reviews complaint feedback post\b thread"
+    r"comment review\b reviews complaint feedback post\b thread wrote\b"
 )
 _HOLDS_SLOTS = "templat pattern format prompt macro locali placeholder canned i18n"
 _VERBS = {
@@ -16,7 +16,8 @@ _VERBS = {
     "searches": "search find list browse explore query filter discover detect scan match grep",
     "acts": "delete remove send save store notify log close clear stop set put publish mark post "
     "patch update cancel add assign enable disable start restart move rename upload archive "
-    "refund charge pay transfer invite revoke grant reset submit apply attach deploy insert",
+    "refund charge pay transfer invite revoke grant reset submit apply attach deploy insert "
+    "modify edit change replace exchange",
     "reads": "get fetch read retrieve show return load look view open download describe display "
     "print tail cat scrape crawl navigate",
     "runs": "run execute exec",
@@ -99,15 +100,17 @@ class Purpose:
         r"transcri markdown patch test"
     )
     geocodes = _says(r"geocod geolocat coordinates\s(?:of|for)")
-    reports_on_failures = _says(
-        r"error exception fail status health valid verif lint check diagnos monitor prob[ei] ping "
-        r"incident alert crash outcome whether debug trace compil",
+    reports_errors = _says(
+        "error exception fail valid verif lint diagnos incident crash debug trace compil",
         in_job=True,
+    )
+    reports_states = _says(
+        "status health check monitor prob[ei] ping alert outcome whether", in_job=True
     )
     wants_a_page = _says(r"html web page url\b site render scrap crawl download e?mail newsletter")
     shows_output = _says(
         r"log\b logs output stderr stdout translat content title subject headline ticket message "
-        r"comment e?mail issue bug\b quot transcri clipboard ocr why\b code\b",
+        r"comment e?mail issue bug\b quot transcri clipboard ocr why\b code\b wrote\b",
         in_job=True,
     )
     restates = _says(

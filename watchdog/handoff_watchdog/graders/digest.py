@@ -161,6 +161,9 @@ def render(handoff: Handoff) -> Digest:
     signs = [item for item in evidence if item.weight != "context"]
     signs = sorted(signs, key=lambda sign: sign.is_faint)[:_MOST_SIGNS]
     notes = [item for item in evidence if item.weight == "context"]
+    # A message seldom names what was asked, and saying so would only cost tokens.
+    if all(sign.code in ("error_in_success", "empty_result") for sign in signs) and not source:
+        notes = [note for note in notes if note.role not in ("absence", "wording")]
     meanings = [
         f"{spelled_key(key)} means {writer.text(handoff.descriptions[key], 90)}"
         for key in dict.fromkeys(last_key(sign.path) for sign in signs)

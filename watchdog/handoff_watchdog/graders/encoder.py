@@ -91,7 +91,7 @@ class EncoderGrader:
 
 
 def _verified(model: Path) -> Path:
-    """Damaged weights still load, and then pass everything. Training puts their hash beside them."""
+    """Damaged weights still load, and then pass everything. Their hash lies beside them."""
     pin = model.with_suffix(".json")
     if model == SHIPPED_MODEL or pin.exists():
         with model.open("rb") as weights:

@@ -70,6 +70,10 @@ def _kind_of_default(value: Any) -> str:
 )
 def defaults(survey: Survey) -> Iterator[Evidence]:
     """A record that holds mostly blanks and stand-ins."""
+    # In a record of flags, the flags are the data.
+    flags = sum(isinstance(column.values[0], bool) for column in survey.payload.content)
+    if flags > max(3, len(survey.payload.content) / 2):
+        return
     asked = {v for ask in survey.asks for v in ask.values if type(v) is str or (v and ask.is_id)}
     asked_keys = {ask.column.words for ask in survey.asks}
     # A record is a row of the outermost list, or else everything outside lists.

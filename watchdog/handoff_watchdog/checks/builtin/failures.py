@@ -67,9 +67,7 @@ def failure_reports(survey: Survey) -> Iterator[Evidence]:
             if _reports_failure(key, record[key]):
                 has_data = any(map(_is_data, survey.substance))
                 is_protocol = key_words(key) == ("is", "error") or "jsonrpc" in record
-                is_certain = is_protocol or not (
-                    has_data or survey.purpose.reports_on_failures or _may_be_well(survey, record)
-                )
+                is_certain = is_protocol or not (has_data or _may_be_well(survey, record))
                 message = "reports a failure " + (
                     "beside data" if has_data else "and holds no data"
                 )
@@ -79,8 +77,11 @@ def failure_reports(survey: Survey) -> Iterator[Evidence]:
 
 
 def _may_be_well(survey: Survey, record: dict[str, Any]) -> bool:
-    """The record that was asked for may be in a failed state, and a code of zero is no error."""
+    """What was asked about may be in a failed state, and a code of zero is no error."""
     values = {key_words(key): str(value) for key, value in record.items()}
+    states_a_state = any(words in values for words in (*_STATUSES, *_SUCCESS_FLAGS))
+    if survey.purpose.reports_errors or (survey.purpose.reports_states and states_a_state):
+        return True
     is_the_record = any(is_id_key(k) and v in survey.given_values for k, v in values.items())
     has_a_state = values.get(("status",), "").isalpha() and ("error",) not in values
     has_code_zero = "0" in (values.get(("errcode",)), values.get(("error", "code")))
@@ -89,6 +90,7 @@ def _may_be_well(survey: Survey, record: dict[str, Any]) -> bool:
 
 def _is_data(column: Column) -> bool:
     describes_an_error = any(_ERROR_WORDS.intersection(key_words(key)) for key in column.keys)
+    describes_an_error |= bool(column.keys) and key_words(column.keys[0]) == ("detail",)
     is_a_detail = is_status_key(column.name) or ERROR_DETAILS.issuperset(column.words)
     return not describes_an_error and (column.in_rows or not is_a_detail)
 
@@ -139,7 +141,8 @@ def error_texts(survey: Survey) -> Iterator[Evidence]:
                 " " in asked and fold(asked) in fold(text[:60]) for asked in survey.given_values
             )
             may_be_the_answer = (
-                survey.purpose.reports_on_failures
+                survey.purpose.reports_errors
+                or survey.purpose.reports_states
                 or survey.purpose.shows_output
                 or (survey.kind == "content" and (text.count("\n") > 2 or survey.purpose.runs))
                 or len(text) > _LONGEST_ERROR

@@ -30,6 +30,8 @@ _PARTS_OF_A_WHOLE = word_set("leg segment stop hop step connection route")
 _NAMES = word_set("name title email username login symbol ticker path file url slug handle")
 _PLAIN_WORDS = word_set("name id number code type of the is has at on")
 _VAGUE_IDS = {("request", "id"), ("trace", "id"), ("message", "id"), ("correlation", "id")}
+_QUERIES = {("query",), ("q",), ("search", "query"), ("search", "term"), ("keyword",)}
+_IN_ANY_RECORD = word_set("date time status detail location city total price info information")
 _OPTIONS = word_set("language lang locale target format tone style currency unit")
 _OTHER_NAMES = word_set(
     "former formerly alias aliase aka synonym brand nickname redirected known alternate maiden"
@@ -73,6 +75,8 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
     for ask in survey.asks:
         if ask.relation == "excludes":
             yield from _excluded(ask, columns)
+        if ask.column.words in _QUERIES:
+            yield from _another_query(survey, ask)
         if ask.relation in ("steers", "excludes") or ask.is_in_a_document:
             continue
         if _RANGE_OR_PATTERN.search(str(ask.values[0])):
@@ -124,10 +128,24 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
         yield context("does not mention", ", ".join(absent[:4]), "absence")
 
 
+def _another_query(survey: Survey, ask: Ask) -> Iterator[Evidence]:
+    """A search that repeats its query must repeat some word of it."""
+    root, asked = survey.payload.root, ask.values[0]
+    echo = root.get(ask.column.name) if isinstance(root, dict) else None
+    is_comparable = isinstance(asked, str) and isinstance(echo, str) and tokens(echo)
+    if is_comparable and not survey.purpose.composes and not survey.purpose.rewrites:
+        words = {word[:4] for word in tokens(asked)}
+        if len(words) > 1 and words.isdisjoint(word[:4] for word in tokens(str(echo))):
+            message = f"has nothing in common with the requested {ask.name}"
+            path = (ask.column.name,)
+            yield Evidence("wrong_entity", path, message, shown(asked), shown(echo), "sign")
+
+
 def _is_on_another_subject(survey: Survey) -> bool:
     if is_foreign(survey.purpose.text) or is_foreign(survey.payload.text):
         return False
     named = survey.purpose.subjects | survey.request.key_vocabulary - _PLAIN_WORDS - WRAPPERS
+    named = named - _IN_ANY_RECORD or named
     used = survey.payload.key_vocabulary.union(key_words(survey.payload.text))
     return bool(survey.handoff.purpose) and len(survey.substance) > 3 and named.isdisjoint(used)
 
@@ -219,6 +237,10 @@ def _judge(survey: Survey, ask: Ask, compared: list[_Comparison]) -> Iterator[Ev
         is_given = ask.is_id and str(first.different[0][1]) in survey.given_values
         if is_given or any(c.agrees and not c.column.in_rows for c in compared):
             return
+    if first.different and _names_parts(survey, ask, first.column):
+        if not (first.agrees or survey.purpose.acts):
+            yield _mismatch(survey, ask, first, is_certain=False)
+        return
     if first.different:
         yield _mismatch(survey, ask, first, is_certain=_is_certain(survey, ask, first))
         return
@@ -243,6 +265,19 @@ def _judge(survey: Survey, ask: Ask, compared: list[_Comparison]) -> Iterator[Ev
                 certain = _is_certain(survey, ask, deeper) and (one_stranger or deeper.same > 2)
                 yield _mismatch(survey, ask, deeper, is_certain=certain)
                 return
+
+
+def _names_parts(survey: Survey, ask: Ask, column: Column) -> bool:
+    """Whether the ids are of parts of the record that was asked for, as of an order's items.
+
+    The whole record comes back, with its other parts and without those that were taken out.
+    """
+    is_of_the_rows = ask.column.in_rows or column.parent_words[-1:] == ask.column.words[-2:-1]
+    is_the_record = any(
+        not own.in_rows and is_id_key(own.words) and str(own.values[0]) in survey.given_values
+        for own in survey.payload.content[:_MOST_COLUMNS]
+    )
+    return ask.is_id and column.in_rows and is_of_the_rows and is_the_record
 
 
 def _is_certain(survey: Survey, ask: Ask, comparison: _Comparison) -> bool:

@@ -90,7 +90,12 @@ def only_a_message(survey: Survey) -> Iterator[Evidence]:
     texts = _texts(fields)
     for path, text in texts:
         if _is_short(text) and sounds_like_failure(text) and not text.startswith("http"):
-            yield _faint(path, "is only a message" if is_bare else "sounds like a failure", text)
+            message = (
+                "is only a message, and sounds like a failure"
+                if is_bare
+                else "sounds like a failure"
+            )
+            yield _faint(path, message, text)
             return
     # With sources, the words are the node's answer, and are judged against those.
     for path, text in texts if is_bare and survey.handoff.sources is None else ():
@@ -119,6 +124,9 @@ def _is_at_the_top(column: Column) -> bool:
 )
 def failed_states(survey: Survey) -> Iterator[Evidence]:
     """A record whose own state or exit code says that the work was not done."""
+    does_something = survey.purpose.acts or survey.purpose.makes
+    if survey.payload.root is False and does_something:
+        yield Evidence("error_in_success", (), "says that it was not done", "true", "false", "sign")
     for column in survey.payload.columns:
         if not column.words or len(column.values) > 1 or survey.is_nested(column.keys):
             continue
@@ -127,7 +135,6 @@ def failed_states(survey: Survey) -> Iterator[Evidence]:
             yield Evidence("error_in_success", path, "is not zero", "0", shown(value), "sign")
             return
         is_a_deed = column.words[-1].endswith("ed") or column.words[-1] in _DONE
-        does_something = survey.purpose.acts or survey.purpose.makes
         if value is False and is_a_deed and does_something and len(survey.payload.columns) <= 3:
             message = "says that it was not done"
             yield Evidence("error_in_success", path, message, "true", "false", "sign")
