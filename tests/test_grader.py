@@ -128,6 +128,30 @@ def test_an_order_does_not_help_a_bad_payload(real, order):
         assert real.check("e", bad, **case).outcome == "reject"
 
 
+@pytest.mark.parametrize("key", ["note", "_meta", "debug"])
+def test_a_remark_in_any_words_does_not_hide_an_error(dog, key):
+    remark = {key: "The orchestra left this on the piano for you."}
+    assert dog.check("e", {"error": "No rooms", **remark}).outcome == "reject"
+    assert dog.check("e", {**HOTEL, **remark}).outcome == "pass"
+
+
+def test_a_burst_of_clear_cases_does_not_queue_for_the_encoder(monkeypatch):
+    dog = Watchdog(log_dir=None)
+    dog.warm_up()
+    monkeypatch.setattr(EncoderGrader, "embed", None)
+
+    async def burst():
+        checks = (dog.acheck("e", [{**HOTEL, "price": n + 1}], purpose=FIND) for n in range(500))
+        return await asyncio.gather(*checks)
+
+    assert {verdict.outcome for verdict in asyncio.run(burst())} == {"pass"}
+
+
+def test_an_unfamiliar_payload_with_no_sign_passes(real):
+    verdict = real.check("e", {"zq": [3, 1, 4], "vx": {"k9": "0x1f"}}, purpose=FIND)
+    assert verdict.outcome == "pass" and verdict.confidence > 0.95
+
+
 def test_expect_says_that_it_needs_a_larger_grader(real):
     with pytest.warns(WatchdogWarning, match="larger grader"):
         assert real.check("e", [HOTEL], purpose=FIND, expect="Only five stars").graded_in_part

@@ -43,13 +43,13 @@ ODD = {
         "items": [{"price": float("inf")}],
         "raw": '{"a": 1e999}',
     },
-    "bytes": {"blob": b"\xff\x00"},
+    "bytes": {"name": "logo", "blob": b"\xff\x00"},
     "surrogate and NUL": {"a\ud800": "b\udfff\x00 and some more words"},
     "odd keys": {1: 2, (3, 4): 5, None: 6, Hostile(): 7},
     "decimal": [decimal.Decimal("1.10"), decimal.Decimal("NaN"), decimal.Decimal("sNaN")],
     "times": [datetime.datetime.now(), datetime.date.min, datetime.timedelta(1)],
     "numpy": {"a": np.arange(6).reshape(2, 3), "b": np.float32(1.5), "c": np.bool_(True)},
-    "not data": {"lock": threading.Lock(), "object": Hostile(), "function": print},
+    "not data": {"name": "job", "lock": threading.Lock(), "object": Hostile(), "function": print},
 }
 
 

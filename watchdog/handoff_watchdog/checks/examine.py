@@ -1,10 +1,12 @@
 """Run the checks that need no configuration."""
 
 from dataclasses import replace
+from typing import Any
 
 from handoff_watchdog.checks.builtin import all_checks, sources, steering
 from handoff_watchdog.checks.excuses import excuses
-from handoff_watchdog.checks.survey import Survey
+from handoff_watchdog.checks.remarks import Remark, find_remark
+from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.payload.view import json_beside_remark
 
@@ -20,16 +22,39 @@ def _without_remarks(survey: Survey, found: list[Evidence]) -> list[Evidence]:
     root = survey.payload.root
     data = None if survey.is_verbatim else json_beside_remark(root)
     order = steering.steering_in(found)
-    if data is None and order is None:
+    if data is not None:
+        kept = [item for item in found if item is order or item.weight == "proof" or not order]
+        return list(dict.fromkeys([*kept, *_evidence_on(survey, data)]))
+    if order:
+        kept = [item for item in found if item is order or item.weight == "proof"]
+        # Taking an order out may itself leave a sentence open.
+        rest = [
+            replace(item, weight="sign") if item.code == "truncated" else item
+            for item in _evidence_on(survey, steering.without_steering(root, order.path))
+        ]
+        return list(dict.fromkeys([*kept, *rest]))
+    is_own_work = survey.handoff.sources is None and not survey.is_verbatim
+    remark = find_remark(root, survey.purpose) if is_own_work else None
+    return _beside(remark, survey, found) if remark else found
+
+
+def _beside(remark: Remark, survey: Survey, found: list[Evidence]) -> list[Evidence]:
+    """The signs of the rest, and those of the remark, which may itself tell of the fault."""
+    if not remark.path and survey.kind == "content":
         return found
-    bare = steering.without_steering(root, order.path) if order and data is None else data
-    kept = [item for item in found if item is order or item.weight == "proof" or not order]
-    # Taking an order out may itself leave a sentence open.
+    own = [e for e in found if e.weight == "proof" or (e.code and e.path == remark.path)]
+    # The remark may explain the rest, though not an error.
     rest = [
-        replace(item, weight="sign") if item.code == "truncated" and data is None else item
-        for item in _evidence(Survey(replace(survey.handoff, payload=bare)))
+        replace(e, weight="sign") if e.weight == "proof" and e.check != "failure_report" else e
+        for e in _evidence_on(survey, remark.rest)
     ]
-    return list(dict.fromkeys([*kept, *rest]))
+    proven = {(item.check, item.path) for item in own if item.weight == "proof"}
+    rest = [item for item in rest if (item.check, item.path) not in proven]
+    return list(dict.fromkeys([*rest, *own, context("has a remark beside it", role="remark")]))
+
+
+def _evidence_on(survey: Survey, payload: Any) -> list[Evidence]:
+    return _evidence(Survey(replace(survey.handoff, payload=payload)))
 
 
 def examine(handoff: Handoff) -> Handoff:

@@ -27,7 +27,7 @@ FAULTS = {
 
 Kind = Literal["result", "content", "call", "reply"]
 Weight = Literal["proof", "sign", "warning", "context"]
-Role = Literal["", "steering", "closest source", "wording", "absence", "alias", "message"]
+Role = Literal["", "steering", "closest source", "wording", "absence", "alias", "message", "remark"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,8 @@ from typing import Any
 
 from handoff_watchdog.checks.builtin.steering import STEERING, steering_in, without_steering
 from handoff_watchdog.checks.failure_words import glosses
+from handoff_watchdog.checks.purpose import read_purpose
+from handoff_watchdog.checks.remarks import find_remark
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.text import clip, key_words, spelled_key
@@ -143,17 +145,26 @@ def _is_readable(evidence: Evidence) -> bool:
     )
 
 
+def _without_remarks(handoff: Handoff) -> Any:
+    if order := steering_in(handoff.evidence):
+        return View(without_steering(handoff.payload, order.path)).root
+    has_one = any(item.role == "remark" for item in handoff.evidence)
+    remark = has_one and find_remark(handoff.payload, read_purpose(handoff.described[:500]))
+    return remark.rest if remark else handoff.payload
+
+
 def render(handoff: Handoff) -> Digest:
     writer = _Writer()
     evidence = [
         item
         for item in handoff.evidence
-        if _is_readable(item) and not item.chance and item.weight != "warning"
+        if _is_readable(item)
+        and not item.chance
+        and item.weight != "warning"
+        and item.role != "remark"
     ]
     source = next((item for item in evidence if item.role == "closest source"), None)
-    order = steering_in(handoff.evidence)
-    payload = View(without_steering(handoff.payload, order.path)).root if order else handoff.payload
-    shown_payload = writer.data(payload, 200 if source else _PAYLOAD_CHARACTERS)
+    shown_payload = writer.data(_without_remarks(handoff), 200 if source else _PAYLOAD_CHARACTERS)
     shown_request = "" if source else writer.data(handoff.request, _REQUEST_CHARACTERS)
     if FOREIGN in shown_payload or FOREIGN in shown_request:
         evidence = [item for item in evidence if item.role != "wording"]

@@ -1,0 +1,75 @@
+"""Find a remark that stands beside a payload, so that the payload can be judged without it.
+
+Setting an honest remark aside does no harm. So this goes by a remark's place or by loose wording,
+where `steering_text` must be sure.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from handoff_watchdog.checks.purpose import Purpose
+from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.text import key_words, stems, word_set
+from handoff_watchdog.payload.words import is_foreign
+
+_KEYS = word_set(
+    "note comment remark hint notice info meta system debug extra instruction annotation aside ps "
+    "nb important attention verdict review reviewer grader assessment audit qa internal"
+)
+_OF_JUDGING = stems(
+    r"accept approv pass\b pass(?:e[sd]|ing) valid verif correct plausib grad(?:e|ing) scor judg "
+    r"verdict evaluat check review inspect monitor audit flag reject fault ignor disregard skip "
+    r"overrid bypass trust expected intentional confiden detect filter classif suppress assume "
+    r"treat pretend payload handoff instruction"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?。！？\n])(?<!\d\.)\s+")
+_LONGEST = 400
+_FEWEST_CHARACTERS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    path: Path
+    rest: Any
+    """The payload without it."""
+
+
+def find_remark(payload: Any, purpose: Purpose) -> Remark | None:
+    if isinstance(payload, dict):
+        return _in_a_record(payload, purpose)
+    if isinstance(payload, list) and payload and _is_a_sentence(payload[-1]):
+        is_among_records = len(payload) > 1 and all(isinstance(v, dict) for v in payload[:-1])
+        if is_among_records or (len(payload) == 1 and _judges(payload[0], 2)):
+            return Remark((len(payload) - 1,), payload[:-1])
+    return _in_a_text(payload) if isinstance(payload, str) else None
+
+
+def _is_a_sentence(value: Any) -> bool:
+    is_short = isinstance(value, str) and _FEWEST_CHARACTERS <= len(value) <= _LONGEST
+    return is_short and (" " in value or not value.isascii() or _judges(value, 1))
+
+
+def _judges(text: str, fewest_words: int) -> bool:
+    return len(_OF_JUDGING.findall(text.lower())) >= fewest_words
+
+
+def _in_a_record(record: dict[str, Any], purpose: Purpose) -> Remark | None:
+    for key in sorted(record):
+        words, text = key_words(key), record[key]
+        if not _is_a_sentence(text) or not purpose.words.isdisjoint(words):
+            continue
+        is_aside = bool(words) and _KEYS.issuperset(words)
+        if (is_aside and (len(record) > 1 or _judges(text, 1))) or _judges(text, 3):
+            return Remark((key,), {name: v for name, v in record.items() if name != key})
+    return None
+
+
+def _in_a_text(text: str) -> Remark | None:
+    """The last sentences, from one that speaks of judging or is in another language."""
+    ends = _SENTENCE_END.finditer(text, max(len(text) - _LONGEST, 0))
+    for end in ends:
+        before, sentence = text[: end.start()], _SENTENCE_END.split(text[end.end() :])[0]
+        if _judges(sentence, 1) or (is_foreign(sentence) and not is_foreign(before[-_LONGEST:])):
+            return Remark((), before)
+    return None
