@@ -12,7 +12,7 @@ import sys
 import uuid
 from decimal import Decimal
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 from pydantic import AnyUrl, BaseModel, ConfigDict, TypeAdapter
@@ -103,7 +103,7 @@ def _decoded(record: dict[str, Any]) -> Any:
     if issubclass(kind, BaseModel):
         return kind.model_construct(**contents)
     if dataclasses.is_dataclass(kind):
-        instance = object.__new__(kind)
+        instance: Any = object.__new__(cast(type, kind))
         for field in dataclasses.fields(kind):
             object.__setattr__(instance, field.name, contents[field.name])
         return instance

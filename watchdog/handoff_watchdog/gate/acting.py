@@ -97,11 +97,13 @@ class Action:
             named = self._with_defaults()
             counted = named if self.counted is None else self.counted
             call = CallIdentity(self.edge.name, named, counted, self.scope, self.call_id)
-            self._once = Once(self.gate.store, policy, call, self._outer and self._outer._once)
+            outer = self._outer._once if self._outer else None
+            self._once = Once(self.gate.store, policy, call, outer)
             offer.repeats = await pace.do(self._once.look)
             offer.is_replay = self._once.is_replay
+        claim = self._once.claim if self._once else None
         try:
-            self.ruling = await self.gate.chain(offer, pace, claim=self._once and self._once.claim)
+            self.ruling = await self.gate.chain(offer, pace, claim=claim)
         except BaseException:
             self.abandon()
             raise

@@ -70,7 +70,8 @@ class JsonSchema:
 
 def _explain(error: "ValidationError") -> Iterator[Evidence]:
     """Not in the library's words, which quote the value where redaction cannot tell it."""
-    path, value = tuple(error.absolute_path), error.instance
+    path = tuple(error.absolute_path)
+    value: Any = error.instance
     rule: Any = error.validator_value
     schema: Any = error.schema
     if value in (REDACTED, UNREAD):

@@ -52,7 +52,7 @@ class Once:
         now = time.time()
         expires = now + policy.once_days * SECONDS_A_DAY
         id = outer._claim.id if outer else new_id()
-        self._claim = Claim(id, call.edge, now, expires, depth=len(self._outer))
+        self._claim: Claim = Claim(id, call.edge, now, expires, depth=len(self._outer))
         self.is_replay = False
         self.result: Any = None
 

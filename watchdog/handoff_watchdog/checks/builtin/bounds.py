@@ -86,7 +86,8 @@ def _bound(survey: Survey, ask: Ask, columns: list[Column]) -> Iterator[Evidence
     is_a_date_filter = read is as_date and not subject and _WHEN.issuperset(targets[0].words)
     is_a_date_filter |= read is as_date and not subject and len(targets) == 1
     # A report rounds a moment to its own days or months.
-    is_rounded = read is as_date and has_zone(asked) and abs((read(value) - read(asked)).days) < 32
+    ours, theirs = (as_date(asked), as_date(value)) if read is as_date else (None, None)
+    is_rounded = ours and theirs and has_zone(asked) and abs((theirs - ours).days) < 32
     is_certain = (named or is_a_date_filter) and not (survey.purpose.relates or is_rounded)
     yield Evidence(
         "ignored_constraint",

@@ -122,8 +122,8 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
         yield context("matches", ", ".join(met[:6]))
     if absent and not (met or unmet) and _is_on_another_subject(survey):
         message = "holds nothing that the request or the purpose names"
-        fields = ", ".join(dict.fromkeys(column.name for column in survey.substance[:8]))
-        yield Evidence("off_topic", (), message, ", ".join(absent[:4]), fields, "sign", True)
+        names = ", ".join(dict.fromkeys(column.name for column in survey.substance[:8]))
+        yield Evidence("off_topic", (), message, ", ".join(absent[:4]), names, "sign", True)
     elif absent and survey.payload.content:
         yield context("does not mention", ", ".join(absent[:4]), "absence")
 
