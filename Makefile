@@ -9,8 +9,10 @@ export SKBUILD_CMAKE_DEFINE ?= LLAVA_BUILD=OFF;CMAKE_PROJECT_llama.cpp_INCLUDE=$
 demo: .venv/base.installed
 	$(BIN)/handoff-watchdog demo
 
+# Many tests start a process, which would otherwise compile the package again where none is cached.
 test: .venv/dev.installed
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q watchdog
+	$(BIN)/pytest -n auto --maxprocesses 4
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
