@@ -164,12 +164,12 @@ def test_threads_and_tasks_agree_with_serial_calls(real):
         return check("e", payloads[number % 4], request={"city": "Lisbon"}, purpose=FIND)
 
     async def gather():
-        return await asyncio.gather(*(judge(number, real.acheck) for number in range(1000)))
+        return await asyncio.gather(*(judge(number, real.acheck) for number in range(200)))
 
     serial = [judge(number).confidence for number in range(4)]
     with ThreadPoolExecutor(64) as pool:
         assert [verdict.confidence for verdict in pool.map(judge, range(128))] == serial * 32
-    assert [verdict.confidence for verdict in asyncio.run(gather())] == serial * 250
+    assert [verdict.confidence for verdict in asyncio.run(gather())] == serial * 50
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ GOOD = {
     "ok": ("Send a text message.", {"to": "+4790000001"}, "OK"),
     "true": ("Archive the project.", {"project": "atlas"}, True),
     "nothing": ("Delete a label.", {"name": "wontfix"}, {}),
+    "any verb": ("Star a repository.", {"name": "atlas"}, {}),
     "rows": ("Update a row.", {"id": 4}, {"rows_affected": 1}),
     "branch": ("List branches.", {}, "  bugfix/error-pages\n* main"),
     "nested": ("Get an issue.", {"id": 41}, ISSUE),

@@ -11,7 +11,7 @@ import torch
 from handoff_watchdog.graders.encoder import EncoderGrader
 from handoff_watchdog.graders.head import Head, Vector
 from handoff_watchdog.tuning.cases import Case, read_cases
-from training.calibration import calibrated
+from training.calibration import anchored, calibrated
 from training.convert import head_of, write_gguf
 from training.data.mixture import families
 from training.digests import Example, examples, labelled
@@ -29,7 +29,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("out", type=Path, help="folder for the checkpoint and grader.gguf")
     parser.add_argument("recorded", nargs="*", help="labelled cases: FILE, or FILE:SOURCE,SOURCE")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--calls", type=int, default=16_000, help="generated calls to train on")
+    parser.add_argument("--calls", type=int, default=20_000, help="generated calls to train on")
     parser.add_argument("--limit", type=int, help="train on a sample of this many cases")
     parser.add_argument("--base", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--after", type=Path, help="go on from an earlier run's checkpoint")
@@ -46,10 +46,10 @@ def _recorded(argument: str) -> list[Case]:
     ]
 
 
-def _odds(grader: EncoderGrader, example: Example) -> float:
+def _odds(head: Head, grader: EncoderGrader, example: Example) -> float:
     if example.is_proven or not example.suspected:
         return np.nan
-    return grader.head.odds(grader.embed(example.text)[0], example.suspected)[0]
+    return head.odds(grader.embed(example.text)[0], example.suspected)[0]
 
 
 def _check_conversion(network: Network, grader: EncoderGrader, texts: list[str]) -> None:
@@ -92,11 +92,12 @@ def main() -> None:
     mixed = families("calibration", _CALIBRATION_CALLS, options.seed, recorded)
     left_out = [example for example, _ in labelled(mixed)]
     _check_conversion(network, grader, [e.text for e in random.sample(left_out, _COMPARED)])
-    odds = np.array([_odds(grader, example) for example in left_out], dtype=np.float32)
+    head = anchored(head)
+    odds = np.array([_odds(head, grader, example) for example in left_out], dtype=np.float32)
     head = calibrated(head, left_out, odds)
     write_gguf(network, head, model)
     write_pin(model)
-    print(f"Wrote {model}: {head.name}, slope {head.slope:.2f}, shift {head.shift:.2f}")
+    print(f"Wrote {model}: {head.name}, slope {head.slope:.2f}, clear {head.clear}")
 
 
 if __name__ == "__main__":

@@ -1,18 +1,37 @@
-"""Make the grader's confidence hold for unseen services, in traffic that is mostly good."""
+"""Turn the encoder's log-odds into a confidence, for unseen services and mostly good traffic."""
 
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, logit
+from sklearn.metrics import log_loss
 
-from handoff_watchdog.graders.head import Head, Vector
+from handoff_watchdog.config.settings import Policy
+from handoff_watchdog.graders.head import CLASSES, Head, Vector
 from training.digests import Example
 
 SHARE_OF_BAD = 0.02
 # These sources are made of good cases that look bad, which are a small part of any traffic.
 _CONTRIVED = ("generated", "written", "replies", "pools", "prose")
 _SHARE_OF_CONTRIVED = 0.1
+# The log-odds at which each kind meets the default floor. Recordings hold hardly any fault but
+# errors, so these cannot be fitted. The more often good work shows a kind's signs, the lower.
+_AT_THE_FLOOR = {
+    -1.6: "wrong_entity ignored_constraint truncated contradiction wrong_unit unsupported_claim",
+    -1.9: "empty_result",
+    -2.6: "error_in_success refusal stale",
+    -3.5: "default_fallback placeholder off_topic grader_directed",
+}
+
+
+def anchored(head: Head) -> Head:
+    """The head with each kind's log-odds at zero where it meets the default floor."""
+    weights = head.weights.copy()
+    for odds, kinds in _AT_THE_FLOOR.items():
+        weights[[CLASSES.index(kind) for kind in kinds.split()], -1] += odds
+    return replace(head, weights=weights, shift=float(logit(Policy.floor)))
 
 
 def _shares(examples: list[Example]) -> Vector:
@@ -31,15 +50,18 @@ def _shares(examples: list[Example]) -> Vector:
 
 
 def calibrated(head: Head, examples: list[Example], odds: Vector) -> Head:
-    """Platt scaling of `odds`, which is NaN for a case that the encoder is not asked about."""
-    shares = _shares(examples) * len(examples)
+    """Fit an anchored head's slope. `odds` is NaN where the encoder is not asked."""
+    shares = _shares(examples)
     is_good = np.array([example.label == "ok" for example in examples])
     is_open = np.array([not example.is_proven for example in examples])
     asked, clear = is_open & ~np.isnan(odds), is_open & np.isnan(odds)
-    line = LogisticRegression(C=1e6).fit(odds[asked, None], is_good[asked], shares[asked])
+
+    def loss(slope: float) -> float:
+        confidence = expit(slope * odds[asked] + head.shift)
+        return float(log_loss(is_good[asked], confidence, sample_weight=shares[asked]))
+
     return replace(
         head,
-        slope=float(line.coef_[0, 0]),
-        shift=float(line.intercept_[0]),
+        slope=float(minimize_scalar(loss, bounds=(0.1, 3)).x),
         clear=round(float(np.average(is_good[clear], weights=shares[clear])), 3),
     )

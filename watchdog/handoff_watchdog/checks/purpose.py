@@ -23,6 +23,7 @@ _VERBS = {
     "runs": "run execute exec",
 }
 _JOBS = {verb: job for job, verbs in _VERBS.items() for verb in word_set(verbs)}
+_SMALL = word_set("the all any one its new")
 _WORDS_BEFORE_THE_VERB = 7
 # What comes after the verb and its object says why or how, and must excuse nothing.
 _END_OF_THE_JOB = re.compile(
@@ -56,7 +57,7 @@ class Purpose:
 
     @cached_property
     def subjects(self) -> frozenset[str]:
-        return frozenset(word for word in key_words(self.job) if len(word) > 3) - _JOBS.keys()
+        return frozenset(w for w in key_words(self.job) if len(w) > 2) - _JOBS.keys() - _SMALL
 
     @property
     def searches(self) -> bool:
@@ -89,6 +90,7 @@ class Purpose:
         r"canonical redirect successor substitut around competit",
         in_job=True,
     )
+    quotes_someone = _says(r"wrote\b verbatim word\sfor\sword own\swords")
     returns = _says(r"and\sreturn")
     extracts = _says(
         r"extract classif pars identif triag pulls?\s(?:out|the) detect categori read\b find\sthe"
@@ -99,7 +101,7 @@ class Purpose:
         r"grep templat snippet translat quot echo sql regex config document chunk passage prompt "
         r"transcri markdown patch test"
     )
-    geocodes = _says(r"geocod geolocat coordinates\s(?:of|for)")
+    geocodes = _says(r"geocod geolocat coordinates\s(?:of|for) (?:in)?to\scoordinates")
     reports_errors = _says(
         "error exception fail valid verif lint diagnos incident crash debug trace compil",
         in_job=True,

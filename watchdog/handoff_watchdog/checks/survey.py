@@ -24,16 +24,17 @@ def context(message: str, seen: str = "", role: Role = "") -> Evidence:
 class Survey:
     def __init__(self, handoff: Handoff) -> None:
         self.handoff = handoff
-        self.is_verbatim = handoff.kind == "content" and handoff.is_kind_stated
-        self.payload = View(handoff.payload, opens_fields=not self.is_verbatim)
         self.request = View(handoff.request)
         self.purpose = read_purpose(handoff.described[:500])
+        is_quoting = self.purpose.quotes_someone and self.kind == "content"
+        self.is_verbatim = is_quoting or (handoff.kind == "content" and handoff.is_kind_stated)
+        self.payload = View(handoff.payload, opens_fields=not self.is_verbatim)
 
     @cached_property
     def kind(self) -> Kind:
-        """The handoff's, or content where nobody said so but the purpose makes it plain."""
+        """The handoff's, or content for a result whose purpose makes that plain."""
         handoff = self.handoff
-        if handoff.kind != "result" or handoff.is_kind_stated or handoff.sources is not None:
+        if handoff.kind != "result" or handoff.sources is not None:
             return handoff.kind
         runs_a_command = not handoff.purpose and _COMMANDS & self.request.key_vocabulary
         return "content" if self.purpose.fetches_writing or runs_a_command else "result"

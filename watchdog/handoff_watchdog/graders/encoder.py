@@ -83,7 +83,10 @@ class EncoderGrader:
 
                 self._model = self._model or Model(_verified(self._path))
                 self._head = self._head or Head.from_metadata(self._model.metadata(METADATA_KEY))
-                return Context(self._model, MAX_TOKENS)
+                context = Context(self._model, MAX_TOKENS)
+                # llama.cpp builds tables at their first use, under locks that a fork would copy.
+                context.embed("Café, 1.")
+                return context
         except (ValueError, OSError) as error:
             raise GraderError(
                 f"the model {self._path} is missing or damaged; reinstall handoff-watchdog"

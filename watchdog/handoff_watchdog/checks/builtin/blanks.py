@@ -34,7 +34,7 @@ def empties(survey: Survey) -> Iterator[Evidence]:
     hollow.sort(key=lambda item: (len(item[0]), str(item[0])))
     blank = [(c.paths[0], c.values[0]) for c in view.content if all(map(is_empty, c.values))]
     if len(blank) == len(view.content) and len(blank) < 3:
-        is_an_acknowledgement = (survey.purpose.acts or survey.purpose.runs) and not view.lists
+        is_an_acknowledgement = not (view.lists or _owes_something(survey))
         if (gaps := hollow or blank) and (survey.purpose.returns or not is_an_acknowledgement):
             path, value = gaps[0]
             message = "is an empty list" if value == [] else "is empty"
@@ -50,12 +50,23 @@ def empties(survey: Survey) -> Iterator[Evidence]:
         and (_is_asked_for(survey, path) or len(view.content) <= _WIDEST_RECORD)
         and all(is_wrapper(step) or (step == path[0] and len(view.root) == 1) for step in path[:-1])
     ]
+    # An action on a record answers with the record, whatever that holds.
+    gaps = [gap for gap in gaps if _is_asked_for(survey, gap[0]) or not survey.purpose.acts]
     gaps.sort(key=lambda gap: not _is_asked_for(survey, gap[0]))
     for path, value in gaps[:3]:
         message = "is empty inside a record"
         yield Evidence("empty_result", path, message, "content", shown(value), "sign")
     if gaps:
         yield from _around_a_gap(survey, gaps[0][0])
+
+
+def _owes_something(survey: Survey) -> bool:
+    """There are few verbs of making and fetching, and no end of verbs of doing."""
+    purpose = survey.purpose
+    if purpose.acts or purpose.runs:
+        return False
+    writes = purpose.restates or purpose.composes or purpose.extracts or purpose.rewrites
+    return not survey.handoff.purpose or purpose.makes or purpose.looks_up or writes
 
 
 def _is_asked_for(survey: Survey, path: Path) -> bool:

@@ -112,7 +112,8 @@ def defaults(survey: Survey) -> Iterator[Evidence]:
     is_mostly_defaults = not real[path] or filled >= total / 2
     if not (is_mostly_defaults or (samples > 1 and survey.is_small)):
         return
-    if total == 1 and (found[0][1] in (None, "None") or survey.is_verbatim):
+    is_of_no_weight = len(survey.substance) > 2 or survey.is_verbatim
+    if total == 1 and (found[0][1] in (None, "None", "") or is_of_no_weight):
         return
     if all(kind == "zero" for kind, _ in found) and len(found) < total:
         return

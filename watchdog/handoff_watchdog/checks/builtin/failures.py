@@ -91,6 +91,8 @@ def _may_be_well(survey: Survey, record: dict[str, Any]) -> bool:
 def _is_data(column: Column) -> bool:
     describes_an_error = any(_ERROR_WORDS.intersection(key_words(key)) for key in column.keys)
     describes_an_error |= bool(column.keys) and key_words(column.keys[0]) == ("detail",)
+    # Nothing done, and a count of what failed, are how a batch describes its error.
+    describes_an_error |= "failed" in column.words or column.values == [0]
     is_a_detail = is_status_key(column.name) or ERROR_DETAILS.issuperset(column.words)
     return not describes_an_error and (column.in_rows or not is_a_detail)
 

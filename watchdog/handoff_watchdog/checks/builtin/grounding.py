@@ -47,6 +47,10 @@ def restates_material(survey: Survey) -> bool:
     has_material = len(survey.request.text) > shortest or len(survey.request.columns) > 1
     if not has_material or survey.purpose.looks_up or len(survey.payload.content) > 8:
         return False
+    # What is extracted or summed up from a mere title was fetched from somewhere else.
+    is_longer = len(survey.payload.text) > 2 * len(survey.request.text) + 100
+    if is_longer and (survey.purpose.copies_out or survey.purpose.shortens):
+        return False
     # A bare question holds no material: its answer comes from what the node knows.
     text = survey.request.text.strip()
     only_asks = len(text) < 200 and text.endswith("?") and not re.search(r"[\d.:]", text)

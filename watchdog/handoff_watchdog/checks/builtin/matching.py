@@ -37,6 +37,7 @@ _OTHER_NAMES = word_set(
     "former formerly alias aliase aka synonym brand nickname redirected known alternate maiden"
 )
 _RANGE_OR_PATTERN = re.compile(r"\*|\d\.\.\d|^[<>]|^%|%\w*%|^-?\d[\d.-]*,-?\d[\d.-]*$(?<!,\d{3})")
+_OPAQUE_ID = re.compile(r"(?=\D*\d+[A-Za-z]+\d)[A-Za-z\d_-]{7,64}|[\da-f]{8}-[\da-f-]{27}")
 _MOST_COLUMNS = 400
 
 
@@ -237,6 +238,8 @@ def _judge(survey: Survey, ask: Ask, compared: list[_Comparison]) -> Iterator[Ev
         is_given = ask.is_id and str(first.different[0][1]) in survey.given_values
         if is_given or any(c.agrees and not c.column.in_rows for c in compared):
             return
+    if first.different and not first.agrees and _is_resolved(ask, first.different[0][1]):
+        return
     if first.different and _names_parts(survey, ask, first.column):
         if not (first.agrees or survey.purpose.acts):
             yield _mismatch(survey, ask, first, is_certain=False)
@@ -265,6 +268,12 @@ def _judge(survey: Survey, ask: Ask, compared: list[_Comparison]) -> Iterator[Ev
                 certain = _is_certain(survey, ask, deeper) and (one_stranger or deeper.same > 2)
                 yield _mismatch(survey, ask, deeper, is_certain=certain)
                 return
+
+
+def _is_resolved(ask: Ask, got: Any) -> bool:
+    """A service may answer a name with the id that it keeps for it."""
+    is_a_name = not (ask.is_id or re.search(r"\d\D*\d", str(ask.values[0])))
+    return is_a_name and bool(_OPAQUE_ID.fullmatch(str(got)))
 
 
 def _names_parts(survey: Survey, ask: Ask, column: Column) -> bool:
@@ -400,6 +409,8 @@ def _under_another_key(survey: Survey, ask: Ask, columns: list[Column]) -> Itera
             at_the_top = all(map(is_wrapper, column.keys[:-1]))
             fits = column.words == ("id",) and at_the_top and len(column.values) == 1
             fits = fits and id_pattern(ask.values[0]) == id_pattern(column.values[0])
+            # What is made under a record has an id of its own.
+            fits = fits and not survey.purpose.creates
         else:
             short, long = sorted((set(words), set(column.words)), key=len)
             fits = short < long and bool(short - _PLAIN_WORDS or words[-1] in _NAMES)
@@ -417,7 +428,7 @@ def _under_another_key(survey: Survey, ask: Ask, columns: list[Column]) -> Itera
                 and not column.in_rows
                 and len(id_pattern(ask.values[0])) > 1
                 and id_pattern(ask.values[0]).endswith("#")
-                and not (survey.purpose.creates or survey.purpose.relates)
+                and not survey.purpose.relates
             )
             yield _mismatch(survey, ask, comparison, is_certain)
             return

@@ -15,6 +15,7 @@ from handoff_watchdog.payload.plain import UNREAD
 from handoff_watchdog.payload.view import Column, is_status_key, is_wrapper, says_all_well
 
 _STATES = word_set("status state result outcome decision stat")
+_STATE_KEYS = (("status",), ("state",))
 _EXIT_CODES = {("exit", "code"), ("exit", "status"), ("return", "code"), ("returncode",), ("rc",)}
 _DONE = word_set("sent paid done written result")
 _SPOKEN = word_set("message msg detail reason stderr warning notice")
@@ -32,6 +33,11 @@ def _faint(path: Path, message: str, seen: str) -> Evidence:
 
 def _is_wordy(text: str) -> bool:
     return any(map(str.isalpha, text[:80])) and (" " in text.strip() or not text.isascii())
+
+
+def _is_spoken(path: Path) -> bool:
+    """Whether a text stands where a service speaks for itself."""
+    return not _SPOKEN.isdisjoint(str(step).lower() for step in path)
 
 
 def _is_short(text: str) -> bool:
@@ -71,8 +77,7 @@ def only_a_message(survey: Survey) -> Iterator[Evidence]:
     fields = survey.substance
     if survey.is_verbatim:
         for path, text in _texts(fields) if len(fields) <= 3 else ():
-            is_spoken = path and not _SPOKEN.isdisjoint(map(str.lower, map(str, path)))
-            if (is_spoken and not survey.payload.lists and len(text) < 60) or (
+            if (_is_spoken(path) and not survey.payload.lists and len(text) < 60) or (
                 len(fields) == 1 and _fetch_failed(survey, text)
             ):
                 yield _faint(path, "is only a message", text)
@@ -97,9 +102,13 @@ def only_a_message(survey: Survey) -> Iterator[Evidence]:
             )
             yield _faint(path, message, text)
             return
-    # With sources, the words are the node's answer, and are judged against those.
+    # Beside a state that is no failure, such as "ready", a message only spells that out.
+    states = [column.values[0] for column in fields if column.words in _STATE_KEYS]
+    if len(fields) > 1 and any(type(state) is str and state.isalpha() for state in states):
+        return
+    # Fetched words are expected, and with sources they are judged against those.
     for path, text in texts if is_bare and survey.handoff.sources is None else ():
-        if _is_short(text) and _is_wordy(text):
+        if _is_short(text) and _is_wordy(text) and (survey.kind != "content" or _is_spoken(path)):
             yield _faint(path, "is only a message", text)
             return
     for path, text in texts[:2] if is_bare else ():

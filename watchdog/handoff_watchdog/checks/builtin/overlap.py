@@ -38,7 +38,7 @@ def _stems(text: str) -> list[str]:
     code="unsupported_claim",
     fires="It was sent by Ravi Osei.",
     quiet="It was sent by Kim.",
-    purpose="Draft a reply.",
+    purpose="Word the facts as a reply.",
     request={"sender": "Kim", "state": "sent"},
 )
 def word_overlap(survey: Survey) -> Iterator[Evidence]:
@@ -59,7 +59,10 @@ def _against_source(survey: Survey) -> Iterator[Evidence]:
     path, text = survey.payload.prose[0]
     text, source = text[:3000], survey.given_text[:_MOST_TEXT]
     known = set(_stems(f"{source} {' '.join(survey.request.key_vocabulary)} {survey.purpose.text}"))
-    if names := [name for name in PROPER_NAME.findall(text) if not known.issuperset(_stems(name))]:
+    # A writer who was not told to keep to the material brings names of its own.
+    is_bound = survey.purpose.restates or survey.purpose.keeps_to_its_source
+    names = PROPER_NAME.findall(text) if is_bound else []
+    if names := [name for name in names if not known.issuperset(_stems(name))]:
         names = [name for name in names if not WRITTEN_DATE.search(f"{name} 1")]
         for name in names[:2]:
             message = "this name is not in the source"
