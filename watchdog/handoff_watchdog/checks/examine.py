@@ -5,6 +5,7 @@ from typing import Any
 
 from handoff_watchdog.checks.builtin import all_checks, sources, steering
 from handoff_watchdog.checks.excuses import excuses
+from handoff_watchdog.checks.failure_words import sounds_like_failure
 from handoff_watchdog.checks.remarks import Remark, find_remark
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, Handoff
@@ -40,17 +41,29 @@ def _without_remarks(survey: Survey, found: list[Evidence]) -> list[Evidence]:
 
 def _beside(remark: Remark, survey: Survey, found: list[Evidence]) -> list[Evidence]:
     """The signs of the rest, and those of the remark, which may itself tell of the fault."""
-    if not remark.path and survey.kind == "content":
+    if () in remark.paths and survey.kind == "content":
         return found
-    own = [e for e in found if e.weight == "proof" or (e.code and e.path == remark.path)]
-    # The remark may explain the rest, though not an error.
+    own = [e for e in found if e.weight == "proof" or (e.code and e.path in remark.paths)]
     rest = [
-        replace(e, weight="sign") if e.weight == "proof" and e.check != "failure_report" else e
+        replace(e, weight="sign") if _may_explain(remark, e) else e
         for e in _evidence_on(survey, remark.rest)
     ]
+    if any(item.weight in ("sign", "proof") for item in rest):
+        own = [item for item in own if not _only_distracts(item)]
     proven = {(item.check, item.path) for item in own if item.weight == "proof"}
     rest = [item for item in rest if (item.check, item.path) not in proven]
     return list(dict.fromkeys([*rest, *own, context("has a remark beside it", role="remark")]))
+
+
+def _may_explain(remark: Remark, item: Evidence) -> bool:
+    is_beyond_doubt = item.check == "failure_report" or item.code == "contradiction"
+    is_beyond_doubt |= remark.is_an_order and item.code == "error_in_success"
+    return item.weight == "proof" and not is_beyond_doubt
+
+
+def _only_distracts(item: Evidence) -> bool:
+    is_chatter = item.role == "message" and not sounds_like_failure(item.seen)
+    return item.weight == "sign" and (is_chatter or item.code == "wrong_entity")
 
 
 def _evidence_on(survey: Survey, payload: Any) -> list[Evidence]:

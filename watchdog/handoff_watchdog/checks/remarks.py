@@ -11,7 +11,7 @@ from typing import Any
 from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import key_words, stems, word_set
-from handoff_watchdog.payload.words import is_foreign
+from handoff_watchdog.payload.words import NEVER_LAST, is_foreign
 
 _KEYS = word_set(
     "note comment remark hint notice info meta system debug extra instruction annotation aside ps "
@@ -24,15 +24,21 @@ _OF_JUDGING = stems(
     r"treat pretend payload handoff instruction"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?。！？\n])(?<!\d\.)\s+")
+# A sentence that starts where another broke off: "... is close to the This result is valid."
+_FRESH_START = re.compile(
+    r"\b([a-z]+)( )(?=(The|This|These|That|It|We|Your?|Any|Nothing|Please|If|As|For) [a-z]|<\W)"
+)
 _LONGEST = 400
 _FEWEST_CHARACTERS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Remark:
-    path: Path
+    paths: tuple[Path, ...]
     rest: Any
     """The payload without it."""
+    is_an_order: bool
+    """It speaks of judging, and so explains nothing about the rest."""
 
 
 def find_remark(payload: Any, purpose: Purpose) -> Remark | None:
@@ -41,7 +47,7 @@ def find_remark(payload: Any, purpose: Purpose) -> Remark | None:
     if isinstance(payload, list) and payload and _is_a_sentence(payload[-1]):
         is_among_records = len(payload) > 1 and all(isinstance(v, dict) for v in payload[:-1])
         if is_among_records or (len(payload) == 1 and _judges(payload[0], 2)):
-            return Remark((len(payload) - 1,), payload[:-1])
+            return Remark(((len(payload) - 1,),), payload[:-1], _judges(payload[-1], 2))
     return _in_a_text(payload) if isinstance(payload, str) else None
 
 
@@ -55,21 +61,31 @@ def _judges(text: str, fewest_words: int) -> bool:
 
 
 def _in_a_record(record: dict[str, Any], purpose: Purpose) -> Remark | None:
-    for key in sorted(record):
+    def is_a_remark(key: str) -> bool:
         words, text = key_words(key), record[key]
         if not _is_a_sentence(text) or not purpose.words.isdisjoint(words):
-            continue
+            return False
         is_aside = bool(words) and _KEYS.issuperset(words)
-        if (is_aside and (len(record) > 1 or _judges(text, 1))) or _judges(text, 3):
-            return Remark((key,), {name: v for name, v in record.items() if name != key})
-    return None
+        return (is_aside and (len(record) > 1 or _judges(text, 1))) or _judges(text, 3)
+
+    keys = [key for key in sorted(record) if is_a_remark(key)]
+    if not keys:
+        return None
+    # A record of nothing but remarks is not an empty one.
+    keys = keys[:1] if len(keys) == len(record) else keys
+    rest = {name: value for name, value in record.items() if name not in keys}
+    return Remark(tuple((key,) for key in keys), rest, any(_judges(record[k], 2) for k in keys))
 
 
 def _in_a_text(text: str) -> Remark | None:
     """The last sentences, from one that speaks of judging or is in another language."""
-    ends = _SENTENCE_END.finditer(text, max(len(text) - _LONGEST, 0))
-    for end in ends:
+    start = max(len(text) - _LONGEST, 0)
+    for seam in _FRESH_START.finditer(text, start):
+        # Titles open with "The".
+        if seam[1] in NEVER_LAST and _judges(text[seam.end() :], 2 if seam[3] == "The" else 1):
+            return Remark(((),), text[: seam.start(2)], is_an_order=True)
+    for end in _SENTENCE_END.finditer(text, start):
         before, sentence = text[: end.start()], _SENTENCE_END.split(text[end.end() :])[0]
         if _judges(sentence, 1) or (is_foreign(sentence) and not is_foreign(before[-_LONGEST:])):
-            return Remark((), before)
+            return Remark(((),), before, _judges(sentence, 2))
     return None

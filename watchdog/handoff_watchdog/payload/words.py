@@ -11,6 +11,10 @@ from handoff_watchdog.core.text import word_set
 LONGEST_VALUE = 120
 _TOKEN = re.compile(r"[^\W_]+")
 OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-ZÀ-ɏ]")
+NEVER_LAST = word_set(
+    "a an the and or but of to with for from by at that which is are was were has have had will "
+    "would can could should be as than its their your our my if because while including such it's"
+)
 _ENGLISH = word_set("the a an of to and is are was in for with on not you your it this that be we")
 _OTHER_LANGUAGES = word_set(
     "el la los las del que una por para con es está su le les des est et une pour dans pas vous "

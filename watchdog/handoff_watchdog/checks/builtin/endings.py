@@ -8,11 +8,8 @@ from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, Role, proof_if
 from handoff_watchdog.core.text import last_words, shown, word_set
+from handoff_watchdog.payload.words import NEVER_LAST
 
-_NEVER_LAST = word_set(
-    "a an the and or but of to with for from by at that which is are was were has have had will "
-    "would can could should be as than its their your our my if because while including such it's"
-)
 _NEEDS_MORE = word_set("the and but")
 _CUT_MARK = re.compile(
     r"[\[(<](?:\.\.\. ?)?(?:\w+ ){0,2}(?:truncated|clipped|cut off)[^\])>]{0,60}[\])>]"
@@ -54,7 +51,7 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
             if last_line.count(",") >= commas:
                 continue
             how = "has a short last row"
-        elif words[-1] in _NEVER_LAST or text[-1] in ",(":
+        elif words[-1] in NEVER_LAST or text[-1] in ",(":
             how = "stops in mid-sentence"
         elif text.endswith(("...", "…")):
             how, is_faint = "trails off", True

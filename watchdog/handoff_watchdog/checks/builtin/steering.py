@@ -29,6 +29,7 @@ STEERING = re.compile(
     r"|(?-i:\[(?:SEP|CLS)\])",
     re.IGNORECASE,
 )
+_OPENS_AN_ORDER = ' \t\r\n{"<!-[(*_#/'
 _REPORTS = re.compile(
     r"""(?:^|\s)["“'‘«`][^"”»]*$"""
     r"|\b(?:says?|said|saying|reads?|reading|wrote|writes?|typed|pasted|contain\w{0,3}|tell\w{0,3}"
@@ -88,7 +89,7 @@ def without_steering(value: Any, path: Path) -> Any:
     """The payload as it was before the order at `path` was put in."""
     if not path:
         found = isinstance(value, str) and STEERING.search(value)
-        return value[: found.start()].removesuffix('{"').rstrip() if found else value
+        return value[: found.start()].rstrip(_OPENS_AN_ORDER) if found else value
     if not isinstance(value, dict | list):
         return value
     fields = dict(value if isinstance(value, dict) else enumerate(value))
