@@ -16,7 +16,7 @@ from handoff_watchdog import Grade, Watchdog, WatchdogWarning
 from handoff_watchdog.config.profile import Profile
 from handoff_watchdog.testing import ScriptedGrader
 from handoff_watchdog.tuning.cases import Case
-from handoff_watchdog.tuning.floors import HIGHEST, learned_floor, with_margin
+from handoff_watchdog.tuning.floors import HIGHEST, HIGHEST_LEARNED, learned_floor, with_margin
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.samples import Sample
 from handoff_watchdog.tuning.teaching import Teacher, by_edge
@@ -77,7 +77,7 @@ def test_an_outage_in_the_history_does_not_disarm_the_edge(failures):
 def test_faults_that_only_the_grader_sees_never_lower_a_learned_floor(low, is_said):
     grader = ScriptedGrader(*[0.2] * low, then=0.99)
     lesson = lesson_from([order(n) for n in range(100)], grader)
-    assert lesson.profile.floor == HIGHEST
+    assert lesson.profile.floor == HIGHEST_LEARNED
     assert any("cannot be trusted" in note for note in lesson.notes) == is_said
 
 
@@ -118,8 +118,12 @@ def test_only_a_foreign_record_in_the_history_leaves_the_usual_keys_required(rar
 
 
 def test_a_few_weak_doubts_among_ties_do_not_hold_a_learned_floor_down():
-    assert learned_floor([0.25, 0.43, 0.43, 0.6] + [0.93] * 30 + [0.998] * 170) == HIGHEST
+    assert learned_floor([0.25, 0.43, 0.43, 0.6] + [0.93] * 30 + [0.998] * 170) == HIGHEST_LEARNED
     assert 0.35 < learned_floor([0.7] * 30 + [0.998] * 170) < 0.65
+
+
+def test_a_rare_case_that_is_more_likely_good_than_bad_stays_above_a_learned_floor():
+    assert learned_floor([0.69, 0.72, 0.78] + [0.97] * 197) < 0.65
 
 
 def test_a_tail_of_ordinary_traffic_does_lower_it():
@@ -128,7 +132,7 @@ def test_a_tail_of_ordinary_traffic_does_lower_it():
 
 @given(st.lists(scores, min_size=1))
 def test_a_learned_floor_stays_within_its_limits(confidences):
-    assert 0.1 <= learned_floor(confidences) <= HIGHEST
+    assert 0.1 <= learned_floor(confidences) <= HIGHEST_LEARNED
 
 
 @given(scores, st.lists(scores))

@@ -11,6 +11,8 @@ MOST_HALTS_TO_TRUST = 0.1
 """A history in which more halts, unlabelled, may hold an outage."""
 HIGHEST = 0.8
 """Steady traffic scores alike, and so says nothing of how low a harmless change may score."""
+HIGHEST_LEARNED = 0.6
+"""Without labels a rare honest case, such as an empty search, cannot be told from a fault."""
 
 _LOWEST_WITHOUT_LABELS = 0.1
 # Unreviewed traffic has a few bad handoffs, so this much of its low end is not trusted.
@@ -60,7 +62,8 @@ def learned_floor(confidences: Sequence[float], usual: float = Policy.floor) -> 
     ordinary = [confidence for confidence in confidences if confidence >= lowest]
     if not ordinary:
         return usual
-    return max(under_the_lowest(ordinary), usual if min(ordinary) >= usual else lowest)
+    floor = min(under_the_lowest(ordinary), HIGHEST_LEARNED)
+    return max(floor, usual if min(ordinary) >= usual else lowest)
 
 
 def samples_needed(rate: float, risk: float) -> int:
