@@ -104,7 +104,7 @@ def main() -> None:
                     pass
                 marks.append(resident_megabytes())
         print(
-            f"memory over {options.soak:,} graded handoffs: "
+            f"memory over {options.soak:,} handoffs: "
             + ", ".join(f"{m:.0f}" for m in marks)
             + " MB"
         )

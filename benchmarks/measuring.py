@@ -83,6 +83,10 @@ def print_tables(results: dict[str, Measurement]) -> None:
         )
 
 
+def _rounded(milliseconds: float) -> str:
+    return f"{milliseconds:,.0f}" if milliseconds >= 10 else f"{milliseconds:.2g}"
+
+
 def plot(results: dict[str, Measurement], path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -103,7 +107,7 @@ def plot(results: dict[str, Measurement], path: Path) -> None:
     quality.invert_yaxis()
     quality.legend(frameon=False, fontsize=8)
     bars = speed.barh(rows, [result.latency(50) for result in results.values()], 0.6, color="#777")
-    speed.bar_label(bars, fmt="%.4g", padding=2, fontsize=8)
-    speed.set(xscale="log", xlabel="median milliseconds", xlim=(1e-3, 1e5))
+    speed.bar_label(bars, fmt=_rounded, padding=2, fontsize=8)
+    speed.set(xscale="log", xlabel="median milliseconds", xlim=(1e-3, 1e6))
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=110)
