@@ -242,6 +242,22 @@ def test_blame_finds_the_step_that_chose_a_wrong_value(dog, shop):
     assert run.blame().agent == "refund"
 
 
+@pytest.mark.parametrize(("tool", "outcome"), [("renew", "reject"), ("run_script", "pass")])
+def test_an_unfamiliar_tool_backs_only_the_claim_that_it_is_named_for(dog, tool, outcome):
+    with dog.run(task="Please waive my fine and renew loan LN-70387."):
+        dog.action(tool)(lambda loan_id: "OK")("LN-70387")
+        assert dog.check("answer", "I renewed your loan.", kind="reply").outcome == "pass"
+        both = dog.check("answer", "I waived your fine and renewed your loan.", kind="reply")
+    assert both.outcome == outcome
+
+
+def test_a_miscounted_date_is_not_told_to_be_the_day_counted_from(dog):
+    task = "Today is 2026-12-29. Renew my loan until two weeks from today."
+    asked = [{"role": "user", "content": task}]
+    verdict = dog.check("renew", {"until": "2026-01-12"}, kind="call", conversation=asked)
+    assert verdict.findings[0].expected.endswith("or the stated time from it")
+
+
 def cpu_seconds(dog, case):
     start = time.process_time()
     assert judge(dog, case).outcome == ("pass" if case["ok"] else "reject")

@@ -9,7 +9,7 @@ from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.dates import WRITTEN_DATE
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.tracing.conversation import Conversation
-from handoff_watchdog.tracing.deeds import is_about, is_named_for, may_do, stem
+from handoff_watchdog.tracing.deeds import is_about, is_named_for, may_do, own_verb, stem
 from handoff_watchdog.tracing.doubt import CERTAIN, LIKELY, POSSIBLE
 from handoff_watchdog.tracing.identifiers import ids_in_text
 from handoff_watchdog.tracing.origins import EMAIL, Origins
@@ -217,7 +217,7 @@ class Backing:
             return False
         others = {other.verb for other in self._claims if other is not claim}
         is_separate = claim.verb in self._asked_words or claim.verb in OUTWARD
-        return is_separate and all(step.verb and step.verb in others for step in done)
+        return is_separate and all(own_verb(step) in others - {""} for step in done)
 
     def _tests(self, claim: Statement) -> Unbacked | None:
         runs = [

@@ -70,7 +70,8 @@ class Dates:
             message = f"is a {day:%A}, and not the day that was asked for"
         chance = POSSIBLE if self._is_left_open or self._is_a_spare(given, day) else LIKELY
         is_far = _distance(nearest, day) > 7 and nearest.weekday is None
-        values = str(nearest), shown(given.value)
+        counted = ", or the stated time from it" if _STATES_A_LENGTH.search(self._asked) else ""
+        values = f"{nearest}{counted}", shown(given.value)
         return Doubt("ignored_constraint", given.path, message, *values, chance, is_far)
 
     def _from_nowhere(self, given: Argument, day: date) -> Doubt | None:

@@ -6,7 +6,7 @@ from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.tracing.statements import Statement
 from handoff_watchdog.tracing.steps import Step
-from handoff_watchdog.tracing.verbs import BACKS, FAMILY_OF
+from handoff_watchdog.tracing.verbs import BACKS, FAMILY_OF, OPEN_ENDED
 
 # A shell does these only by a command of that name, or by a script.
 _BY_NAME = word_set("push commit merge")
@@ -18,6 +18,12 @@ _PLAIN_WORDS = word_set("the your his her their and for with from has have been 
 
 def stem(verb: str) -> str:
     return verb.rstrip("ey")
+
+
+def own_verb(step: Step) -> str:
+    """An unfamiliar tool is named for what it does, unless it can do anything."""
+    words = key_words(step.name.rpartition(".")[2])
+    return step.verb or (words[0] if words and OPEN_ENDED.isdisjoint(words) else "")
 
 
 def may_do(step: Step, claim: Statement) -> bool:

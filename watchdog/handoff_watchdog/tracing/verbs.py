@@ -70,7 +70,7 @@ _ALSO_NOUNS = word_set(
     "schedule credit bill label tag release commit exchange store draft new open place sms"
 )
 # A shell, a query language or a browser can do anything.
-_OPEN_ENDED = word_set("run execute exec bash shell sh sql python terminal command http click")
+OPEN_ENDED = word_set("run execute exec bash shell sh sql python terminal command http click")
 _ABOUT = word_set("status detail info information history policy balance summary")
 
 
@@ -78,7 +78,7 @@ _ABOUT = word_set("status detail info information history policy balance summary
 def verb_of(name: str, description: str = "") -> str:
     """ "read", an action's verb, or "" where nothing tells."""
     words = key_words(name.rpartition(".")[2].rpartition("__")[2])
-    if not _OPEN_ENDED.isdisjoint(words[:1] + words[-1:]) and READS.isdisjoint(words[:1]):
+    if not OPEN_ENDED.isdisjoint(words[:1] + words[-1:]) and READS.isdisjoint(words[:1]):
         return ""
     if words[:1] == ("return",) or words[:2] in (("check", "in"), ("check", "out")):
         return ""
