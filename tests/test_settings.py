@@ -37,7 +37,9 @@ def test_each_layer_beats_the_one_before(monkeypatch):
     assert floor_in_force() == 0.7
     monkeypatch.setenv("HANDOFF_WATCHDOG_EDGES__BILLING_HISTORY__FLOOR", "0.8")
     assert (floor_in_force(), floor_in_force("other")) == (0.8, 0.7)
-    origin = json_output("doctor")[0]["edges"]["billing.history"]["floor"]["from"]
+    explained = json_output("doctor")[0]["edges"]["billing.history"]
+    assert "floors" not in explained
+    origin = explained["floor"]["from"]
     assert origin == "HANDOFF_WATCHDOG_EDGES__BILLING_HISTORY__FLOOR"
 
 

@@ -122,11 +122,12 @@ def _set_aside(gate: Gate, policies: dict[str, Policy]) -> Iterator[Diagnosis]:
 
 
 def _explained(policy: Policy) -> dict[str, Any]:
-    names = (f.name for f in fields(policy) if f.name not in ("origins", "floor_fitted_for"))
+    internal = ("origins", "floors", "floor_fitted_for")
+    names = (f.name for f in fields(policy) if f.name not in internal)
     return {
         name: {"value": getattr(policy, name), "from": policy.origins.get(name, "the default")}
         for name in names
-        if getattr(policy, name) != ()
+        if getattr(policy, name) not in ((), None)
     }
 
 

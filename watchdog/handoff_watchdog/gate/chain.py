@@ -107,9 +107,13 @@ class Gate:
     def warm_up(self) -> None:
         if workers := self.workers():
             deadline = time.monotonic() + _SECONDS_TO_WARM_UP
+            # With no sign to weigh, only the wish for an embedding runs the encoder.
+            hello = Handoff(
+                purpose="Say hello.", payload="Hello.", deadline=deadline, wants_embedding=True
+            )
             # A cascade would settle this in its first stage, and leave the other untried.
             for stage in getattr(workers.grader, "stages", (workers,)):
-                stage.grade(Handoff(purpose="Say hello.", payload="Hello.", deadline=deadline))
+                stage.grade(hello)
 
     def judge(self, offer: Offer) -> Ruling:
         return finish(self.chain(offer, BLOCKING))
