@@ -40,7 +40,9 @@ def test_it_grades_at_a_gate(grader):
     assert result.confidence == pytest.approx(grader.grade(WEATHER).confidence, abs=0.03)
 
 
-def test_the_instructions_are_read_once(smol):
+def test_the_instructions_are_read_once(smol, monkeypatch):
+    # llama.cpp rounds long and short batches differently, by an amount that depends on the CPU.
+    monkeypatch.setattr("handoff_watchdog.graders.chat_runtime._BATCH", 1)
     warm, cold = (LocalChatGrader(smol, threads=1) for _ in range(2))
     warm.grade(replace(WEATHER, purpose="Translate it."))
     before = warm._context.tokens_read
