@@ -147,6 +147,18 @@ def test_remarks_hide_no_cut_contradiction_or_error(real, bad):
     assert real.check("e", bad, request={"city": "Lisbon"}, purpose=FIND).outcome == "reject"
 
 
+@pytest.mark.parametrize(
+    ("request_", "payload"),
+    [
+        ({"now": "2026-03-02T10:04:00Z"}, {"rate": 11.6, "as_of": "2026-03-02T10:03:51Z"}),
+        ({"now": "2026-03-02T10:04:00.250Z"}, {"rate": 11.6, "as_of": "2026-03-02T09:03:51.125Z"}),
+        (None, {"total": 90, "passed": 86, "skipped": 1, "quarantined": 3}),
+    ],
+)
+def test_a_time_is_no_id_and_a_tally_may_have_unfamiliar_parts(real, request_, payload):
+    assert real.check("e", payload, request=request_).confidence > 0.99
+
+
 def test_a_burst_of_clear_cases_does_not_queue_for_the_encoder(monkeypatch):
     dog = Watchdog(log_dir=None)
     dog.warm_up()

@@ -20,6 +20,7 @@ _SUBJECT = re.compile(r"\b(?:in|for|at|of|to) ([A-Z][a-z]{2,30}(?: [A-Z][a-z]{1,
 _FULL_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}")
 _SO_MANY = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}|\d\d?)[ -](?:[a-z]+ )?([a-z]+)\b")
 _ITEM = re.compile(r"^\s{0,4}(?:\d\d?[.)]|[-*•]) ", re.MULTILINE)
+_CLOCK = re.compile(r"\d\d?:\d\d[\d:.]{0,14}")
 _COUNTS_OUTPUT = word_set("count n num number")
 _LISTED = word_set("step bullet point idea option title question suggestion example reason tip")
 _SHORT_REQUEST = 400
@@ -45,7 +46,7 @@ def other_subjects(survey: Survey) -> Iterator[Evidence]:
     said = squashed(payload.text[:5000])
     texts = payload.texts[:20]
     if not (survey.purpose.creates or survey.purpose.relates):
-        for asked in ID_IN_TEXT.findall(WRITTEN_DATE.sub(" ", request)):
+        for asked in ID_IN_TEXT.findall(WRITTEN_DATE.sub(" ", _CLOCK.sub(" ", request))):
             rivals = (
                 (path, other)
                 for path, text in texts

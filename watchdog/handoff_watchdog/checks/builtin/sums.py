@@ -133,7 +133,11 @@ def tallies(survey: Survey) -> Iterator[Evidence]:
         ]
         if len(lists) == 1 and all(type(item) in (int, float) for item in lists[0]):
             parts = [] if total == len(lists[0]) else lists[0]
-        if total is not None and len(parts) > 1 and abs(sum(parts) - total) > 0.021:
+        # An outcome may go by a name that we do not know.
+        counts = [v for k, v in record.items() if type(v) is int and k != "total"]
+        if total is None or len(parts) < 2 or total == sum(counts):
+            continue
+        if abs(sum(parts) - total) > 0.021:
             message, expected = "is not the sum of its parts", f"{sum(parts):.10g}"
             yield Evidence(
                 "contradiction", (*path, "total"), message, expected, f"{total:.10g}", "sign"
