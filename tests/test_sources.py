@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from benchmarks.sources import HELD_OUT, cases, judged
 from handoff_watchdog import Watchdog
 from handoff_watchdog.checks.examine import examine
-from handoff_watchdog.claims.judging import weighed_claims
-from handoff_watchdog.claims.model import FACTS, WORDING, shipped_model
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.prompt import describe
+from handoff_watchdog.grounding.judging import weighed_claims
+from handoff_watchdog.grounding.model import FACTS, WORDING, shipped_model
 from tests.support import CORPUS, command, log_text, needs_corpus
 from training.prose.cases import written
 

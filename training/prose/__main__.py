@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from handoff_watchdog.claims.model import WEIGHTS
+from handoff_watchdog.grounding.model import WEIGHTS
 from training.prose.cases import labelled, written
 from training.prose.fitting import calibrated, heard, table
 

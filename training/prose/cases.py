@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from handoff_watchdog.claims.sentences import sentences
 from handoff_watchdog.core.files import json_lines
 from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.grounding.sentences import sentences
 
 MATERIAL = Path(__file__).with_name("material")
 _MARKED_IN_PART = ("quintd/owid", "quintd/ice_hockey")

@@ -11,10 +11,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import mannwhitneyu
 
-from handoff_watchdog.claims.judging import hearings
-from handoff_watchdog.claims.model import FACTS, WORDING, Model, Part
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.odds import log_odds
+from handoff_watchdog.grounding.judging import hearings
+from handoff_watchdog.grounding.model import FACTS, WORDING, Model, Part
 from training.prose.cases import Example
 
 Floats = NDArray[np.float64]

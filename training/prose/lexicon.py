@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_watchdog.claims.lexicon import LEXICON, regular_stem
+from handoff_watchdog.grounding.lexicon import LEXICON, regular_stem
 
 _PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _PART_IN_A_SENSE_KEY = dict(zip("12345", "nvara", strict=True))

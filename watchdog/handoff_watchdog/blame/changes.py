@@ -11,8 +11,8 @@ from handoff_watchdog.core.text import counted, key_words
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.payload.written import Field, Value
-from handoff_watchdog.tracing.likeness import is_a_slip, is_a_swap
-from handoff_watchdog.tracing.material import Material
+from handoff_watchdog.provenance.likeness import is_a_slip, is_a_swap
+from handoff_watchdog.provenance.material import Material
 
 _MOST_COMPARED = 60
 # Honest steps change a status or a total all the time, and hardly ever an id.

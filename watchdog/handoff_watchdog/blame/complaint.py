@@ -9,7 +9,7 @@ from handoff_watchdog.core.text import key_words
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.payload.written import Field, Value
-from handoff_watchdog.tracing.material import Material
+from handoff_watchdog.provenance.material import Material
 
 _MOST_FOLLOWED = 40
 

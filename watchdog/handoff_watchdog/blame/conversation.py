@@ -11,7 +11,7 @@ from handoff_watchdog.blame.objection import objection_clues
 from handoff_watchdog.blame.result import Clue, Step
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.payload.written import Value
-from handoff_watchdog.tracing.material import Material
+from handoff_watchdog.provenance.material import Material
 
 WEIGHTS: Mapping[str, float] = {
     "garbled": 0.85,

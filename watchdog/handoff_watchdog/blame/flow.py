@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from handoff_watchdog.blame.result import Step
 from handoff_watchdog.payload.written import Value
-from handoff_watchdog.tracing.material import Material
+from handoff_watchdog.provenance.material import Material
 
 _MOST_LINKS = 200
 _MOST_OPERANDS = 12

@@ -7,7 +7,7 @@ from dataclasses import replace
 from handoff_watchdog.blame.dataflow import Traceback
 from handoff_watchdog.blame.result import Clue, Step
 from handoff_watchdog.core.verdict import Finding
-from handoff_watchdog.tracing.material import Material
+from handoff_watchdog.provenance.material import Material
 
 _OBJECTS = re.compile(
     r"\b(?:wrong|incorrect|invalid|mismatch\w{0,2}|(?:does|do|did)(?: not|n't) (?:match|exist)"

@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
-from handoff_watchdog.claims.judging import weighed_claims
 from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.paths import format_path
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.graders.protocol import GraderError
+from handoff_watchdog.grounding.judging import weighed_claims
 
 _Answer = TypeVar("_Answer")
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.provenance.likeness import is_a_slip
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.history import History
 from handoff_watchdog.runs.step import Step, Turn, alarm
-from handoff_watchdog.tracing.likeness import is_a_slip
 
 _NOTED_AT = 3
 _HALTED_AT = 4

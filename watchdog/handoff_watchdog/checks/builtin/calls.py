@@ -10,17 +10,17 @@ from handoff_watchdog.checks.registry import Finder, check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, Kind
 from handoff_watchdog.core.text import shown
-from handoff_watchdog.tracing.amounts import Amounts
-from handoff_watchdog.tracing.briefs import dropped_prohibitions
-from handoff_watchdog.tracing.call import Call
-from handoff_watchdog.tracing.constraints import Constraints
-from handoff_watchdog.tracing.dates import Dates
-from handoff_watchdog.tracing.doubt import CERTAIN, Doubt
-from handoff_watchdog.tracing.mixups import mixups
-from handoff_watchdog.tracing.placeholders import slot_in
-from handoff_watchdog.tracing.repeats import repeats
-from handoff_watchdog.tracing.times import Times
-from handoff_watchdog.tracing.untraced import COPIED, candidate_for, untraced
+from handoff_watchdog.provenance.amounts import Amounts
+from handoff_watchdog.provenance.briefs import dropped_prohibitions
+from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.constraints import Constraints
+from handoff_watchdog.provenance.dates import Dates
+from handoff_watchdog.provenance.doubt import CERTAIN, Doubt
+from handoff_watchdog.provenance.mixups import mixups
+from handoff_watchdog.provenance.placeholders import slot_in
+from handoff_watchdog.provenance.repeats import repeats
+from handoff_watchdog.provenance.times import Times
+from handoff_watchdog.provenance.untraced import COPIED, candidate_for, untraced
 
 Doubts = Iterable[Doubt | None]
 

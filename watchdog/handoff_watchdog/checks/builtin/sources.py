@@ -5,14 +5,14 @@ from itertools import islice
 
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
-from handoff_watchdog.claims.fields import has_an_answer, is_own
-from handoff_watchdog.claims.judging import given_besides_sources, weighed_claims
-from handoff_watchdog.claims.references import References, references_in
-from handoff_watchdog.claims.splitting import blames_the_sources
-from handoff_watchdog.claims.vocabulary import GENERAL
-from handoff_watchdog.claims.words import words_in
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.text import shown
+from handoff_watchdog.grounding.fields import has_an_answer, is_own
+from handoff_watchdog.grounding.judging import given_besides_sources, weighed_claims
+from handoff_watchdog.grounding.references import References, references_in
+from handoff_watchdog.grounding.splitting import blames_the_sources
+from handoff_watchdog.grounding.vocabulary import GENERAL
+from handoff_watchdog.grounding.words import words_in
 from handoff_watchdog.payload.view import View
 
 _MOST_REFERENCES = 500

@@ -1,0 +1,95 @@
+"""Trace a link or a file's path. Both are often put together from parts, or fairly guessed."""
+
+import re
+from urllib.parse import unquote
+
+from handoff_watchdog.core.text import word_set
+from handoff_watchdog.payload.words import fold, tokens
+from handoff_watchdog.provenance.arguments import Argument
+from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.doubt import CERTAIN, LIKELY, POSSIBLE, Untraced
+from handoff_watchdog.provenance.likeness import is_a_slip, nearest
+from handoff_watchdog.provenance.origins import Origins, scheme_of
+
+_USUAL_FILES = word_set(
+    "readme license changelog contributing makefile dockerfile package pyproject setup "
+    "requirements cargo go pom build tsconfig index main app config settings init conftest env "
+    "gitignore docker compose lock ci gemfile tox hosts passwd os release syslog test"
+)
+_LINK = re.compile(r"https?://[^\s<>\"')\]]{1,500}")
+_MOST_PARTS = 20
+
+
+def untraced_link(call: Call, given: Argument) -> Untraced | None:
+    origins, link = call.origins, given.text
+    bare = re.sub(r"^(?:https?://)?(?:www\.)?", "", fold(unquote(link))).rstrip("/")
+    if origins.has(bare):
+        return None
+    host, _, rest = bare.partition("/")
+    closest = nearest(link, _LINK.findall(origins.text))
+    has_effect = call.family not in ("read", "")
+    if host not in origins.folded:
+        if slips := [term for term in origins.terms if "." in term and is_a_slip(host, term)]:
+            return Untraced(link, "slip", slips[-1])
+        is_named = not origins.words.isdisjoint(tokens(host)[-2:-1])
+        return Untraced(
+            link, "unsourced", closest, LIKELY if has_effect and not is_named else POSSIBLE
+        )
+    for part in re.split(r"[/?&=#]", rest)[:_MOST_PARTS]:
+        if re.search(r"\d{3}", part) and not origins.has_id(part):
+            is_like_ours = any(scheme_of(part) == scheme_of(known) for known in origins.ids)
+            chance = LIKELY if is_like_ours and not call.only_reads else POSSIBLE
+            return Untraced(link, "unsourced", closest, chance)
+    return None
+
+
+def untraced_path(call: Call, given: Argument) -> Untraced | None:
+    origins, path = call.origins, given.text
+    parts = _parts(path)[-_MOST_PARTS:]
+    stem = parts[-1].rpartition(".")[0] or parts[-1] if parts else ""
+    if not parts or "*" in path or origins.has("/".join(parts)):
+        return None
+    # A module's dotted name gives its file.
+    if len(parts) > 1 and origins.has(".".join([*parts[:-1], stem])):
+        return None
+    if call.is_new(given):
+        return _in_a_mistyped_folder(origins, path, parts[:-1])
+    missing = [part for part in parts if not origins.has(part)]
+    if not missing:
+        return None
+    for known in reversed(origins.paths):
+        if any(_is_mistyped(missing[-1], part) for part in _parts(known)):
+            return Untraced(path, "slip", known, LIKELY if call.only_reads else CERTAIN)
+    chance = _chance(call, parts, stem, is_name_known=parts[-1] not in missing)
+    return Untraced(path, "unsourced", nearest(path, origins.paths), chance)
+
+
+def _chance(call: Call, parts: list[str], stem: str, is_name_known: bool) -> float:
+    origins = call.origins
+    if call.family in ("read", ""):
+        is_a_likely_name = all(w in _USUAL_FILES or w in origins.words for w in tokens(stem))
+        is_in_a_known_folder = len(parts) > 1 and origins.has(parts[-2])
+        is_fair = "." not in parts[-1] or is_a_likely_name or is_in_a_known_folder
+        return POSSIBLE if is_fair else LIKELY
+    if is_name_known or (not origins.paths and origins.has(" ".join(tokens(stem)))):
+        return LIKELY if origins.paths and call.family == "remove" else POSSIBLE
+    return CERTAIN if call.family == "remove" else LIKELY
+
+
+def _in_a_mistyped_folder(origins: Origins, path: str, folders: list[str]) -> Untraced | None:
+    for known in reversed(origins.paths) if folders and not origins.has("/".join(folders)) else ():
+        pairs = zip(folders, _parts(known), strict=False)
+        differing = [(ours, theirs) for ours, theirs in pairs if ours != theirs]
+        is_alongside = len(folders) > 1 and len(differing) == 1
+        if is_alongside and _is_mistyped(*differing[0]):
+            return Untraced(path, "slip", known, LIKELY)
+    return None
+
+
+def _is_mistyped(ours: str, theirs: str) -> bool:
+    """The next in a series, such as report_v3 after report_v2, is no slip."""
+    return is_a_slip(ours, theirs) and re.sub(r"\d", "", ours) != re.sub(r"\d", "", theirs)
+
+
+def _parts(path: str) -> list[str]:
+    return [part for part in re.split(r"[/\\]", fold(path)) if part.strip(".~")]
