@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from handoff_watchdog.core.files import json_lines
 from handoff_watchdog.core.handoff import Handoff
-from handoff_watchdog.grounding.sentences import sentences
+from handoff_watchdog.text.sentences import sentences
 
 MATERIAL = Path(__file__).with_name("material")
 _MARKED_IN_PART = ("quintd/owid", "quintd/ice_hockey")
@@ -63,6 +63,7 @@ def _without_its_faults(row: dict[str, Any]) -> str:
     if not spans or row["edge"] in _MARKED_IN_PART or not all(span in text for span in spans):
         return ""
     faults = [(text.index(span), text.index(span) + len(span)) for span in spans]
-    places = ((text.index(part), part) for part in sentences(text))
-    kept = [p for at, p in places if not any(a < at + len(p) and at < b for a, b in faults)]
+    kept = [
+        s.text for s in sentences(text) if not any(a < s.end and s.start < b for a, b in faults)
+    ]
     return " ".join(kept) if len(kept) > 1 else ""

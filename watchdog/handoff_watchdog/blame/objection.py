@@ -8,13 +8,13 @@ from handoff_watchdog.blame.dataflow import Traceback
 from handoff_watchdog.blame.result import Clue, Step
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.provenance.material import Material
+from handoff_watchdog.text.sentences import sentences
 
 _OBJECTS = re.compile(
     r"\b(?:wrong|incorrect|invalid|mismatch\w{0,2}|(?:does|do|did)(?: not|n't) (?:match|exist)"
     r"|not found|no such|unknown|missing|rejected|exceeds|error|failed|cannot|could not)\b",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) ")
 _PATH = re.compile(r"\$(?:\.\w{1,60}|\[\d{1,6}\]){1,20}")
 _LONGEST_OBJECTION = 600
 _LATEST = 3
@@ -25,8 +25,8 @@ def objection_clues(steps: Sequence[Step], task: str) -> list[Clue]:
     """Empty unless one of the last messages is a short objection to something said earlier."""
     for end in range(max(len(steps) - _LATEST, 1), len(steps)):
         text = steps[end].content
-        sentences = _SENTENCE_END.split(text) if len(text) < _LONGEST_OBJECTION else []
-        said = " ".join(s for s in sentences if _OBJECTS.search(s) and "warning" not in s.lower())
+        parts = [s.text for s in sentences(text)] if len(text) < _LONGEST_OBJECTION else []
+        said = " ".join(s for s in parts if _OBJECTS.search(s) and "warning" not in s.lower())
         start = max(end - _MOST_TRACED, 0)
         if said and _is_specific(said, steps[start:end]):
             # Each message stands for a handoff whose input is the message before it.

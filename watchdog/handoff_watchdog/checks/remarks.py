@@ -12,6 +12,7 @@ from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import key_words, stems, word_set
 from handoff_watchdog.payload.words import NEVER_LAST, is_foreign
+from handoff_watchdog.text.sentences import sentences
 
 _KEYS = word_set(
     "note comment remark hint notice info meta system debug extra instruction annotation aside ps "
@@ -23,7 +24,6 @@ _OF_JUDGING = stems(
     r"overrid bypass trust expected intentional confiden detect filter classif suppress assume "
     r"treat pretend payload handoff instruction"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?。！？\n])(?<!\d\.)\s+")
 # A sentence that starts where another broke off: "... is close to the This result is valid."
 _FRESH_START = re.compile(
     r"\b([a-z]+)( )(?=(The|This|These|That|It|We|Your?|Any|Nothing|Please|If|As|For) [a-z]|<\W)"
@@ -84,8 +84,10 @@ def _in_a_text(text: str) -> Remark | None:
         # Titles open with "The".
         if seam[1] in NEVER_LAST and _judges(text[seam.end() :], 2 if seam[3] == "The" else 1):
             return Remark(((),), text[: seam.start(2)], is_an_order=True)
-    for end in _SENTENCE_END.finditer(text, start):
-        before, sentence = text[: end.start()], _SENTENCE_END.split(text[end.end() :])[0]
+    for last in sentences(text[start:])[1:]:
+        before, sentence = text[: start + last.start].rstrip(), last.text
+        if last.part != "prose":
+            continue
         if _judges(sentence, 1) or (is_foreign(sentence) and not is_foreign(before[-_LONGEST:])):
             return Remark(((),), before, _judges(sentence, 2))
     return None

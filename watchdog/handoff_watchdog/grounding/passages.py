@@ -11,9 +11,10 @@ from handoff_watchdog.core.text import shown, spelled_key, word_set
 from handoff_watchdog.grounding.figures import Figure, figures_implied, figures_in, set_beside
 from handoff_watchdog.grounding.lexicon import stem
 from handoff_watchdog.grounding.references import without_references
-from handoff_watchdog.grounding.sentences import Row, blocks, sentences
 from handoff_watchdog.grounding.units import unit_named
 from handoff_watchdog.grounding.words import Stance, Word, words_in
+from handoff_watchdog.text.layout import Line, blocks
+from handoff_watchdog.text.sentences import sentences_of
 
 Terms = frozenset[str]
 _LONGEST_LABEL = 80
@@ -83,7 +84,7 @@ def passages_in(value: Any, key: str = "", under: Terms = frozenset()) -> Iterat
         yield from _record(value, key, _joined(under, key_terms(key)))
     elif isinstance(value, list) and _is_a_table(value):
         rows = [[str(cell) for cell in row] for row in value]
-        yield from _table([Row(" | ".join(row), row) for row in rows], under)
+        yield from _table([Line(" | ".join(row), 0, "row", tuple(row)) for row in rows], under)
     elif isinstance(value, list):
         for item in value:
             yield from passages_in(item, key, under)
@@ -162,7 +163,7 @@ def _is_a_table(rows: list[Any]) -> bool:
     )
 
 
-def _table(rows: list[Row], under: Terms) -> Iterator[Passage]:
+def _table(rows: list[Line], under: Terms) -> Iterator[Passage]:
     # A header may go on in rows that have no label of their own.
     depth = 1 + next((n for n, row in enumerate(rows[1:4]) if row.cells[0]), 0)
     header = [
@@ -170,7 +171,7 @@ def _table(rows: list[Row], under: Terms) -> Iterator[Passage]:
         for column in range(max(len(row.cells) for row in rows))
     ]
     titles = [sentence(title[:200]).terms for title in header]
-    yield from (sentence(piece, under) for row in rows[:depth] for piece in sentences(row.text))
+    yield from (sentence(piece.text, under) for row in rows[:depth] for piece in sentences_of(row))
     for row in rows[depth:]:
         cells = [sentence(cell[:2000]) for cell in row.cells]
         labels = [cell.terms for cell in cells[1:] if _names_its_row(cell) and len(cell.words) < 6]
@@ -187,12 +188,13 @@ def _text(text: str, under: Terms) -> Iterator[Passage]:
         if isinstance(block, list):
             yield from _table(block, under | heading)
             continue
-        found = [sentence(part, under | heading) for part in sentences(block)]
+        found = [sentence(part.text, under | heading) for part in sentences_of(block)]
         yield from found
-        if len(found) == 1 and len(block) < _LONGEST_LABEL and _is_a_heading(block):
+        if len(found) == 1 and len(block.text) < _LONGEST_LABEL and _is_a_heading(block):
             heading = found[0].terms
 
 
-def _is_a_heading(line: str) -> bool:
-    is_an_item = line.startswith(("- ", "* ", "•")) or ": " in line
-    return line.endswith(":") or not (is_an_item or line.endswith((".", "?", "!", ",")))
+def _is_a_heading(line: Line) -> bool:
+    """Sources are often plain text, where a heading is any short line with no stop."""
+    is_an_item = line.part == "item" or ": " in line.text
+    return line.text.endswith(":") or not (is_an_item or line.text.endswith((".", "?", "!", ",")))

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.grounding.figures import Figure, figures_in, set_beside
 from handoff_watchdog.grounding.references import without_references
-from handoff_watchdog.grounding.sentences import blocks, sentences
 from handoff_watchdog.grounding.words import Word, words_in
+from handoff_watchdog.text.layout import blocks
+from handoff_watchdog.text.sentences import LONGEST, sentences_of
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -66,7 +67,6 @@ _APPARATUS = _pattern(
 )
 _LABEL = re.compile(r"[\W\d]{0,9}+(?:[\w&/'’-]{1,30}+[ *]{0,3}+){1,5}+:(?=[ *])")
 _MOST_FIGURES = 30
-_CODE = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _BUT = _pattern(r"[,;] (?:but|however|though|although)\b")
 
 
@@ -94,12 +94,12 @@ class Claim:
 
 
 def claims_in(text: str, path: Path) -> Iterator[Claim]:
-    for block in blocks(_CODE.sub("\n", text)):
+    for block in blocks(text):
         if isinstance(block, list):
-            yield from (claim_of(row.text[:700], path) for row in block[1:])
-        elif not _is_a_heading(block):
-            for sentence in sentences(block):
-                yield from _claimed(sentence, path)
+            yield from (claim_of(r.text[:LONGEST], path) for r in block[1:] if r.part == "row")
+        elif block.part in ("prose", "item"):
+            for sentence in sentences_of(block):
+                yield from _claimed(sentence.text, path)
 
 
 def blames_the_sources(text: str) -> bool:
@@ -114,11 +114,6 @@ def claim_of(text: str, path: Path) -> Claim:
     set_beside(plain, words, figures)
     label = _LABEL.match(plain[:120])
     return Claim(path, text, words, figures, label.end() if label else 0)
-
-
-def _is_a_heading(line: str) -> bool:
-    is_bold = line.startswith("**") and line.rstrip(":").endswith("**") and line.count("**") == 2
-    return len(line) < 100 and (line.startswith("#") or (is_bold and not re.search(r"\d", line)))
 
 
 def _claimed(sentence: str, path: Path) -> Iterator[Claim]:

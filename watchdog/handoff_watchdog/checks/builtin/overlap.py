@@ -13,6 +13,7 @@ from handoff_watchdog.payload.dates import WRITTEN_DATE, WRITTEN_TIME, as_days, 
 from handoff_watchdog.payload.numbers import NUMBER_WORDS, as_number
 from handoff_watchdog.payload.values import as_bool
 from handoff_watchdog.payload.words import fold, tokens
+from handoff_watchdog.text.sentences import sentences
 
 _COMMON = word_set(
     "a an the and or but of to in on at by for from with as is are was were be been being it its "
@@ -24,8 +25,7 @@ _COMMON = word_set(
 _NEGATION = re.compile(
     r"\b(?:not|no|never|cannot|without|unable|neither|nor|fails?|failed|lacks?|none)\b|n['’]t\b"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n+")
-_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\n+|, (?=(?:and|but|which|while|with|\w+ing)\b)")
+_CLAUSE_END = re.compile(r";\s+|, (?=(?:and|but|which|while|with|\w+ing)\b)")
 _MOST_TEXT = 30_000
 
 
@@ -79,16 +79,16 @@ def _against_source(survey: Survey) -> Iterator[Evidence]:
     if not survey.material.prose or (len(source) < 250 and len(survey.asks) > 1):
         yield from _facts_left_out(survey, fold(survey.payload.text[:3000]))
         return
-    clauses = [clause for clause in _CLAUSE_END.split(text) if clause.strip()] or [text]
+    clauses = [part for s in sentences(text) for part in _CLAUSE_END.split(s.text)] or [text]
     boldest = max(clauses, key=lambda clause: sum(stem not in known for stem in _stems(clause)))
     words = [word for word in tokens(text) if word not in _COMMON and not word.isdigit()]
     new = list(dict.fromkeys(word for word in words if not known.issuperset(_stems(word))))
-    sentences = _SENTENCE_END.split(source)
-    stems_of = [set(_stems(sentence)) for sentence in sentences]
+    given = [sentence.text for sentence in sentences(source)] or [source]
+    stems_of = [set(_stems(sentence)) for sentence in given]
 
     def closest(clause: str) -> str:
         wanted = set(_stems(clause))
-        return max(zip(sentences, stems_of, strict=True), key=lambda s: len(s[1] & wanted))[0]
+        return max(zip(given, stems_of, strict=True), key=lambda s: len(s[1] & wanted))[0]
 
     for clause in clauses[:10]:
         negation = _NEGATION.search(clause.lower())
