@@ -7,6 +7,7 @@ from importlib.resources import files
 import pytest
 
 from handoff_watchdog.text.sentences import LONGEST, sentences
+from handoff_watchdog.text.verbs import family_of, verb_of
 
 
 def examples(reader, section=None):
@@ -37,3 +38,9 @@ def test_sentences_are_verbatim_in_order_and_bounded():
             assert text[sentence.start : sentence.end] == sentence.text
             assert end <= sentence.start < sentence.end <= sentence.start + LONGEST
             end = sentence.end
+
+
+@examples("verbs")
+def test_verbs(text, expected):
+    verb = verb_of(*text.split(": "))
+    assert [verb, family_of(verb)] == expected

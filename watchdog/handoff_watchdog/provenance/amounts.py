@@ -24,7 +24,7 @@ from handoff_watchdog.provenance.figures import (
 from handoff_watchdog.provenance.likeness import is_a_swap
 from handoff_watchdog.provenance.statements import Statement
 from handoff_watchdog.provenance.steps import Step
-from handoff_watchdog.provenance.verbs import FAMILY_OF
+from handoff_watchdog.text.verbs import FAMILY_OF
 
 # Among more amounts than this, an honest sum may be beyond what `follows_from` tries.
 _FEW = 8

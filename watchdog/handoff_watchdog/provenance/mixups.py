@@ -14,7 +14,7 @@ from handoff_watchdog.provenance.figures import figures_in, figures_in_text, fol
 from handoff_watchdog.provenance.origins import Origins, scheme_of
 from handoff_watchdog.provenance.records import Record, records_with
 from handoff_watchdog.provenance.steps import as_text
-from handoff_watchdog.provenance.verbs import FAMILIES
+from handoff_watchdog.text.verbs import FAMILIES
 
 # With these, the record that the user names only leads to the one that is meant.
 _LEADS_ELSEWHERE = re.compile(
