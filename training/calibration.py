@@ -9,7 +9,8 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 
 from handoff_watchdog.config.settings import Policy
-from handoff_watchdog.graders.head import CLASSES, Head, Vector
+from handoff_watchdog.graders.head import CLASSES
+from handoff_watchdog.models.linear_head import LinearHead, Vector
 from training.digests import Example
 
 SHARE_OF_BAD = 0.02
@@ -26,12 +27,12 @@ _AT_THE_FLOOR = {
 }
 
 
-def anchored(head: Head) -> Head:
+def anchored(head: LinearHead) -> LinearHead:
     """The head with each kind's log-odds at zero where it meets the default floor."""
     weights = head.weights.copy()
     for odds, kinds in _AT_THE_FLOOR.items():
         weights[[CLASSES.index(kind) for kind in kinds.split()], -1] += odds
-    return replace(head, weights=weights, shift=float(logit(Policy.floor)))
+    return replace(head, weights=weights)
 
 
 def _shares(examples: list[Example]) -> Vector:
@@ -49,19 +50,22 @@ def _shares(examples: list[Example]) -> Vector:
     return np.array([whole[name] / sizes[name] for name in strata], dtype=np.float32)
 
 
-def calibrated(head: Head, examples: list[Example], odds: Vector) -> Head:
+def calibrated(head: LinearHead, examples: list[Example], odds: Vector) -> LinearHead:
     """Fit an anchored head's slope. `odds` is NaN where the encoder is not asked."""
     shares = _shares(examples)
     is_good = np.array([example.label == "ok" for example in examples])
     is_open = np.array([not example.is_proven for example in examples])
     asked, clear = is_open & ~np.isnan(odds), is_open & np.isnan(odds)
 
+    shift = float(logit(Policy.floor))
+
     def loss(slope: float) -> float:
-        confidence = expit(slope * odds[asked] + head.shift)
+        confidence = expit(slope * odds[asked] + shift)
         return float(log_loss(is_good[asked], confidence, sample_weight=shares[asked]))
 
-    return replace(
-        head,
-        slope=float(minimize_scalar(loss, bounds=(0.1, 3)).x),
-        clear=round(float(np.average(is_good[clear], weights=shares[clear])), 3),
-    )
+    fitted = {
+        "slope": float(minimize_scalar(loss, bounds=(0.1, 3)).x),
+        "shift": shift,
+        "clear": round(float(np.average(is_good[clear], weights=shares[clear])), 3),
+    }
+    return replace(head, calibration=fitted)

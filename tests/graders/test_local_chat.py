@@ -16,7 +16,7 @@ from handoff_watchdog import WatchdogWarning
 from handoff_watchdog.graders import ChatModel, GraderError, LocalChatGrader
 from handoff_watchdog.graders.encoder import SHIPPED_MODEL
 from handoff_watchdog.graders.prompt import describe, inert
-from handoff_watchdog.graders.vocabulary import vocabulary_of
+from handoff_watchdog.models.runtime import model_at
 from tests.graders.conftest import WEATHER, check, confidence_in_a_fork
 
 FRANCE = "Be brief.", "What is the capital of France?", 10
@@ -115,7 +115,7 @@ def test_the_wrong_file(model, message):
 
 @given(st.lists(st.sampled_from(["<|im_end|>", "<|im_start|>", "<reponame>", "<", "|", "\ud800"])))
 def test_no_text_becomes_a_control_token(smol, pieces):
-    tokens = vocabulary_of(smol).tokens(inert("".join(pieces)), is_template=True)
+    tokens = model_at(smol).tokens(inert("".join(pieces)), is_template=True)
     # SmolLM2's control tokens are its first seventeen.
     assert all(token >= 17 for token in tokens)
 

@@ -21,7 +21,7 @@ def test_nothing_that_llama_cpp_deprecates_is_called():
     header = next(file for file in files("llama-cpp-python") if file.name == "llama.h")
     marked = r"^ *(?:LLAMA_API )?DEPRECATED\([^(]*?(\w+) *\("
     deprecated = set(re.findall(marked, header.read_text(), re.MULTILINE))
-    source = "".join(path.read_text() for path in SHIPPED_MODEL.parent.glob("*.py"))
+    source = "".join(path.read_text() for path in SHIPPED_MODEL.parents[1].rglob("*.py"))
     called = set(re.findall(r"\bllama\.(llama_\w+)", source))
     assert deprecated and called and not called & deprecated
 
@@ -48,7 +48,7 @@ def test_a_busy_thread_does_not_make_the_model_wait_for_each_token():
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.parametrize("module", ["llama_cpp", "handoff_watchdog.graders.batch"])
+@pytest.mark.parametrize("module", ["llama_cpp", "handoff_watchdog.models.batch"])
 @pytest.mark.parametrize("kind", ["encoder", "chat"])
 def test_a_child_forked_during_the_first_load_can_grade(module, kind, smol):
     use = {

@@ -1,4 +1,4 @@
-"""Run a chat GGUF with llama.cpp's own interface. `runtime` says why not with `Llama`."""
+"""Run a chat GGUF with llama.cpp's own interface. `models.runtime` says why not with `Llama`."""
 
 import math
 import os
@@ -11,11 +11,11 @@ import llama_cpp as llama
 import numpy as np
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
-from handoff_watchdog.graders.batch import Batch
-from handoff_watchdog.graders.head import Vector
 from handoff_watchdog.graders.prompt import TooLongError, chat_messages
 from handoff_watchdog.graders.protocol import GraderError
-from handoff_watchdog.graders.vocabulary import vocabulary_of
+from handoff_watchdog.models.batch import Batch
+from handoff_watchdog.models.linear_head import Vector
+from handoff_watchdog.models.runtime import model_at
 
 # The deadline is looked at between batches.
 _BATCH = 128
@@ -27,17 +27,17 @@ class ChatContext:
 
     def __init__(self, path: Path, context_tokens: int, threads: int) -> None:
         try:
-            self._vocabulary = vocabulary = vocabulary_of(path)
+            self._model = loaded = model_at(path)
         except ValueError:
             raise GraderError(f"llama.cpp cannot load {path}; give model a whole GGUF") from None
-        model = vocabulary.model.handle
+        model = loaded.handle
         template = llama.llama_model_chat_template(model, None)
         if not template:
             raise GraderError(f"{path} has no chat template; give model an instruct GGUF")
-        self._start = llama.llama_vocab_bos(vocabulary.handle)
+        self._start = llama.llama_vocab_bos(loaded.vocabulary)
         bos, eos = (
-            vocabulary.text([token]) if token >= 0 else ""
-            for token in (self._start, llama.llama_vocab_eos(vocabulary.handle))
+            loaded.text([token]) if token >= 0 else ""
+            for token in (self._start, llama.llama_vocab_eos(loaded.vocabulary))
         )
         self._template = Jinja2ChatFormatter(template.decode(), eos_token=eos, bos_token=bos)
         self._size = min(context_tokens, llama.llama_model_n_ctx_train(model))
@@ -61,17 +61,17 @@ class ChatContext:
         chances = np.exp(logits - logits.max())
         chances /= chances.sum()
         likely = np.argpartition(chances, -_LIKELY_TOKENS)[-_LIKELY_TOKENS:].tolist()
-        return [(self._vocabulary.text([token]), float(chances[token])) for token in likely]
+        return [(self._model.text([token]), float(chances[token])) for token in likely]
 
     def complete(self, instructions: str, prompt: str, max_tokens: int) -> str:
         tokens = self._prompt(instructions, prompt, room=min(max_tokens, self._size // 2))
         answer: list[int] = []
         while len(answer) < min(max_tokens, self._size - len(tokens)):
             token = int(self._logits(tokens + answer, math.inf).argmax())
-            if llama.llama_vocab_is_eog(self._vocabulary.handle, token):
+            if llama.llama_vocab_is_eog(self._model.vocabulary, token):
                 break
             answer.append(token)
-        return self._vocabulary.text(answer).strip()
+        return self._model.text(answer).strip()
 
     def _prompt(self, instructions: str, prompt: str, room: int) -> list[int]:
         system, user = chat_messages(instructions, prompt)
@@ -82,8 +82,8 @@ class ChatContext:
         if not text or instructions.strip() not in text:
             # Some templates refuse a system message, and some drop it.
             text = self._render([{**user, "content": f"{instructions}\n\n{user['content']}"}])
-        tokens = self._vocabulary.tokens(text, is_template=True)
-        if llama.llama_vocab_get_add_bos(self._vocabulary.handle) and tokens[:1] != [self._start]:
+        tokens = self._model.tokens(text, is_template=True)
+        if llama.llama_vocab_get_add_bos(self._model.vocabulary) and tokens[:1] != [self._start]:
             tokens.insert(0, self._start)
         if len(tokens) + room > self._size:
             raise TooLongError
@@ -110,7 +110,7 @@ class ChatContext:
                 raise GraderError("llama.cpp could not read the prompt")
             self._cached += batch
             self.tokens_read += len(batch)
-        width = llama.llama_vocab_n_tokens(self._vocabulary.handle)
+        width = llama.llama_vocab_n_tokens(self._model.vocabulary)
         logits: Any = llama.llama_get_logits_ith(self._handle, -1)
         return np.ctypeslib.as_array(logits, (width,)).astype(np.float32)
 

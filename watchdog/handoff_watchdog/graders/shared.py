@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, FiniteFloat, RootModel
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.encoder import SHIPPED_MODEL, shipped_grader
-from handoff_watchdog.graders.head import Vector
 from handoff_watchdog.graders.protocol import Grade, GraderError
 from handoff_watchdog.graders.server import ServerGrader, checked_url, server_at
 from handoff_watchdog.graders.stages import concluded, needs_the_encoder
+from handoff_watchdog.models.linear_head import Vector
 
 _PROBE = "task: fetch the invoice | no signs | result: total 42, status paid | request: invoice 7"
 _SECONDS_BETWEEN_PROBES = 60
@@ -57,9 +57,9 @@ class SharedGrader(ServerGrader):
         return concluded(head, handoff, digest, embedding)
 
     async def _embed(self, text: str, deadline: float) -> tuple[Vector, bool]:
-        from handoff_watchdog.graders.vocabulary import vocabulary_of
+        from handoff_watchdog.models.runtime import model_at
 
-        tokens = vocabulary_of(SHIPPED_MODEL).tokens(text, is_template=False)
+        tokens = model_at(SHIPPED_MODEL).tokens(text)
         body = {"content": tokens[:MAX_TOKENS], "embd_normalize": -1}
         rows = (await self._server.post(body, _Embeddings, deadline)).root[0].embedding
         if len(rows) != 1 or len(rows[0]) != len(_probe()):

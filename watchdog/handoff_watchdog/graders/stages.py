@@ -5,11 +5,15 @@ The encoder only weighs signs. A handoff on which no check saw one is clear, how
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from handoff_watchdog.core.handoff import FAULTS, Evidence, Handoff
 from handoff_watchdog.graders.digest import Digest
-from handoff_watchdog.graders.head import Head, Vector
+from handoff_watchdog.graders.head import weigh
 from handoff_watchdog.graders.protocol import Grade
+
+if TYPE_CHECKING:
+    from handoff_watchdog.models.linear_head import LinearHead, Vector
 
 _A_MESSAGE_MAY_BE = ("error_in_success", "refusal", "grader_directed", "placeholder")
 
@@ -35,13 +39,15 @@ def needs_the_encoder(handoff: Handoff) -> bool:
     return wants_embedding or bool(_suspected(handoff))
 
 
-def concluded(head: Head, handoff: Handoff, digest: Digest, embedding: Vector | None) -> Grade:
+def concluded(
+    head: "LinearHead", handoff: Handoff, digest: Digest, embedding: "Vector | None"
+) -> Grade:
     in_part = digest.is_partial or bool(handoff.expect)
-    grade = Grade(head.clear, in_part=in_part)
+    grade = Grade(head.calibration["clear"], in_part=in_part)
     if embedding is not None:
         grade = replace(grade, embedding=tuple(embedding.tolist()))
         if suspected := _suspected(handoff):
-            confidence, fault = head.weigh(embedding, suspected)
+            confidence, fault = weigh(head, embedding, suspected)
             grade = replace(grade, confidence=confidence, reason=FAULTS[fault], fault=fault)
     return _with_weighed_signs(grade, handoff)
 

@@ -1,0 +1,1 @@
+"""Small local models, run by llama.cpp. Nothing is loaded until a model is first asked."""

@@ -1,0 +1,97 @@
+"""A small encoder with a linear head. numpy and llama.cpp are imported at its first use."""
+
+import hashlib
+import json
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handoff_watchdog.core.forks import no_fork, reset_after_fork
+
+if TYPE_CHECKING:
+    from handoff_watchdog.models.linear_head import LinearHead, Vector
+    from handoff_watchdog.models.runtime import EmbeddingContext, LlamaModel
+
+MOST_CONTEXTS = 3
+
+
+class DamagedModelError(RuntimeError):
+    """A model's file is missing, or is not the one that was shipped."""
+
+
+class Classifier:
+    """Safe to share between threads and across a fork.
+
+    Callers at the same moment get a context each over the same weights. Beside the GGUF lies a
+    JSON file of the same name, which holds its `sha256`.
+    """
+
+    def __init__(self, path: Path, max_tokens: int) -> None:
+        self.path, self._max_tokens = path, max_tokens
+        self._head: LinearHead | None = None
+        self._model: LlamaModel | None = None
+        self._idle: list[EmbeddingContext] = []
+        self.after_fork()
+        reset_after_fork(self)
+
+    def after_fork(self) -> None:
+        """Make the locks afresh."""
+        self._turns = threading.Semaphore(MOST_CONTEXTS)
+        self._loading = threading.Lock()
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether `head` can be had without waiting."""
+        return self._head is not None
+
+    @property
+    def head(self) -> "LinearHead":
+        """The last layer, with the model's name and calibration. Asking for it loads the model."""
+        if self._head is None:
+            self.embed("")
+        assert self._head is not None
+        return self._head
+
+    def logits(self, text: str, second: str = "") -> "Vector":
+        """A score for each class, for one text or for a pair such as a claim and its evidence."""
+        return self.head.logits(self.embed(text, second)[0])
+
+    def embed(self, text: str, second: str = "") -> "tuple[Vector, bool]":
+        """The embedding of a text or a pair, and whether its end had to be cut to fit."""
+        with self._turns:
+            with self._loading:
+                context = self._idle.pop() if self._idle else self._new_context()
+            result = context.embed(text, second)
+            self._idle.append(context)
+        return result
+
+    @no_fork()
+    def _new_context(self) -> "EmbeddingContext":
+        from handoff_watchdog.models.linear_head import METADATA_KEY, LinearHead
+        from handoff_watchdog.models.runtime import EmbeddingContext, LlamaModel
+
+        try:
+            self._model = model = self._model or LlamaModel(_verified(self.path))
+            head = self._head or LinearHead.from_metadata(model.metadata(METADATA_KEY), model.width)
+            context = EmbeddingContext(model, self._max_tokens)
+        except (ValueError, OSError) as error:
+            raise DamagedModelError(
+                f"the model {self.path} is missing or damaged; reinstall handoff-watchdog"
+            ) from error
+        # llama.cpp builds tables at their first use, under locks that a fork would copy.
+        context.embed("Café, 1.")
+        self._head = head
+        return context
+
+
+def sha256_of(model: Path) -> str:
+    """The hash that the JSON file beside a model must hold."""
+    with model.open("rb") as weights:
+        return hashlib.file_digest(weights, "sha256").hexdigest()
+
+
+def _verified(model: Path) -> Path:
+    """Damaged weights would still load, and then pass everything."""
+    if sha256_of(model) != json.loads(model.with_suffix(".json").read_bytes())["sha256"]:
+        raise ValueError("the weights do not have their hash")
+    return model
