@@ -1,0 +1,1 @@
+"""Written rules that must hold before a call runs, and the vocabulary that they share."""
