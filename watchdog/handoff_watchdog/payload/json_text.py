@@ -4,11 +4,21 @@ import json
 import re
 from typing import Any
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.limits import MAX_VALUES
 
 _OPENS_DATA = re.compile(r"""\s{0,20}(?:```(?:json)?\s*)?(?:\{\s*["']|\[\s*[-\d\[{"'tfn])""")
 # A string that itself holds JSON is kept. The closing quote is optional, or an open one is slow.
 _STRING = re.compile(r"""("[\[{](?:[^"\\]++|\\.)*+"?)|"(?:[^"\\]++|\\.)*+"?""")
+_ESCAPE = regex(r"\\+[nrt\"]")
+
+
+def as_text(data: Any) -> str:
+    """Data as text to search in. An escaped line break parts two words, as a real one does."""
+    if isinstance(data, str):
+        return data
+    text = json.dumps(data, ensure_ascii=False, default=str, skipkeys=True)
+    return _ESCAPE.sub(" ", text).replace("\\\\", "\\") if "\\" in text else text
 
 
 def looks_like_data(text: str) -> bool:

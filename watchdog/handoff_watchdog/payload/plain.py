@@ -29,7 +29,7 @@ from handoff_watchdog.payload.limits import (
     limit_values,
 )
 
-__all__ = ["MAX_DEPTH", "REDACTED", "UNREAD", "Copier", "LimitError", "leaves"]
+__all__ = ["MAX_DEPTH", "REDACTED", "UNREAD", "Copier", "LimitError", "leaves", "scalars"]
 
 _NOT_DATA = object()
 _WRITTEN_AS_TEXT = (
@@ -215,3 +215,12 @@ def leaves(value: Any) -> Iterable[Any]:
             stack.extend(reversed(item))
         else:
             yield item
+
+
+def scalars(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every scalar in plain data, in its own order, with the path to it."""
+    if not isinstance(data, dict | list):
+        yield path, data
+    elif len(path) < MAX_DEPTH:
+        for step, child in children(data):
+            yield from scalars(child, (*path, step))

@@ -115,6 +115,16 @@ def _decoded(text: str) -> Any:
         return None
 
 
+def decoded(content: Any) -> Any:
+    """The data in a message, which may be JSON or Python's repr in a string."""
+    if not isinstance(content, str) or content.lstrip()[:1] not in ("{", "[", '"'):
+        return content
+    try:
+        return json.loads(content, parse_constant=str)
+    except (ValueError, RecursionError):
+        return View(content).root
+
+
 def json_beside_remark(value: Any) -> Any:
     """The data in a text that is JSON with a sentence or two before or after it, or None."""
     if not (isinstance(value, str) and (found := _AFTER_A_REMARK.match(value))):

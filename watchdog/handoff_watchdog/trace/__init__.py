@@ -1,0 +1,1 @@
+"""A run as typed events, whatever format it was recorded in."""
