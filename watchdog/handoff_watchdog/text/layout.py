@@ -1,18 +1,19 @@
 """The layout of plain text or Markdown: its lines, list items, headings, tables and code."""
 
 import csv
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from handoff_watchdog.core.patterns import regex
+
 Part = Literal["prose", "item", "heading", "row", "code"]
 
 # A line break between two lower-case words only wraps a line.
-_LINE = re.compile(r"(?:[^\n]++|(?:(?<=[a-z,])|(?<=[a-z,]\r))\n(?= {0,4}[a-z]+ ))++")
-_MARKER = re.compile(r"(?:> ?)*+(?:(#{1,6}) +|([-*+] +(?:\[[ xX]\] +)?|• *|\d\d?[.)] +))?")
-_RULE = re.compile(r"[\s|:+=-]*")
-_BOLD = re.compile(r"\*\*[^*\d]+\*\*:?")
+_LINE = regex(r"(?:[^\n]++|(?:(?<=[a-z,])|(?<=[a-z,]\r))\n(?= {0,4}[a-z]+ ))++")
+_MARKER = regex(r"(?:> ?)*+(?:(#{1,6}) +|([-*+] +(?:\[[ xX]\] +)?|• *|\d\d?[.)] +))?")
+_RULE = regex(r"[\s|:+=-]*")
+_BOLD = regex(r"\*\*[^*\d]+\*\*:?")
 _LONGEST_HEADING = 100
 _LONGEST_ROW = 2000
 _LONGEST_CELL = 40

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import word_set
 from handoff_watchdog.text.layout import Line, Part, blocks
 
 # The last case is a stop with no space after it, which scraped pages often have.
-_END = re.compile(
+_END = regex(
     r"""[.!?。！？](?:["'”’)\]*_]{0,3}\s|(?<=[。！？])|(?<=[a-z]{2}\.)(?=[A-Z][a-z]+[ ,]))"""
 )
 _ABBREVIATIONS = word_set(
@@ -17,9 +18,9 @@ _ABBREVIATIONS = word_set(
 )
 # These end a sentence as often as not, so the next letter decides.
 _MAY_COME_LAST = word_set("inc ltd co corp ave blvd rd etc no nr ref acct ext tel min max vol al")
-_LAST_WORD = re.compile(r"\w*$")
+_LAST_WORD = regex(r"\w*$")
 # A single letter is an initial, except in "20 °C." or before a word that opens sentences.
-_ENDS_ANYWAY = re.compile(r"°|..\. (?:The|It|This|They|He|She|We|In|There|However)\b")
+_ENDS_ANYWAY = regex(r"°|..\. (?:The|It|This|They|He|She|We|In|There|However)\b")
 LONGEST = 700
 """A longer sentence is cut at a space, which bounds the cost of reading any one."""
 
