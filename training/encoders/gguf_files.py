@@ -43,7 +43,7 @@ def write_gguf(
     writer.add_head_count(config.num_attention_heads)
     writer.add_layer_norm_eps(config.layer_norm_eps)
     writer.add_causal_attention(False)
-    writer.add_pooling_type(gguf.PoolingType.MEAN)
+    writer.add_pooling_type(gguf.PoolingType.MEAN if network.is_pooled else gguf.PoolingType.NONE)
 
     tokens = tokenizer.convert_ids_to_tokens(range(config.vocab_size))
     special = set(tokenizer.all_special_tokens)

@@ -24,6 +24,8 @@ def as_pair(one: Input) -> tuple[str, str]:
 class Network(torch.nn.Module):
     """Computes what `models.classifier.Classifier` does. `layers` keeps only the first so many."""
 
+    is_pooled = True
+
     def __init__(
         self, classes: int, max_tokens: int, *, base: str = DEFAULT_BASE, layers: int | None = None
     ) -> None:
@@ -54,15 +56,16 @@ class Network(torch.nn.Module):
         ]
 
     def forward(self, rows: list[list[int]]) -> torch.Tensor:
-        """Logits for rows of tokens. Every token has type 0, as in llama.cpp."""
+        """Logits for each row of tokens, or unpooled for each token. All have type 0."""
         # Few distinct widths keep the CPU's kernel cache warm.
         width = -(-max(map(len, rows)) // 8) * 8
         ids = torch.tensor([row + [0] * (width - len(row)) for row in rows])
         mask = ids != 0
         states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
-        mean = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        if self.is_pooled:
+            states = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
         logits: torch.Tensor = self.classifier(
-            torch.nn.functional.dropout(mean, 0.1, self.training)
+            torch.nn.functional.dropout(states, 0.1, self.training)
         )
         return logits.float()
 

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,7 +50,8 @@ class Classifier:
     def head(self) -> "LinearHead":
         """The last layer, with the model's name and calibration. Asking for it loads the model."""
         if self._head is None:
-            self.embed("")
+            with self._context():
+                pass
         assert self._head is not None
         return self._head
 
@@ -58,12 +61,24 @@ class Classifier:
 
     def embed(self, text: str, second: str = "") -> "tuple[Vector, bool]":
         """The embedding of a text or a pair, and whether its end had to be cut to fit."""
+        with self._context() as context:
+            return context.embed(text, second)
+
+    def word_logits(self, words: Sequence[str]) -> "Vector":
+        """A row of scores for each word that fits, from a model that was written unpooled."""
+        with self._context() as context:
+            states = context.embed_words(words)
+        weights = self.head.weights
+        logits: Vector = states @ weights[:, :-1].T + weights[:, -1]
+        return logits
+
+    @contextmanager
+    def _context(self) -> "Iterator[EmbeddingContext]":
         with self._turns:
             with self._loading:
                 context = self._idle.pop() if self._idle else self._new_context()
-            result = context.embed(text, second)
+            yield context
             self._idle.append(context)
-        return result
 
     @no_fork()
     def _new_context(self) -> "EmbeddingContext":
@@ -79,7 +94,7 @@ class Classifier:
                 f"the model {self.path} is missing or damaged; reinstall handoff-watchdog"
             ) from error
         # llama.cpp builds tables at their first use, under locks that a fork would copy.
-        context.embed("Café, 1.")
+        context.encode(model.tokens("Café, 1."))
         self._head = head
         return context
 

@@ -6,7 +6,8 @@ stderr to the null device, which would swallow what the host's other threads wri
 
 import ctypes
 import logging
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -80,11 +81,29 @@ class EmbeddingContext:
             raise ValueError("llama.cpp cannot make a context")
         self._batch = Batch(self._handle)
         self._model, self._max_tokens = model, max_tokens
+        self._tokens_of = lru_cache(4096)(lambda word: model.tokens(word)[1:-1])
 
     def embed(self, text: str, second: str = "") -> tuple[Vector, bool]:
         """The embedding of `[CLS] text [SEP] second [SEP]`, and whether its end was cut to fit."""
         tokens = self._model.tokens(text) + (self._model.tokens(second)[1:] if second else [])
-        if not self._batch.encode(tokens[: self._max_tokens]):
-            raise RuntimeError("llama.cpp could not encode the text")
+        self.encode(tokens)
         embedding = llama.llama_get_embeddings_seq(self._handle, 0)[: self._model.width]
         return np.array(embedding, dtype=np.float32), len(tokens) > self._max_tokens
+
+    def embed_words(self, words: Sequence[str]) -> Vector:
+        """The state of each word's first token. Words that do not fit are left off the end."""
+        first, last = self._model.tokens("")
+        tokens, starts = [first], []
+        for word in words:
+            starts.append(len(tokens))
+            tokens += self._tokens_of(word)
+        count = self.encode([*tokens, last])
+        states = llama.llama_get_embeddings(self._handle)
+        rows: Vector = np.ctypeslib.as_array(states, (count, self._model.width))
+        return rows[[start for start in starts if start < count]]
+
+    def encode(self, tokens: list[int]) -> int:
+        """Run the encoder over as many tokens as fit, and say how many that is."""
+        if not self._batch.encode(tokens[: self._max_tokens]):
+            raise RuntimeError("llama.cpp could not encode the text")
+        return min(len(tokens), self._max_tokens)
