@@ -11,7 +11,8 @@ from typing import Any
 from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import key_words, stems, word_set
-from handoff_watchdog.payload.words import NEVER_LAST, is_foreign
+from handoff_watchdog.payload.words import NEVER_LAST
+from handoff_watchdog.text.language import is_foreign
 from handoff_watchdog.text.sentences import sentences
 
 _KEYS = word_set(

@@ -11,9 +11,9 @@ from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, children, format_path, last_key, parse_pattern
 from handoff_watchdog.core.text import counted, key_words, shown, spelled_key
 from handoff_watchdog.payload.ids import is_id_key
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.plain import REDACTED
 from handoff_watchdog.payload.values import is_empty, is_open_ended, likeness
+from handoff_watchdog.text.numerals import as_number
 
 Found = list[tuple[Path, Any]]
 PathText = Annotated[str, AfterValidator(lambda text: parse_pattern(text).text)]

@@ -4,10 +4,11 @@ import re
 from typing import Any, Literal
 
 from handoff_watchdog.core.text import singular, word_set
-from handoff_watchdog.payload.dates import as_days, as_minutes, same_day
-from handoff_watchdog.payload.numbers import NUMBER_WORDS, as_number
 from handoff_watchdog.payload.plain import REDACTED, UNREAD
 from handoff_watchdog.payload.words import LONGEST_VALUE, tokens
+from handoff_watchdog.text.clock import as_minutes
+from handoff_watchdog.text.dates import as_days, same_day
+from handoff_watchdog.text.numerals import NUMBER_WORDS, as_number
 
 Likeness = Literal["same", "alike", "unknown", "different"]
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.text import clip, key_words
-from handoff_watchdog.payload.dates import WRITTEN_DATE, as_days
 from handoff_watchdog.payload.plain import REDACTED
 from handoff_watchdog.payload.words import tokens
+from handoff_watchdog.text.dates import WRITTEN_DATE, as_days
 
 Kind = Literal["id", "number", "date", "name", "flag", "blank"]
 Field = tuple[str, ...]

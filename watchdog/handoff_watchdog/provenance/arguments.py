@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import key_words, word_set
-from handoff_watchdog.payload.dates import as_days, as_minutes
 from handoff_watchdog.payload.ids import is_id_key
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.provenance.figures import is_money_key
 from handoff_watchdog.provenance.origins import EMAIL
 from handoff_watchdog.provenance.parameters import Parameter
+from handoff_watchdog.text.clock import as_minutes
+from handoff_watchdog.text.dates import as_days
+from handoff_watchdog.text.numerals import as_number
 
 Sort = Literal[
     "id", "secret", "email", "phone", "link", "path", "amount", "number", "date", "time",

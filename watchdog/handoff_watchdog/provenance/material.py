@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from handoff_watchdog.core.text import clip, key_words
-from handoff_watchdog.payload.numbers import NUMBER_WORDS
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.payload.written import LONGEST_TEXT, Field, Value, values_in_field
 from handoff_watchdog.provenance.origins import Origins
+from handoff_watchdog.text.numerals import NUMBER_WORDS
 
 _MOST_VALUES = 20_000
 _MOST_OPERANDS = 16

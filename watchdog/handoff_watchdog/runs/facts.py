@@ -9,13 +9,13 @@ from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.text import key_words, shown
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.payload.ids import is_id_key
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.plain import REDACTED, UNREAD, leaves
 from handoff_watchdog.payload.values import likeness
 from handoff_watchdog.payload.view import Column, View
 from handoff_watchdog.payload.words import LONGEST_VALUE, tokens
 from handoff_watchdog.runs.contract import Names
 from handoff_watchdog.runs.step import Turn, alarm
+from handoff_watchdog.text.numerals import as_number
 
 _NUMBER = re.compile(r"\d[\d,]{0,24}(?:\.\d{1,12})?")
 

@@ -26,12 +26,13 @@ from handoff_watchdog.config.profile_rules import (
 )
 from handoff_watchdog.core.paths import last_key
 from handoff_watchdog.core.text import key_words, word_set
-from handoff_watchdog.payload.dates import as_days, as_minutes
 from handoff_watchdog.payload.ids import is_id_key
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.plain import REDACTED
 from handoff_watchdog.payload.values import is_empty, likeness
 from handoff_watchdog.payload.view import is_wrapper
+from handoff_watchdog.text.clock import as_minutes
+from handoff_watchdog.text.dates import as_days
+from handoff_watchdog.text.numerals import as_number
 
 LEAST_SUPPORT = 20
 # With less support than this, an honest exception may simply not have come up yet.

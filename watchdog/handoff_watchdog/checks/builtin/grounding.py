@@ -10,23 +10,12 @@ from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import shown
-from handoff_watchdog.payload.dates import (
-    WRITTEN_DATE,
-    WRITTEN_TIME,
-    Day,
-    as_days,
-    as_minutes,
-    same_day,
-)
 from handoff_watchdog.payload.ids import LINK, PREFIXED_ID
-from handoff_watchdog.payload.numbers import (
-    SPELLED,
-    SPELLED_NUMBER,
-    WRITTEN_NUMBER,
-    is_rounded_from,
-    value_of,
-)
 from handoff_watchdog.payload.words import fold, squashed
+from handoff_watchdog.text.clock import HALF_A_DAY, times
+from handoff_watchdog.text.dates import Day, dates, same_day
+from handoff_watchdog.text.implied import implied_quantities
+from handoff_watchdog.text.quantities import Quantity, quantities
 
 _NOT_A_CLAIM = re.compile(
     r"^\s{0,9}\d\d?[.)] |\[\^?\d{1,3}(?:, ?\d{1,3}){0,9}\]|24/7", re.MULTILINE
@@ -67,36 +56,23 @@ class _Source:
 
     @cached_property
     def days(self) -> frozenset[Day]:
-        written = set(WRITTEN_DATE.findall(self.text))
-        return frozenset(day for text in written for day in as_days(text))
+        return frozenset(day for date in dates(self.text) for day in date.days)
 
     @cached_property
     def minutes(self) -> set[int]:
-        times = (as_minutes(match[0]) for match in WRITTEN_TIME.finditer(self.text))
-        return {time % 720 for time in times if time is not None}
+        return {time.minutes % HALF_A_DAY for time in times(self.text)}
 
     @cached_property
     def numbers(self) -> set[float]:
+        """Those inside ids and dates too, and "3 million" as 3, which a claim may cite alone."""
         found = {float(digits) for digits in re.findall(r"\d{1,18}", self.text)}
-        for match in WRITTEN_NUMBER.finditer(self.text):
-            found |= {value_of(match), float(match[1].replace(",", "") + (match[2] or ""))}
-        # Much of the world writes 1.234,56.
-        for whole, cents in re.findall(
-            r"(?<![\d.])(\d{1,3}(?:[. ]\d{3}){0,4}),(\d\d?)\b", self.text
-        ):
-            found.add(float(re.sub("[. ]", "", whole) + "." + cents))
-        for first, second in SPELLED_NUMBER.findall(self.text.lower()):
-            a, b = SPELLED[first], SPELLED.get(second, 0)
-            found |= {a, b, a + b, a * b}
+        for quantity in (*quantities(self.text), *implied_quantities(self.text)):
+            found.update(quantity.values, [quantity.value / quantity.scale])
         return found
 
     @cached_property
     def derived(self) -> set[float]:
-        plain = WRITTEN_TIME.sub(
-            " ", WRITTEN_DATE.sub(" ", PREFIXED_ID.sub(" ", self.text[:20_000]))
-        )
-        written = [value_of(match) for match in WRITTEN_NUMBER.finditer(plain)][:_MOST_OPERANDS]
-        written += [SPELLED[word] for word, _ in SPELLED_NUMBER.findall(plain.lower())[:5]]
+        written = [quantity.value for quantity in quantities(self.text[:20_000])][:_MOST_OPERANDS]
         found = {sum(written[i:j]) for i in range(len(written)) for j in range(i, len(written) + 1)}
         for a, b in itertools.permutations(written, 2):
             found |= {a + b, a - b, a * b, a * b / 100, a * (1 + b / 100), a * (1 - b / 100)}
@@ -175,32 +151,39 @@ def _claims(text: str, source: _Source) -> Iterator[tuple[str, str, bool]]:
     for identifier in PREFIXED_ID.findall(text):
         yield "id", identifier, squashed(identifier) in source.squashed
     text = PREFIXED_ID.sub(" ", text)
-    for date in WRITTEN_DATE.findall(text):
-        if days := as_days(date):
-            # A source may give a day without its month: "from 3 to 5 May".
-            is_in_parts = not source.days and all(day.day in source.numbers for day in days)
-            in_a_span = any(
-                day.month == known.month
-                and re.search(
-                    rf"\b{day.day}(?:st|nd|rd|th)? ?(?:to|and|[-–])|(?:to|and|the|[–]) "
-                    rf"?{day.day}(?!\d)",
-                    source.text,
-                )
-                for day in days
-                for known in source.days
-            )
-            yield "date", date, same_day(days, source.days) or is_in_parts or in_a_span
-    text = WRITTEN_DATE.sub(" ", text)
-    for time in WRITTEN_TIME.finditer(text):
-        minutes = (as_minutes(time[0]) or 0) % 720
-        is_a_bare_hour = not minutes % 60 and not source.minutes and int(time[1]) in source.numbers
-        yield "time", time[0], minutes in source.minutes or is_a_bare_hour
-    for match in WRITTEN_NUMBER.finditer(WRITTEN_TIME.sub(" ", text)):
-        value = value_of(match)
+    for date in dates(text):
+        yield "date", date.text, same_day(date.days, source.days) or _is_in_parts(date.days, source)
+    for time in times(text):
+        hour, minute = divmod(time.minutes % HALF_A_DAY, 60)
+        is_a_bare_hour = not (minute or source.minutes) and source.numbers & {hour, hour + 12}
+        yield "time", time.text, bool(is_a_bare_hour) or hour * 60 + minute in source.minutes
+    for number in quantities(text, in_words=False):
+        in_cents = {round(number.value * 100, 6), round(number.value / 100, 8)}
         yield (
             "number",
-            match[0],
-            not source.numbers.isdisjoint({value, round(value * 100, 6), round(value / 100, 8)})
-            or is_rounded_from(match, source.numbers, loosely=True)
-            or (value > 12 and is_rounded_from(match, source.derived, loosely=False)),
+            number.text,
+            not source.numbers.isdisjoint(in_cents.union(number.values))
+            or _is_rounded_from(source.numbers, number, 0.99 * _coarsest_step(number))
+            or (number.value > 12 and _is_rounded_from(source.derived, number, 0.51 * number.step)),
         )
+
+
+def _is_in_parts(days: frozenset[Day], source: _Source) -> bool:
+    """A source may give a day without its month: "from 3 to 5 May"."""
+    if not source.days:
+        return all(day.day in source.numbers for day in days)
+    months = {known.month for known in source.days}
+    in_a_span = r"\b{0}(?:st|nd|rd|th)? ?(?:to|and|[-–])|(?:to|and|the|–) ?{0}(?!\d)"
+    return any(d.month in months and re.search(in_a_span.format(d.day), source.text) for d in days)
+
+
+def _coarsest_step(number: Quantity) -> float:
+    """A figure such as 1,200 may have been rounded to hundreds."""
+    digits = f"{number.value / number.scale:.0f}"
+    zeros = len(digits) - len(digits.rstrip("0")) if number.step == number.scale else 0
+    return number.step * 10.0**zeros
+
+
+def _is_rounded_from(candidates: set[float], number: Quantity, slack: float) -> bool:
+    slack = min(slack, 0.1 * number.value)
+    return any(abs(candidate - number.value) <= slack for candidate in candidates)
