@@ -28,7 +28,8 @@ class Telemetry:
 
     def points(self, name):
         (resource,) = self.reader.get_metrics_data().resource_metrics
-        (metric,) = (m for m in resource.scope_metrics[0].metrics if m.name.endswith(name))
+        metrics = resource.scope_metrics[0].metrics
+        (metric,) = (m for m in metrics if m.name == f"handoff_watchdog.{name}")
         return {point.attributes["handoff.outcome"]: point for point in metric.data.data_points}
 
 

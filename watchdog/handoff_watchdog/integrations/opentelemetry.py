@@ -28,7 +28,7 @@ class OpenTelemetryHook:
             "handoff_watchdog.handoffs", "{handoff}", "Handoffs judged"
         )
         self._findings = meter.create_counter(
-            "handoff_watchdog.gate.findings", "{handoff}", "Handoffs with a finding of each code"
+            "handoff_watchdog.findings", "{handoff}", "Handoffs with a finding of each code"
         )
         self._duration = meter.create_histogram(
             "handoff_watchdog.duration",
