@@ -9,13 +9,29 @@ from typing import TYPE_CHECKING, Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence
-from handoff_watchdog.core.text import clip, shown
+from handoff_watchdog.core.text import clip, shown, word_set
 from handoff_watchdog.payload.plain import REDACTED, UNREAD, Copier
 
 if TYPE_CHECKING:
-    from jsonschema import ValidationError
+    from jsonschema_rs import ValidationError
 
 MOST_ERRORS = 20
+
+_CONSTRAINING = word_set(
+    """$ref $dynamicRef $recursiveRef allOf anyOf oneOf not if type enum const multipleOf maximum
+    minimum exclusiveMaximum exclusiveMinimum maxLength minLength pattern items prefixItems contains
+    maxItems minItems uniqueItems unevaluatedItems properties patternProperties propertyNames
+    additionalProperties unevaluatedProperties maxProperties minProperties required dependencies
+    dependentRequired dependentSchemas"""
+)
+_DESCRIBING = word_set(
+    """title description default examples format deprecated readOnly writeOnly definitions
+    contentEncoding contentMediaType contentSchema"""
+)
+_HOLDING_A_SCHEMA = word_set(
+    """parameters input_schema inputSchema output_schema outputSchema function toolSpec schema
+    json_schema"""
+)
 
 
 def field_notes(document: Mapping[str, Any]) -> tuple[dict[str, str], frozenset[str]]:
@@ -34,21 +50,22 @@ def field_notes(document: Mapping[str, Any]) -> tuple[dict[str, str], frozenset[
 
 
 class JsonSchema:
-    def __init__(self, document: dict[str, Any]) -> None:
-        # The import takes as long as the rest of the package's, and most programs never need it.
-        import jsonschema
-        import referencing
+    """A `schema=` that was given as a dict. Numbers are decimal, and patterns are ECMA-262."""
 
-        kind = jsonschema.validators.validator_for(document, jsonschema.Draft202012Validator)
+    def __init__(self, document: dict[str, Any]) -> None:
+        # Most programs never need this library, so it is imported late.
+        import jsonschema_rs
+
+        _refuse_what_is_no_schema(document)
+        kind: Any = jsonschema_rs.Draft202012Validator
+        with suppress(jsonschema_rs.ReferencingError):
+            kind = jsonschema_rs.validator_cls_for(document)
+        # The class stands for the dialect. One that is unknown is read as 2020-12.
+        rules = {key: value for key, value in document.items() if key != "$schema"}
         try:
-            kind.check_schema(document)
-        except jsonschema.SchemaError as error:
-            raise WatchdogUsageError(
-                f"schema= is not a valid JSON Schema at {error.json_path}: {error.message}"
-            ) from None
-        _refuse_outside_references(document)
-        # The default registry would fetch what a $ref names.
-        self._validator = kind(document, registry=referencing.Registry())
+            self._validator = kind(rules, validate_formats=False, offline=True)
+        except jsonschema_rs.ValidationError as error:
+            raise WatchdogUsageError(_why_unusable(error)) from None
         self.document = document
         self.purpose: str = document.get("description") or document.get("title", "")
         self.descriptions, self.secret_keys = field_notes(document)
@@ -63,42 +80,78 @@ class JsonSchema:
         return payload, self.recheck(payload)
 
     def recheck(self, value: Any) -> list[Evidence]:
-        errors = self._validator.iter_errors(Copier().payload(value))
-        found = (item for error in errors for item in _explain(error))
+        plain = Copier().payload(value)
+        try:
+            errors = self._validator.iter_errors(plain)
+        except UnicodeEncodeError:
+            # Half of an emoji is valid JSON, but no UTF-8. It counts as one character.
+            whole = json.loads(json.dumps(plain, ensure_ascii=False).encode(errors="replace"))
+            errors = self._validator.iter_errors(whole)
+        found = (item for error in errors for item in self._explain(error))
         return list(dict.fromkeys(itertools.islice(found, MOST_ERRORS)))
 
-
-def _explain(error: "ValidationError") -> Iterator[Evidence]:
-    """Not in the library's words, which quote the value where redaction cannot tell it."""
-    path = tuple(error.absolute_path)
-    value: Any = error.instance
-    rule: Any = error.validator_value
-    schema: Any = error.schema
-    if value in (REDACTED, UNREAD):
-        return
-    if error.validator == "required" and isinstance(rule, list):
-        for name in (name for name in rule if name not in value):
+    def _explain(self, error: "ValidationError") -> Iterator[Evidence]:
+        """Not in the library's words, which quote the value where redaction cannot tell it."""
+        path, keyword = tuple(error.instance_path), error.kind.name
+        details: dict[str, Any] = error.kind.as_dict()
+        if error.instance in (REDACTED, UNREAD):
+            return
+        schema = _part_at(self.document, error.schema_path[:-1])
+        if keyword == "required":
             message = "a required field is missing"
-            yield Evidence("schema", (*path, name), message, "a value", "nothing")
-    elif error.validator == "additionalProperties" and "patternProperties" not in schema:
-        known = schema.get("properties", {})
-        for name in (name for name in value if name not in known):
-            expected = clip(f"only {', '.join(known) or 'an empty object'}", 160)
-            yield Evidence("schema", (*path, name), "there is no such field", expected, "one more")
-    else:
-        expected = clip(f"{error.validator} {json.dumps(rule)}", 160)
-        yield Evidence("schema", path, "does not fit the schema", expected, shown(value))
-
-
-def _refuse_outside_references(document: dict[str, Any]) -> None:
-    objects: list[dict[str, Any]] = []
-    json.loads(json.dumps(document), object_hook=objects.append)
-    names = [part["$id"] for part in objects if isinstance(part.get("$id"), str)]
-    for target in (part["$ref"] for part in objects if isinstance(part.get("$ref"), str)):
-        if not any(name.endswith(target.partition("#")[0]) for name in ("", *names)):
-            raise WatchdogUsageError(
-                f"schema= refers to {target}, and nothing is fetched. Put that under $defs."
+            yield Evidence("schema", (*path, details["property"]), message, "a value", "nothing")
+        elif keyword == "additionalProperties" and "patternProperties" not in schema:
+            known = ", ".join(schema.get("properties", ())) or "the declared fields"
+            for name in details["unexpected"]:
+                expected = clip(f"only {known}", 160)
+                yield Evidence(
+                    "schema", (*path, name), "there is no such field", expected, "one more"
+                )
+        else:
+            rule = f" {json.dumps(schema[keyword])}" if keyword in schema else ""
+            expected = "nothing" if keyword == "falseSchema" else clip(keyword + rule, 160)
+            yield Evidence(
+                "schema", path, "does not fit the schema", expected, shown(error.instance)
             )
+
+
+def _part_at(document: Any, path: list[str | int]) -> dict[str, Any]:
+    """Empty if it is not there: below an `$id`, the validator's paths start afresh."""
+    with suppress(LookupError, TypeError):
+        for step in path:
+            document = document[str(step) if isinstance(document, dict) else step]
+        return document if isinstance(document, dict) else {}
+    return {}
+
+
+def _refuse_what_is_no_schema(document: dict[str, Any]) -> None:
+    """Validators skip unknown keywords, so these dicts would let every payload pass."""
+    unknown = [
+        key
+        for key in document
+        if key not in _CONSTRAINING | _DESCRIBING and not key.startswith(("$", "x-"))
+    ]
+    holders = [k for k in unknown if k in _HOLDING_A_SCHEMA and isinstance(document[k], dict)]
+    if holders and "properties" not in document:
+        raise WatchdogUsageError(
+            "schema= takes a JSON Schema, and this is the whole definition of a tool or a format. "
+            f"Pass the schema that is under its {' or '.join(map(repr, holders))}."
+        )
+    if unknown and _CONSTRAINING.isdisjoint(document):
+        raise WatchdogUsageError(
+            f"schema= would allow anything, since {unknown[0]!r} is no keyword of JSON Schema. "
+            'Describe fields as in {"type": "object", "properties": {"total": {"type": "number"}}}.'
+        )
+
+
+def _why_unusable(error: "ValidationError") -> str:
+    if error.kind.name == "$ref":
+        return (
+            "schema= refers to what it does not hold, and nothing is fetched. "
+            f"Put that under $defs. {error.message}"
+        )
+    place = ".".join(map(str, ("$", *error.instance_path)))
+    return f"schema= is not a valid JSON Schema at {place}: {error.message}"
 
 
 def json_schema(document: Mapping[str, Any]) -> JsonSchema:
