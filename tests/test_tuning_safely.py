@@ -349,3 +349,78 @@ def test_the_manuals_example_goes_from_observing_to_enforcing():
     assert graded(case).reason.startswith(
         "profile_present at $.currency: currency was present in all 100 earlier handoffs"
     )
+
+
+def labelled(cases, label):
+    dog = Watchdog(mode="observe", timeout=60)
+    ids = [dog.check(**case).id for case in cases]
+    command("label", *ids, label)
+    return ids
+
+
+def refund(number, amount):
+    return call(number, amount=amount) | {
+        "edge": "refund",
+        "purpose": "Refund an order.",
+        "schema": {"type": "object"},
+    }
+
+
+def test_discounts_labelled_good_do_not_let_invented_amounts_through():
+    labelled([refund(n, 41.37 + n) for n in range(32)], "good")
+    bad = labelled([refund(n, 977.13 + n) for n in (40, 41)], "bad")
+    assert graded(refund(50, 613.77)).outcome == "reject"
+    for words in (["learn"], ["calibrate", "--max-false-halts", 0.1]):
+        said = command(*words).stdout
+        assert "Refused" in said and all(id in said for id in bad)
+        assert "was lowered" not in said
+    command("calibrate", "--max-false-halts", 0.1, "--write", status=1)
+    assert graded(refund(50, 613.77)).outcome == "reject"
+    assert json_output("replay") == []
+
+
+@pytest.mark.usefixtures("no_model")
+@pytest.mark.parametrize("record", ["all", "none"])
+def test_a_finding_that_halts_a_known_fault_stays_and_another_is_silenced(record):
+    good = labelled([order(1, note="{{name}}"), order(2, greeting="{{name}}")], "good")
+    (bad,) = labelled([order(3, note="{{other}}") | {"record": record}], "bad")
+    alike = Watchdog().check(**order(4, greeting="{{name}}")).id
+    (lesson,) = json_output("learn")
+    assert lesson["profile"]["ignore"] == ["placeholder:$.greeting"]
+    assert [bad in refusal for refusal in lesson["refusals"]] == [True]
+    changes = {change["id"]: change for change in lesson["changes"]}
+    assert changes.keys() == {good[1], alike}
+    assert changes == {change["id"]: change for change in json_output("replay")}
+
+
+@pytest.mark.usefixtures("no_model")
+def test_learning_again_keeps_the_rule_that_halts_a_known_fault():
+    bare = [order(n) | {"payload": order(n)["request"]} for n in range(100, 103)]
+    (bad,) = labelled(bare[:1], "bad")
+    usual = write_cases("usual.jsonl", [order(n) for n in range(60)])
+    command("learn", usual)
+    labelled(bare[1:2], "good")
+    said = command("learn", usual, ".watchdog").stdout
+    assert "Refused to replace the rules" in said and bad in said
+    assert graded(bare[2]).outcome == "reject"
+
+
+@pytest.mark.parametrize(("fault", "is_refused"), [(0.55, True), (0.3, False), (0.7, False)])
+def test_calibrate_passes_no_known_fault_of_a_grader_given_in_code(fault, is_refused):
+    Path("watchdog.toml").write_text("[edges.e]\nfloor = 0.6")
+    bad, *good = scored([fault] + [0.5] * 30)
+    command("label", bad, "bad")
+    command("label", *good, "good")
+    (advice,) = json_output("calibrate", "--max-false-halts", 0.1)
+    assert (advice["floor"], bad in str(advice["refusals"])) == (
+        None if is_refused else 0.45,
+        is_refused,
+    )
+
+
+@pytest.mark.usefixtures("no_model")
+def test_stats_counts_calls_apart_from_results():
+    for case in (call(1), call(2, "ORD-91377"), order(1)):
+        Watchdog().check(**case)
+    rows = {row["edge"]: (row["volume"], row["halted"]) for row in json_output("stats")}
+    assert rows == {"order": (1, 0), "order:call": (2, 1)}

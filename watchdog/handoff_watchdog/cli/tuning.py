@@ -7,11 +7,20 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, LogsOrCases, Since, Until, samples_in
+from handoff_watchdog.cli.options import (
+    AsJson,
+    EdgeFilter,
+    LogsOrCases,
+    Since,
+    Until,
+    is_on_edge,
+    samples_in,
+)
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import clip, counted
-from handoff_watchdog.tuning.calibration import Advice, advise, write_floors
+from handoff_watchdog.tuning.calibration import Advice, advise, keeping_faults_halted, write_floors
+from handoff_watchdog.tuning.known_faults import KnownFaults
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.replay import Change, replayed
 from handoff_watchdog.tuning.samples import Sample
@@ -23,12 +32,20 @@ _CHANGES_SHOWN = 10
 
 
 def _samples(
-    paths: list[Path] | None, edge: str | None, since: str | None = None, until: str | None = None
+    paths: list[Path] | None,
+    edge: str | None,
+    since: str | None = None,
+    until: str | None = None,
+    bad: list[Sample] | None = None,
 ) -> Iterator[Sample]:
+    """`bad` collects what is labelled bad, on every edge."""
     found = False
-    for sample in samples_in(paths, edge, since, until):
-        found = True
-        yield sample
+    for sample in samples_in(paths, None, since, until):
+        if bad is not None and sample.case.ok is False:
+            bad.append(sample)
+        if is_on_edge(sample.case.edge, sample.case.kind, edge):
+            found = True
+            yield sample
     if not found:
         raise WatchdogUsageError(
             f"There are no handoffs{f' on edge {edge!r}' if edge else ''} to read."
@@ -84,13 +101,18 @@ def _print_lesson(lesson: Lesson, file: Path | None) -> None:
                 f"{adapter.auroc_after}, cross-validated."
             )
         say(f"  {counted(len(lesson.changes), 'verdict')} would change.")
-        for change in lesson.changes[:_CHANGES_SHOWN]:
-            say(f"    {_describe(change)}")
-        if len(lesson.changes) > _CHANGES_SHOWN:
-            say(f"    … and {len(lesson.changes) - _CHANGES_SHOWN} more; --json lists all.")
+        # Those that go against their label come first, and none of them is left out.
+        shown = max(_CHANGES_SHOWN, sum(change.is_against_its_label for change in lesson.changes))
+        for change in lesson.changes[:shown]:
+            say(f"    {_describe(change)}", "red" if change.is_against_its_label else "")
+        if rest := lesson.changes[shown:]:
+            passing = sum(change.after == "pass" for change in rest)
+            say(f"    … and {len(rest)} more, of which {passing} would pass; --json lists all.")
         say(f"  Wrote {file}" if file else "  Dry run: nothing was written.", "dim")
     for note in lesson.notes:
         say(f"  {note}", "yellow")
+    for refusal in lesson.refusals:
+        say(f"  {refusal}", "red")
 
 
 def calibrate(
@@ -111,9 +133,14 @@ def calibrate(
 ) -> None:
     """Recommend each edge's floor, with a bound on its false halts."""
     rehearsal = Rehearsal(Watchdog(log_dir=None)._find_gate())
-    edges = gather(rehearsal, with_progress(_samples(paths, edge, since, until), "Scoring"))
+    bad: list[Sample] = []
+    edges = gather(rehearsal, with_progress(_samples(paths, edge, since, until, bad), "Scoring"))
+    faults = KnownFaults(rehearsal, bad)
     advice = [
-        advise(name, scores, max_false_halts, 1 - confidence) for name, scores in edges.items()
+        keeping_faults_halted(
+            advise(name, scores, max_false_halts, 1 - confidence), rehearsal.snapshot, faults
+        )
+        for name, scores in edges.items()
     ]
     for item in advice:
         print_json(asdict(item)) if as_json else _print_advice(item, max_false_halts, confidence)
@@ -147,6 +174,8 @@ def _print_advice(advice: Advice, rate: float, confidence: float) -> None:
         )
     for note in advice.notes:
         say(note, "yellow")
+    for refusal in advice.refusals:
+        say(refusal, "red")
     say()
 
 
@@ -171,6 +200,6 @@ def replay(
         say(f"{changed:,} of {counted(total, 'verdict')} would change.", "bold")
         if without_data:
             say(
-                f"{without_data:,} kept no payload, so only the floor could be tried on them.",
+                f"{without_data:,} kept no payload, so only floors and silences were tried.",
                 "dim",
             )

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from handoff_watchdog.config.settings import tuned_name
 from handoff_watchdog.core.odds import binomial_cdf
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.log.record import Record
@@ -148,7 +149,8 @@ def fate(record: Record) -> str:
 
 
 def gather_stats(records: Iterable[Record], by_hour: bool = False) -> dict[str, EdgeStats]:
+    """An edge's calls are counted apart from its results, as `EDGE:call`."""
     edges: dict[str, EdgeStats] = defaultdict(EdgeStats)
     for record in records:
-        edges[record.edge].add(record, by_hour)
+        edges[tuned_name(record.edge, record.kind)].add(record, by_hour)
     return dict(sorted(edges.items()))

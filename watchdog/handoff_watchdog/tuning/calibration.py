@@ -1,12 +1,13 @@
 """Recommend each edge's floor for a promised rate of false halts."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tomlkit
 
-from handoff_watchdog.config.settings import Policy
+from handoff_watchdog.config.configuration import Snapshot
+from handoff_watchdog.config.settings import EdgeSettings, Policy
 from handoff_watchdog.core.files import read_text, replace_text
 from handoff_watchdog.core.odds import upper_bound
 from handoff_watchdog.core.text import counted
@@ -17,6 +18,7 @@ from handoff_watchdog.tuning.floors import (
     stand_apart,
     with_margin,
 )
+from handoff_watchdog.tuning.known_faults import KnownFaults, refusal
 from handoff_watchdog.tuning.scores import Scores
 
 _CURVE = (0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95)
@@ -39,6 +41,7 @@ class Advice:
     bad: int
     notes: list[str]
     curve: list[Point]
+    refusals: tuple[str, ...] = ()
 
 
 def advise(edge: str, scores: Scores, rate: float, risk: float) -> Advice:
@@ -69,6 +72,19 @@ def advise(edge: str, scores: Scores, rate: float, risk: float) -> Advice:
     floors = sorted({*_CURVE, *([] if floor is None else [floor])}) if good else []
     curve = [_point(candidate, good, scores.bad, risk) for candidate in floors]
     return Advice(edge, floor, scores.grader, len(good), len(scores.bad), notes, curve)
+
+
+def keeping_faults_halted(advice: Advice, today: Snapshot, faults: KnownFaults) -> Advice:
+    """The advice without its floor, if writing that would pass a known fault on any edge."""
+    if advice.floor is None:
+        return advice
+    fitted = {"floor": advice.floor, "floor_fitted_for": advice.grader}
+    table = today.file.edges.get(advice.edge, EdgeSettings()).model_copy(update=fitted)
+    file = today.file.model_copy(update={"edges": {**today.file.edges, advice.edge: table}})
+    if passed := faults.passed_by(Snapshot(file, today.profiles)):
+        refused = refusal(f"the floor {advice.floor:g} that the promise needs", passed)
+        return replace(advice, floor=None, refusals=(refused,))
+    return advice
 
 
 def _doubtful(scores: Scores) -> set[float]:

@@ -1,5 +1,6 @@
 """Judge samples as the gate would, but with no record, event or hook."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from handoff_watchdog.tuning.samples import Sample
 
 # Nobody is waiting on a rehearsal, and a busy machine should not change its figures.
 _PATIENCE = 120.0
+BUILT_IN_GRADER = re.compile(r"minilm-[\w-]+(?:\+\w+)?")
 
 
 class _Remembering(Pace):
@@ -53,6 +55,12 @@ class Rehearsal:
         if workers is None:
             return None
         return profile.name_with(workers.name) if profile else workers.name
+
+    def stands_in_for(self, recorded: str) -> bool:
+        """Whether today's grader is the one that a record names, or has replaced it."""
+        workers = self.gate.workers(self.snapshot)
+        is_the_same = workers and recorded.partition("+")[0] == workers.name.partition("+")[0]
+        return bool(is_the_same or BUILT_IN_GRADER.fullmatch(recorded))
 
     def policy(self, sample: Sample, snapshot: Snapshot | None = None) -> Policy:
         return self._policy(_edge(sample), sample, snapshot or self.snapshot)

@@ -1,18 +1,16 @@
 """Each edge's confidences by its latest grader, for `calibrate`."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.verdict import Outcome
-from handoff_watchdog.tuning.rehearsal import Rehearsal
+from handoff_watchdog.tuning.rehearsal import BUILT_IN_GRADER, Rehearsal
 from handoff_watchdog.tuning.samples import Sample
 
 _ALWAYS_HALTED, _NEVER_GRADED = -1.0, 1.0
 _MOST_JUDGED_AGAIN = 2000
-_BUILT_IN = re.compile(r"minilm-[\w-]+(?:\+\w+)?")
 
 
 @dataclass
@@ -65,7 +63,7 @@ def gather(rehearsal: Rehearsal, samples: Iterable[Sample]) -> dict[str, Scores]
             edge.stopped_by_checks.append(sample)
             continue
         successor = _successor(rehearsal, sample)
-        if record and not successor:
+        if record and not successor and not _has_a_stale_score(rehearsal, sample):
             outcome, confidence = record.outcome, record.confidence
             grader, floor = record.grader, record.floor
         elif sample.is_routine or (sample.has_data and sample.case.ok is not None):
@@ -83,10 +81,21 @@ def gather(rehearsal: Rehearsal, samples: Iterable[Sample]) -> dict[str, Scores]
     return {name: edge.latest for name, edge in sorted(edges.items())}
 
 
+def _has_a_stale_score(rehearsal: Rehearsal, sample: Sample) -> bool:
+    """A silence or a rule may have come since, so what matters most is judged as in `replay`."""
+    record = sample.record
+    if not (record and sample.has_data and record.grader and sample.is_replayable):
+        return False
+    matters = sample.case.ok is not None or (sample.is_routine and record.outcome == "reject")
+    return matters and record.grader == rehearsal.grader_of(sample.edge)
+
+
 def _may_pass_now(sample: Sample) -> bool:
     """`learn` may since have silenced the finding or softened the rule."""
     is_stopped = sample.record and sample.record.rejected_by in ("checks", "profile")
-    return bool(is_stopped and sample.has_data and (sample.is_routine or sample.case.ok))
+    return bool(
+        is_stopped and sample.has_data and (sample.is_routine or sample.case.ok is not None)
+    )
 
 
 def _add_stopped(rehearsal: Rehearsal, name: str, edge: _Edge) -> None:
@@ -104,7 +113,7 @@ def _successor(rehearsal: Rehearsal, sample: Sample) -> str | None:
     A floor for those would be set aside at once. A grader given in code cannot be known here.
     """
     recorded = sample.record and sample.record.grader
-    if not (recorded and _BUILT_IN.fullmatch(recorded)):
+    if not (recorded and BUILT_IN_GRADER.fullmatch(recorded)):
         return None
     current = rehearsal.grader_of(sample.edge)
     return None if current == recorded else current

@@ -1,9 +1,10 @@
 """Learn a profile from an edge's samples."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from handoff_watchdog.config.configuration import Snapshot
 from handoff_watchdog.config.profile import CHECKS_VERSION, Profile
 from handoff_watchdog.config.profile_rules import Subject, pattern_of
 from handoff_watchdog.config.settings import Policy
@@ -13,6 +14,7 @@ from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.tuning.adaptation import LABELS_OF_EACH_KIND, adapt
 from handoff_watchdog.tuning.floors import HIGHEST, learned_floor, rounded_down, under_the_lowest
 from handoff_watchdog.tuning.history import History, Observation
+from handoff_watchdog.tuning.known_faults import KnownFaults, refusal
 from handoff_watchdog.tuning.mining import mine
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.replay import Change, replayed
@@ -20,6 +22,7 @@ from handoff_watchdog.tuning.samples import Sample
 
 LEAST_TRAFFIC = 30
 MOST_TRAFFIC = 2000
+_MOST_OTHERS = 10_000
 _MOST_ROUNDS = 10
 _MOST_SIGNS_SILENCED = 3
 _ROOM_UNDER_A_LABEL = 0.8
@@ -31,18 +34,29 @@ class Traffic:
 
     recent: deque[Sample] = field(default_factory=lambda: deque(maxlen=MOST_TRAFFIC))
     labelled: list[Sample] = field(default_factory=list)
-    unusable: int = 0
+    others: deque[Sample] = field(default_factory=lambda: deque(maxlen=_MOST_OTHERS))
+    """They kept no payload, or kept it only for cause. They teach nothing, but are replayed."""
+    labelled_without_data: list[Sample] = field(default_factory=list)
+    total: int = 0
 
     @property
     def samples(self) -> list[Sample]:
+        """Those to learn from."""
         return [*self.recent, *self.labelled]
+
+    @property
+    def to_replay(self) -> list[Sample]:
+        return [*self.samples, *self.others, *self.labelled_without_data]
 
 
 @dataclass
 class Lesson:
+    """What `learn` found for one edge. With no profile, nothing is to be written."""
+
     edge: str
     profile: Profile | None = None
     notes: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
 
 
@@ -50,12 +64,11 @@ def by_edge(samples: Iterable[Sample]) -> dict[str, Traffic]:
     edges: dict[str, Traffic] = defaultdict(Traffic)
     for sample in samples:
         traffic = edges[sample.edge]
-        if sample.has_data and sample.case.ok is not None:
-            traffic.labelled.append(sample)
-        elif sample.is_routine:
-            traffic.recent.append(sample)
+        traffic.total += 1
+        if sample.case.ok is not None:
+            (traffic.labelled if sample.has_data else traffic.labelled_without_data).append(sample)
         else:
-            traffic.unusable += 1
+            (traffic.recent if sample.is_routine else traffic.others).append(sample)
     return dict(sorted(edges.items()))
 
 
@@ -64,7 +77,9 @@ class Teacher:
         self._rehearsal, self._traffic, self._lesson = rehearsal, traffic, Lesson(edge)
         self._vouched = [sample for sample in traffic.labelled if sample.case.ok]
         self._earlier = rehearsal.snapshot.profiles.get(edge)
-        self._observed: dict[Sample, Observation] = {}
+        self._faults = KnownFaults(rehearsal, traffic.to_replay)
+        self._refused: set[str] = set()
+        self._lowered_for: str | None = None
         workers = rehearsal.gate.workers(rehearsal.snapshot)
         self._grader = workers.name if workers else None
         self._profile = Profile(edge=edge, checks_version=CHECKS_VERSION)
@@ -90,13 +105,35 @@ class Teacher:
         if len(fair) < LEAST_TRAFFIC or not self._learn_from(fair):
             if not self._vouched:
                 return lesson
-            self._observed = {}
             self._profile = self._what_still_fits() or self._profile
             self._silence_false_findings()
         self._make_room_for_labels()
-        lesson.profile, lesson.changes = self._profile, list(self._changes())
-        self._note_a_stronger_floor(traffic.samples[-1])
+        wanted_floor = self._profile.floor
+        if self._keep_faults_halted():
+            if self._lowered_for and self._profile.floor == wanted_floor:
+                lesson.notes.append(f"The floor was lowered to let {self._lowered_for} through.")
+            lesson.profile = self._profile
+            self._replay()
+            self._note_a_stronger_floor(traffic.samples[-1])
         return lesson
+
+    def _replay(self) -> None:
+        snapshot, samples = self._snapshot, self._traffic.to_replay
+        changes = filter(None, (replayed(self._rehearsal, each, snapshot) for each in samples))
+        self._lesson.changes = sorted(changes, key=lambda change: not change.is_against_its_label)
+        if older := self._traffic.total - len(samples):
+            self._lesson.notes.append(
+                f"The changes leave out {counted(older, 'older handoff')}. `replay` reads all."
+            )
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        """The settings as they would be with what has been learned so far."""
+        return self._rehearsal.with_profile(self._lesson.edge, self._profile)
+
+    @property
+    def _floor(self) -> float:
+        return self._floor_in_force if self._profile.floor is None else self._profile.floor
 
     def _update(self, **fields: object) -> None:
         self._profile = self._profile.model_copy(update=fields)
@@ -115,15 +152,29 @@ class Teacher:
         return self._earlier.fitting(self._grader)
 
     def _judge(self, sample: Sample, embeds: bool = False) -> Ruling:
-        snapshot = self._rehearsal.with_profile(self._profile.edge, self._profile)
-        floor = self._floor_in_force if self._profile.floor is None else self._profile.floor
-        result = self._rehearsal.judge(sample, snapshot, embeds, floor=floor, trust_profile=False)
+        result = self._rehearsal.judge(
+            sample, self._snapshot, embeds, floor=self._floor, trust_profile=False
+        )
         if result.grading.problem:
             raise WatchdogUsageError(f"Nothing was learned, because {result.verdict.reason}.")
         return result
 
-    def _silence(self, entries: Iterable[str]) -> None:
-        self._update(ignore=tuple(sorted({*self._profile.ignore, *entries})))
+    def _silence(self, entry: str) -> bool:
+        """False, and nothing is silenced, if that finding is all that halts a known fault."""
+        if entry in self._refused or entry in self._profile.ignore:
+            return False
+        without, snapshot = self._profile, self._snapshot
+        self._update(ignore=tuple(sorted({*without.ignore, entry})))
+        if self._earlier and entry in self._earlier.ignore:
+            return True
+        if passed := self._faults.passed_by(self._snapshot, floor=self._floor_in_force):
+            # The rules are not learned yet, so some of these may pass with or without it.
+            anyway = set(self._faults.passed_by(snapshot, floor=self._floor_in_force))
+            if passed := [fault for fault in passed if fault not in anyway]:
+                self._profile = without
+                self._refused.add(entry)
+                self._refuse(f"to silence {entry}", passed)
+        return not passed
 
     def _note_what_labels_cannot_change(self) -> None:
         for sample in self._vouched:
@@ -137,21 +188,21 @@ class Teacher:
         for sample in self._vouched:
             for _ in range(_MOST_ROUNDS):
                 found = self._judge(sample).inspection
-                if not found.proofs or found.rejected_by == "schema":
+                entries = {f"{proof.code}:{pattern_of(proof.path)}" for proof in found.proofs}
+                is_mendable = found.rejected_by != "schema" and self._refused.isdisjoint(entries)
+                if not (is_mendable and sum(map(self._silence, sorted(entries)))):
                     break
-                self._silence(f"{proof.code}:{pattern_of(proof.path)}" for proof in found.proofs)
 
     def _learn_from(self, fair: list[Sample]) -> bool:
         self._silence_false_findings()
         # What labels show to be good must not count against the history.
-        notes = len(self._lesson.notes)
         self._make_room_for_labels()
-        del self._lesson.notes[notes:]
+        observed = []
         for sample in dict.fromkeys([*fair, *self._vouched]):
             ruling = self._judge(sample)
             if handoff := ruling.inspection.handoff:
-                self._observed[sample] = Observation(sample, ruling, Subject(handoff))
-        history = History(list(self._observed.values()), self._earlier)
+                observed.append(Observation(sample, ruling, Subject(handoff)))
+        history = History(observed, self._earlier)
         self._lesson.notes += history.doubts
         if len(history.ordinary) < LEAST_TRAFFIC:
             self._lesson.notes.append(_what_is_needed(len(history.ordinary), self._traffic))
@@ -169,6 +220,7 @@ class Teacher:
         if len(scores) >= LEAST_TRAFFIC / 2:
             floor = learned_floor(scores, self._usual_floor)
             floor = floor if history.is_trusted else max(floor, self._floor_in_force)
+        self._lowered_for = None
         self._update(floor=floor, floor_fitted_for=None if floor is None else self._grader)
         if floor is not None:
             self._fit_head([seen.sample for seen in kept if seen.confidence is not None], floor)
@@ -205,7 +257,7 @@ class Teacher:
             if result.grading.grade and not result.grading.grade.rejects:
                 floor = rounded_down(result.verdict.confidence * _ROOM_UNDER_A_LABEL)
                 self._update(floor=floor, floor_fitted_for=result.grading.grader)
-                self._lesson.notes.append(f"The floor was lowered to let {sample.id} through.")
+                self._lowered_for = sample.id
 
     def _silence_a_sign(self, sample: Sample, result: Ruling) -> bool:
         """One field's sign costs the edge less than a floor under the usual one would."""
@@ -215,44 +267,50 @@ class Teacher:
         # A sign that its check weighs, as in prose, is a matter of degree, which the floor settles.
         signs = [e for e in handoff.evidence if e.weight == "sign" and e.path and not e.chance]
         for sign in sorted(signs, key=lambda sign: sign.is_faint)[:_MOST_SIGNS_SILENCED]:
-            self._silence([f"{sign.code}:{pattern_of(sign.path)}"])
-            if self._judge(sample).verdict.outcome == "pass":
+            is_silenced = self._silence(f"{sign.code}:{pattern_of(sign.path)}")
+            if is_silenced and self._judge(sample).verdict.outcome == "pass":
                 return True
         self._profile = without
         return False
 
-    def _changes(self) -> Iterator[Change]:
-        snapshot = self._rehearsal.with_profile(self._lesson.edge, self._profile)
-        for sample in self._traffic.samples:
-            if not self._plainly_passes(sample):
-                yield from filter(None, [replayed(self._rehearsal, sample, snapshot)])
+    def _keep_faults_halted(self) -> bool:
+        """Go back to today's floor, or today's rules, if the new ones pass a known fault."""
+        learned, earlier = self._profile, self._what_still_fits() or Profile(edge="")
+        if not (passed := self._faults_passed()):
+            return True
+        floor = {name: getattr(earlier, name) for name in ("floor", "floor_fitted_for", "adapter")}
+        rules = {"rules": earlier.rules, "learned_from": earlier.learned_from}
+        to_change = "to change the floor" + (f" to {learned.floor:g}" if learned.floor else "")
+        for change, kept in (
+            (to_change, floor),
+            ("to replace the rules", rules),
+            (f"{to_change} and replace the rules", floor | rules),
+        ):
+            self._profile = learned.model_copy(update=kept)
+            if not self._faults_passed():
+                self._refuse(change, passed)
+                return True
+        self._refuse("the new profile", passed)
+        return False
 
-    def _plainly_passes(self, sample: Sample) -> bool:
-        """Before and after. Most traffic does, and need not be judged twice more."""
-        seen, record = self._observed.get(sample), sample.record
-        if seen is None or seen.is_rejected or (record and record.outcome != "pass"):
-            return False
-        ignored = seen.ruling.inspection.terms.profile
-        profiles = [self._profile, *([] if record else [self._earlier or Profile(edge="")])]
-        return all(
-            not profile.adapter
-            and ignored
-            and profile.ignore == ignored.ignore
-            and (seen.confidence or 1) >= max(profile.floor or 0, HIGHEST)
-            and not profile.breaches(seen.subject)[0]
-            for profile in profiles
-        )
+    def _faults_passed(self) -> list[Sample]:
+        floor, earlier = self._profile.floor, self._earlier
+        passed = self._faults.passed_by(self._snapshot)
+        if passed or floor is None or (earlier and earlier.floor == floor):
+            return passed
+        # A floor in the settings may hide the learned one, until somebody removes it.
+        is_hidden = self._rehearsal.policy(self._traffic.samples[-1], self._snapshot).floor != floor
+        return self._faults.passed_by(self._snapshot, floor=floor) if is_hidden else []
+
+    def _refuse(self, change: str, passed: list[Sample]) -> None:
+        self._lesson.refusals.append(refusal(change, passed))
 
     def _note_a_stronger_floor(self, sample: Sample) -> None:
-        snapshot = self._rehearsal.with_profile(self._lesson.edge, self._profile)
-        policy, fitted_for = (
-            self._rehearsal.policy(sample, snapshot),
-            self._profile.floor_fitted_for,
-        )
+        policy = self._rehearsal.policy(sample, self._snapshot)
         origin = policy.origins.get("floor")
         if self._profile.floor is None or origin == "the learned profile":
             return
-        if policy.floor_fitted_for in (None, fitted_for):
+        if policy.floor_fitted_for in (None, self._profile.floor_fitted_for):
             advice = "outranks the learned one. Remove it to use this."
         else:
             advice = "was fitted for another grader, and is set aside. Remove it, or `calibrate`."
@@ -261,7 +319,7 @@ class Teacher:
 
 def _what_is_needed(usable: int, traffic: Traffic) -> str:
     need = f"Learning needs {LEAST_TRAFFIC} ordinary handoffs, and does best with 200 or more."
-    if usable or not (traffic.unusable or traffic.labelled):
+    if usable or not (traffic.others or traffic.labelled or traffic.labelled_without_data):
         return f"Too little traffic: {counted(usable, 'handoff')}. {need}"
     return (
         f"Only rejections are on record with their payloads. {need} "
