@@ -1,10 +1,16 @@
 """Actions through an MCP client."""
 
+from contextlib import suppress
+from typing import Annotated
+
 import pytest
+from pydantic import AfterValidator, Field
 
 pytest.importorskip("mcp.server.mcpserver")
 
+from mcp import MCPError
 from mcp.server.mcpserver import MCPServer
+from mcp.types import URL_ELICITATION_REQUIRED
 
 from handoff_watchdog import HandoffRejectedError
 from handoff_watchdog.integrations.mcp import guard_tools
@@ -62,3 +68,28 @@ def test_the_caller_may_give_its_conversation():
     with pytest.raises(HandoffRejectedError, match="ZX-550917"):
         converse(shop, [REFUND, INVENTED], **options)
     assert shop.refunds == ["ORD-48213"]
+
+
+def test_once_follows_what_a_real_server_does_with_the_arguments():
+    server, paid, logins = MCPServer("bank", log_level="CRITICAL"), [], ["needed"]
+
+    def whole_cents(amount):
+        assert round(amount, 2) == amount
+        return amount
+
+    @server.tool()
+    def pay(invoice_id: str, amount: Annotated[float, Field(gt=0), AfterValidator(whole_cents)]):
+        if logins and logins.pop():
+            raise MCPError(URL_ELICITATION_REQUIRED, "Log in first.")
+        paid.append(amount)
+        return "Paid."
+
+    async def conversation(client, once, amounts):
+        guard_tools(client, watchdog=without_model(), once={"pay": once}, on_reject="feedback")
+        for amount in amounts:
+            with suppress(MCPError):
+                await client.call_tool("pay", {"invoice_id": "INV-20731", "amount": amount})
+
+    talk(server, lambda client: conversation(client, ["invoice_id"], [-1, 4.999, 3, 5, 6]))
+    talk(server, lambda client: conversation(client, True, [49.9, "49.90", 4.99]))
+    assert paid == [5, 49.9, 4.99]

@@ -15,6 +15,7 @@ from handoff_watchdog.config.profile import PROFILES_FOLDER
 from handoff_watchdog.config.settings import PREFIX
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.integrations.adapter import Adapter
+from handoff_watchdog.integrations.mcp_stdio import serve
 from handoff_watchdog.watchdog import Place, Watchdog
 
 
@@ -31,11 +32,7 @@ def mcp_proxy(
     ] = None,
 ) -> None:
     """Run an MCP server behind the gate, over stdio."""
-    try:
-        from handoff_watchdog.integrations.mcp_stdio import serve
-    except ImportError as error:
-        raise WatchdogUsageError(str(error)) from None
-    if not shutil.which(command[0]):
+    if not (program := shutil.which(command[0])):
         raise WatchdogUsageError(f"The server's command {command[0]!r} was not found.")
     dog = Watchdog(
         config=config.expanduser() if config else "auto",
@@ -45,8 +42,8 @@ def mcp_proxy(
     adapter = Adapter({"watchdog": dog}, "feedback", action or False, can_halt=False)
     warming = threading.Thread(target=_warm_up, args=(dog,), daemon=True)
     warming.start()
-    if not asyncio.run(serve(adapter, command)):
-        errors.print(plain(f"Error: The MCP server {command[0]!r} has stopped.", "red"))
+    if trouble := asyncio.run(serve(adapter, [program, *command[1:]])):
+        errors.print(plain(f"Error: The MCP server {command[0]!r} {trouble}.", "red"))
         raise typer.Exit(1)
 
 

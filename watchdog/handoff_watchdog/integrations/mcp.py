@@ -2,6 +2,7 @@
 
 import functools
 import uuid
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeVar, Unpack
 
@@ -10,16 +11,23 @@ from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.mcp_calls import (
     Wire,
     described,
+    is_a_refusal,
     listed_tools,
     read_with_failures,
 )
 from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
 from handoff_watchdog.integrations.readings import Reading
-from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse
+from handoff_watchdog.integrations.tool_use import NeverBeganError, ToolCall, ToolUse
 
 with needing("mcp"):
     from mcp import Client, ClientSession, MCPError
-    from mcp.types import CallToolResult, PaginatedRequestParams, Result, TextContent
+    from mcp.types import (
+        INVALID_REQUEST,
+        CallToolResult,
+        PaginatedRequestParams,
+        Result,
+        TextContent,
+    )
 
 __all__ = ["guard_tools"]
 
@@ -67,12 +75,25 @@ def guard_tools(
             thread=vars(session).setdefault("_handoff_watchdog_thread", uuid.uuid4().hex),
         )
         try:
-            return await ToolUse(adapter, described(call, tools[name])).run(send)
+            use = ToolUse(adapter, described(call, tools[name]))
+            return await use.run(functools.partial(_noting_refusals, send))
+        except NeverBeganError as refusal:
+            raise refusal.args[0] from None
         except Objection as objection:
             return CallToolResult(content=[TextContent(text=str(objection))], is_error=True)
 
     vars(client)["call_tool"] = guarded
     return client
+
+
+async def _noting_refusals(send: Callable[[], Awaitable[Any]]) -> Any:
+    try:
+        return await send()
+    except MCPError as error:
+        # The SDK's HTTP transport also gives INVALID_REQUEST for an answer that it cannot read.
+        if error.error.code != INVALID_REQUEST and is_a_refusal(error.error.model_dump()):
+            raise NeverBeganError(error) from error
+        raise
 
 
 async def _tools_of(session: ClientSession) -> dict[str, Wire]:

@@ -1,6 +1,7 @@
 """MCP's tools and their results, as they are on the wire."""
 
 import json
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,16 @@ from handoff_watchdog.integrations.tool_use import ToolCall
 Wire = dict[str, Any]
 
 _MOST_PAGES = 100
+# JSON-RPC's codes for a bad request, then MCP's for a header, a capability, a version and a login.
+_REFUSALS = (-32600, -32601, -32602, -32020, -32021, -32022, -32042)
+# The TypeScript SDK also uses -32602 for a result that fails the tool's own output schema.
+_ABOUT_THE_OUTPUT = re.compile(r"(?i)output (?:validation|schema)|structured content")
+# How the official SDKs word a call that they did not hand to the tool, in an `isError` result.
+_REFUSED_BY_AN_SDK = re.compile(
+    r"(?:MCP error -32602: )?(?:Input validation error|Invalid arguments for tool|Unknown tool)"
+    r"|MCP error -32602: Tool \S+ (?:not found|disabled)"
+    r"|Error executing tool \S+: \d+ validation errors? for \w+Arguments\n"
+)
 
 
 async def listed_tools(page_at: Callable[[str | None], Awaitable[Wire]]) -> dict[str, Wire]:
@@ -26,26 +37,36 @@ async def listed_tools(page_at: Callable[[str | None], Awaitable[Wire]]) -> dict
 
 
 def tools_in(page: Wire) -> dict[str, Wire]:
-    return {tool["name"]: tool for tool in _objects(page.get("tools")) if "name" in tool}
+    tools = _objects(page.get("tools"))
+    return {tool["name"]: tool for tool in tools if isinstance(tool.get("name"), str)}
 
 
 def described(call: ToolCall, tool: Wire) -> ToolCall:
     """The call, with what the server lists of its tool."""
-    hints = tool.get("annotations") or {}
+    hints, description = _object(tool.get("annotations")), tool.get("description")
+    parameters = _object(tool.get("inputSchema"))
+    is_usable = parameters and isinstance(parameters.get("properties", {}), dict)
     return replace(
         call,
-        description=tool.get("description"),
-        parameters=lambda: tool.get("inputSchema"),
+        description=description if isinstance(description, str) else None,
+        parameters=lambda: parameters if is_usable else None,
         is_read_only=hints.get("readOnlyHint") is True,
         is_open_world=hints.get("openWorldHint") is True,
     )
+
+
+def is_a_refusal(error: Any) -> bool:
+    """Whether an error of the protocol says that the tool never began."""
+    code, message = _object(error).get("code"), str(_object(error).get("message"))
+    return code in _REFUSALS and not _ABOUT_THE_OUTPUT.search(message)
 
 
 def read_result(result: Mapping[str, Any]) -> Reading:
     if result.get("resultType") == "input_required":
         return Reading(is_judged=False, is_paused=True)
     if result.get("isError"):
-        return LOUD_FAILURE
+        is_refused = bool(_REFUSED_BY_AN_SDK.match("\n".join(_texts(result))))
+        return replace(LOUD_FAILURE, is_paused=is_refused)
     if "content" not in result and "structuredContent" not in result:
         return Reading(is_judged=False)
     texts, data = _texts(result), result.get("structuredContent")
@@ -63,14 +84,20 @@ def read_result(result: Mapping[str, Any]) -> Reading:
 
 def read_with_failures(result: Mapping[str, Any]) -> Reading:
     """For a caller that may never look at `isError`."""
-    if result.get("isError"):
-        return Reading({"isError": True, "message": "\n".join(_texts(result))}, has_failed=True)
-    return read_result(result)
+    reading = read_result(result)
+    if reading.has_failed:
+        failure = {"isError": True, "message": "\n".join(_texts(result))}
+        return replace(reading, payload=failure, is_judged=True)
+    return reading
 
 
 def _texts(result: Mapping[str, Any]) -> list[str]:
     parts = _objects([block.get("resource", block) for block in _objects(result.get("content"))])
     return [part["text"] for part in parts if isinstance(part.get("text"), str)]
+
+
+def _object(item: Any) -> Wire:
+    return item if isinstance(item, dict) else {}
 
 
 def _objects(items: Any) -> list[Wire]:

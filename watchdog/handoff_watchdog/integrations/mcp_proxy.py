@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import uuid
-from collections.abc import Awaitable, Callable
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -14,173 +15,296 @@ from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.mcp_calls import (
     Wire,
     described,
+    is_a_refusal,
     listed_tools,
     read_result,
     tools_in,
 )
-from handoff_watchdog.integrations.options import needing
-from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse
+from handoff_watchdog.integrations.mcp_messages import (
+    CONNECTION_CLOSED,
+    INTERNAL_ERROR,
+    INVALID_REQUEST,
+    PARSE_ERROR,
+    RequestId,
+    RpcMessage,
+    as_id,
+    composed,
+    error_answer,
+    ids_in,
+    messages_in,
+)
+from handoff_watchdog.integrations.tool_use import NeverBeganError, ToolCall, ToolUse
 from handoff_watchdog.integrations.transcript import Transcript
 
-with needing("mcp"):
-    from mcp import types
+Send = Callable[[str], None]
 
-Message = types.JSONRPCMessage
-Answer = types.JSONRPCResponse | types.JSONRPCError
-Send = Callable[[Message], Awaitable[None]]
-
-_CANCELLED = "notifications/cancelled"
 _SECONDS_TO_LIST = 10
-_SERVER_GONE = types.ErrorData(
-    code=types.CONNECTION_CLOSED, message="The MCP server has stopped, and gave no answer."
-)
-_ENVELOPE = (
-    types.PROTOCOL_VERSION_META_KEY,
-    types.CLIENT_INFO_META_KEY,
-    types.CLIENT_CAPABILITIES_META_KEY,
-)
+_SERVER_GONE = "The MCP server has stopped, and gave no answer."
+_CLIENT_GONE = "The MCP client has closed its input, and cannot answer."
+_ENVELOPE = [
+    f"io.modelcontextprotocol/{key}"
+    for key in ("protocolVersion", "clientInfo", "clientCapabilities")
+]
+
+_log = logging.getLogger("handoff_watchdog")
 
 
-class _Failed(Exception):
-    """The server answered with an error of the protocol."""
+@dataclass(eq=False)
+class _Exchange:
+    """A message for the server, and what has become of it."""
 
-    def __init__(self, answer: types.JSONRPCError) -> None:
-        self.answer = answer
+    message: RpcMessage
+    answer: asyncio.Future[RpcMessage | None] = field(default_factory=asyncio.Future)
+    """The server's, or an error in its place. None if the client has cancelled."""
+    has_had_its_turn: asyncio.Event = field(default_factory=asyncio.Event)
+    reply: Callable[[RpcMessage | None], None] = lambda _: None
+    is_awaited: bool = False
+    """The client waits for its end. A subscription has none."""
+
+    @property
+    def tool(self) -> str | None:
+        """The name of the tool, if it calls one."""
+        name = self.message.params.get("name")
+        return name if self.message.method == "tools/call" and isinstance(name, str) else None
 
 
-class _Refused(_Failed):
-    """Such an error, which says that the tool never began."""
+class _NoResultError(Exception):
+    """The tool may have run, but there is no result to judge."""
 
 
 class Proxy:
+    """Takes lines from both sides, and passes each message on as the text that it came in."""
+
     def __init__(self, adapter: Adapter, to_client: Send, to_server: Send) -> None:
         self._adapter, self._to_client, self._to_server = adapter, to_client, to_server
         self._session = uuid.uuid4().hex
         self._tools: dict[str, Wire] = {}
-        self._passed_on: dict[types.RequestId, str] = {}
-        self._awaited: dict[types.RequestId, asyncio.Future[Answer]] = {}
-        self._calls: dict[types.RequestId, asyncio.Task[None]] = {}
-        self.has_lost_server = False
+        self._listing = asyncio.Lock()
+        self._queue: asyncio.Queue[_Exchange] = asyncio.Queue()
+        self._owed: set[_Exchange] = set()
+        self._sent: dict[RequestId, deque[_Exchange]] = {}
+        self._asked_of_client: set[RequestId] = set()
+        self._has_lost_client = self._has_lost_server = False
+        self.has_lost_answers = False
+
+    async def keep_order(self) -> None:
+        """Send the client's messages in their order. While an action is judged, the rest wait."""
+        async with asyncio.TaskGroup() as calls:
+            while True:
+                exchange = await self._queue.get()
+                if exchange.tool:
+                    calls.create_task(self._serve(exchange.tool, exchange))
+                    await exchange.has_had_its_turn.wait()
+                else:
+                    self._send(exchange)
+                    if exchange.message.id is None:
+                        exchange.reply(None)
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._passed_on or self._calls)
+        return any(exchange.is_awaited for exchange in self._owed)
 
-    async def from_client(self, message: Message) -> None:
-        if isinstance(message, types.JSONRPCRequest):
-            name = (message.params or {}).get("name")
-            if message.method == "tools/call" and name and isinstance(name, str):
-                return await self._take_call(name, message)
-            if self.has_lost_server:
-                return await self._to_client(_gone(message.id))
-            self._passed_on[message.id] = message.method
-        elif isinstance(message, types.JSONRPCNotification) and message.method == _CANCELLED:
-            self._cancel((message.params or {}).get("requestId"))
-        await self._to_server(message)
+    def from_client(self, line: str) -> None:
+        messages = messages_in(line)
+        if messages is None:
+            id = next(iter(ids_in(line)), None)
+            return self._to_client(error_answer(id, PARSE_ERROR, "This is no readable JSON.").text)
+        is_batch = messages[0].text != line
+        replies: list[RpcMessage | None] = []
 
-    async def from_server(self, message: Message) -> None:
-        if isinstance(message, Answer) and message.id is not None:
-            if awaited := self._awaited.pop(message.id, None):
-                if not awaited.done():
-                    awaited.set_result(message)
-                return
-            method = self._passed_on.pop(message.id, None)
-            if method == "tools/list" and isinstance(message, types.JSONRPCResponse):
-                self._tools |= tools_in(message.result)
-        elif getattr(message, "method", None) == "notifications/tools/list_changed":
-            self._tools.clear()
-        await self._to_client(message)
+        def collect(reply: RpcMessage | None) -> None:
+            replies.append(reply)
+            if len(replies) == len(messages) and (texts := [r.text for r in replies if r]):
+                self._to_client(f"[{','.join(texts)}]" if is_batch else texts[0])
 
-    async def lose_server(self) -> None:
+        for message in messages:
+            self._take(message, collect)
+
+    def from_server(self, line: str) -> None:
+        messages = messages_in(line)
+        for message in messages or ():
+            if "method" in message.body or (message.id is None and "error" in message.body):
+                self._pass_to_client(message)
+            elif not self._settle(message.id, message):
+                _log.warning("The MCP server wrote a line that answers no open request.")
+        if messages is None:
+            _log.warning("The MCP server wrote a line that is no JSON: %.200a", line)
+            for id in ids_in(line):
+                if self._settle(id, _malformed(id)):
+                    break
+
+    def lose_client(self) -> None:
+        """The server must not wait for answers that cannot come."""
+        self._has_lost_client = True
+        while self._asked_of_client:
+            id = self._asked_of_client.pop()
+            self._to_server(error_answer(id, CONNECTION_CLOSED, _CLIENT_GONE).text)
+
+    def lose_server(self) -> None:
         """Answer all that it still owed."""
-        self.has_lost_server = True
-        for owed in [*self._awaited, *self._passed_on]:
-            await self.from_server(_gone(owed))
-        if self._calls:
-            await asyncio.wait(self._calls.values())
+        self._has_lost_server = True
+        for exchange in [exchange for line in self._sent.values() for exchange in line]:
+            self._give_up(exchange)
 
-    async def _take_call(self, name: str, request: types.JSONRPCRequest) -> None:
-        # Any other call goes out at once, so that the server gets the requests in their order.
-        answer = None if self._adapter.is_action(name) else await self._ask(request)
-        task = self._calls[request.id] = asyncio.create_task(self._serve(name, request, answer))
-        task.add_done_callback(lambda _: self._calls.pop(request.id, None))
+    def _give_up(self, exchange: _Exchange) -> None:
+        self.has_lost_answers |= exchange.is_awaited and not exchange.answer.done()
+        self._answer(exchange, error_answer(exchange.message.id, CONNECTION_CLOSED, _SERVER_GONE))
 
-    def _cancel(self, request: Any) -> None:
-        """An answer that comes all the same is still awaited, and so never goes out unjudged."""
-        if isinstance(request, int | str):
-            self._passed_on.pop(request, None)
-            if call := self._calls.get(request):
-                call.cancel()
+    def _take(self, message: RpcMessage, collect: Callable[[RpcMessage | None], None]) -> None:
+        if message.is_answer:
+            # It does not wait its turn, since the server may need it to finish an earlier request.
+            self._asked_of_client -= {message.id}
+            self._to_server(message.text)
+            return collect(None)
+        if not message.is_well_formed or (message.method == "tools/call" and message.id is None):
+            return collect(error_answer(message.id, INVALID_REQUEST, "This is no valid request."))
+        if message.method == "notifications/cancelled":
+            self._cancel(as_id(message.params.get("requestId")))
+        exchange = _Exchange(message, is_awaited=message.method != "subscriptions/listen")
 
-    async def _ask(self, request: types.JSONRPCRequest) -> asyncio.Future[Answer]:
-        answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        if self.has_lost_server:
-            answer.set_result(_gone(request.id))
-        else:
-            self._awaited[request.id] = answer
-            await self._to_server(request)
-        return answer
+        def reply(answer: RpcMessage | None) -> None:
+            if exchange in self._owed:
+                self._owed.remove(exchange)
+                collect(answer)
 
-    async def _serve(
-        self, name: str, request: types.JSONRPCRequest, answer: asyncio.Future[Answer] | None
-    ) -> None:
-        async def result() -> Wire:
-            return _result_of(await (answer or await self._ask(request)))
+        exchange.reply = reply
+        self._owed.add(exchange)
+        self._queue.put_nowait(exchange)
 
+    def _cancel(self, id: RequestId | None) -> None:
+        if id is None:
+            return
+        self._sent.pop(id, None)
+        for exchange in [owed for owed in self._owed if owed.message.id == id]:
+            self._answer(exchange, None)
+
+    def _send(self, exchange: _Exchange) -> bool:
+        """False if it was cancelled while it waited, or the server is gone."""
+        id = exchange.message.id
+        exchange.has_had_its_turn.set()
+        if self._has_lost_server and id is not None:
+            self._give_up(exchange)
+        if exchange.answer.done():
+            return False
+        if id is not None:
+            self._sent.setdefault(id, deque()).append(exchange)
+        self._to_server(exchange.message.text)
+        return True
+
+    def _settle(self, id: RequestId | None, answer: RpcMessage) -> bool:
+        """False if no request with that id is open."""
+        if isinstance(id, str) and id not in self._sent and id.isdecimal() and len(id) < 30:
+            id = int(id)  # Some servers quote a number, and clients accept that.
+        if id is None or id not in self._sent:
+            return False
+        exchange = self._sent[id].popleft()
+        if not self._sent[id]:
+            del self._sent[id]
+        self._answer(exchange, answer if answer.is_answer else _malformed(id))
+        return True
+
+    def _answer(self, exchange: _Exchange, answer: RpcMessage | None) -> None:
+        """Only the answer to a call waits to be judged. The rest keep the server's order."""
+        if exchange.answer.done():
+            return
+        exchange.answer.set_result(answer)
+        if exchange.message.method == "tools/list" and answer:
+            self._tools |= tools_in(_result_in(answer) or {})
+        if not exchange.tool:
+            exchange.reply(answer)
+
+    def _pass_to_client(self, message: RpcMessage) -> None:
+        if message.method == "notifications/tools/list_changed":
+            self._tools.clear()
+        self._to_client(message.text)
+        if message.id is not None:
+            self._asked_of_client.add(message.id)
+            if self._has_lost_client:
+                self.lose_client()
+
+    async def _serve(self, name: str, exchange: _Exchange) -> None:
+        id, reply = exchange.message.id, None
         try:
-            use = ToolUse(self._adapter, await self._call_in(name, request))
-            judged = await use.run(result)
-        except _Failed as failure:
-            return await self._to_client(failure.answer)
+            result = await self._judged(name, exchange)
+            # A replay never went to the server, and gets the stored result.
+            is_replay = not exchange.answer.done()
+            reply = composed(id, result=result) if is_replay else exchange.answer.result()
+        except (NeverBeganError, _NoResultError):
+            reply = exchange.answer.result()
+            reply = _malformed(id) if reply and reply.body.get("error") is None else reply
         except (Objection, WatchdogUsageError) as rejection:
-            judged = _error_result(str(rejection))
+            reply = _error_result(id, str(rejection))
         except Exception as error:
-            logging.getLogger("handoff_watchdog").exception("A call of %r was not judged.", name)
-            judged = _error_result(
-                f"handoff-watchdog failed ({type(error).__name__}). The tool may have run."
-            )
-        await self._to_client(types.JSONRPCResponse(jsonrpc="2.0", id=request.id, result=judged))
+            _log.exception("A call of %r was not judged.", name)
+            ran = "may have run" if exchange.has_had_its_turn.is_set() else "did not run"
+            failure = f"handoff-watchdog failed ({type(error).__name__}). The tool {ran}."
+            reply = _error_result(id, failure)
+        finally:
+            is_cancelled = exchange.answer.done() and exchange.answer.result() is None
+            exchange.reply(None if is_cancelled else reply)
+            exchange.has_had_its_turn.set()
 
-    async def _call_in(self, name: str, request: types.JSONRPCRequest) -> ToolCall:
-        params = request.params or {}
-        if name not in self._tools:
-            listed = await listed_tools(partial(self._page_at, params.get("_meta")))
-            self._tools |= {name: {}} | listed
-        bare = ToolCall(
+    async def _judged(self, name: str, exchange: _Exchange) -> Any:
+        is_action = self._adapter.is_action(name)
+        is_sent = not is_action and self._send(exchange)
+
+        async def call_tool() -> Wire:
+            if not (is_sent or (is_action and self._send(exchange))):
+                raise NeverBeganError
+            answer = await exchange.answer
+            if answer and (result := _result_in(answer)) is not None:
+                return result
+            is_refused = answer and is_a_refusal(answer.body.get("error"))
+            raise NeverBeganError if is_refused else _NoResultError
+
+        params = exchange.message.params
+        call = ToolCall(
             name=name,
             arguments=params.get("arguments"),
             read=read_result,
             thread=self._session,
+            # No two requests of a session may share an id, so one that does is a replay.
+            id=f"{self._session}:{exchange.message.id!a}" if is_action else None,
             # What tools said is left out too: the user may well have named a near miss of it.
             transcript=lambda: Transcript(None, is_whole=False),
-            pauses=(_Refused,),
         )
-        call = described(bare, self._tools[name])
+        call = described(call, await self._tool(name, params.get("_meta")))
+        use = ToolUse(self._adapter, replace(call, has_effects=not call.is_read_only))
+        # The settings may have changed while the tools were listed.
+        use.is_action = is_action
+        return await use.run(call_tool)
+
+    async def _tool(self, name: str, meta: Any) -> Wire:
+        """A client may call a tool that it knows from an earlier session, without listing it."""
+        if name not in self._tools:
+            async with self._listing:
+                if name not in self._tools:
+                    listed = await listed_tools(partial(self._page_at, meta))
+                    self._tools = {name: {}} | self._tools | listed
         self._adapter.edges.expect_actions_among(self._tools)
-        return replace(call, has_effects=not call.is_read_only)
+        return self._tools[name]
 
     async def _page_at(self, meta: Any, cursor: str | None) -> Wire:
-        """A client may call a tool that it knows from an earlier session."""
         envelope = {k: meta[k] for k in _ENVELOPE if isinstance(meta, dict) and k in meta}
         params = {k: v for k, v in {"_meta": envelope, "cursor": cursor}.items() if v}
         own = f"handoff-watchdog-{uuid.uuid4().hex}"
-        request = types.JSONRPCRequest(jsonrpc="2.0", id=own, method="tools/list", params=params)
-        with suppress(_Failed, TimeoutError):
-            return _result_of(await asyncio.wait_for(await self._ask(request), _SECONDS_TO_LIST))
+        exchange = _Exchange(composed(own, method="tools/list", params=params))
+        self._send(exchange)
+        with suppress(TimeoutError):
+            # Shielded, so that a list which comes late is still learned from.
+            answer = await asyncio.wait_for(asyncio.shield(exchange.answer), _SECONDS_TO_LIST)
+            return (answer and _result_in(answer)) or {}
         return {}
 
 
-def _result_of(answer: Answer) -> Wire:
-    if isinstance(answer, types.JSONRPCResponse):
-        return answer.result
-    refusals = (types.INVALID_REQUEST, types.METHOD_NOT_FOUND, types.INVALID_PARAMS)
-    raise (_Refused if answer.error.code in refusals else _Failed)(answer)
+def _result_in(answer: RpcMessage) -> Wire | None:
+    return result if isinstance(result := answer.body.get("result"), dict) else None
 
 
-def _gone(request: types.RequestId) -> types.JSONRPCError:
-    return types.JSONRPCError(jsonrpc="2.0", id=request, error=_SERVER_GONE)
+def _malformed(id: RequestId | None) -> RpcMessage:
+    return error_answer(id, INTERNAL_ERROR, "The MCP server's answer was malformed.")
 
 
-def _error_result(text: str) -> Wire:
-    result = types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
-    return result.model_dump(by_alias=True, exclude_none=True, mode="json")
+def _error_result(id: RequestId | None, text: str) -> RpcMessage:
+    content = [{"type": "text", "text": text}]
+    return composed(id, result={"content": content, "isError": True, "resultType": "complete"})

@@ -2,91 +2,121 @@
 
 import asyncio
 import os
+import queue
 import signal
+import subprocess
+import sys
 import threading
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import IO
 
 from handoff_watchdog.integrations.adapter import Adapter
-from handoff_watchdog.integrations.mcp_proxy import Message, Proxy, Send
-from handoff_watchdog.integrations.options import needing
+from handoff_watchdog.integrations.mcp_proxy import Proxy
 
-with needing("mcp"):
-    import anyio
-    from mcp import StdioServerParameters, stdio_client, stdio_server
-    from mcp.shared.message import SessionMessage
-
-_SECONDS_TO_FINISH = 5
-_SECONDS_BETWEEN_LOOKS = 0.01
+SECONDS_FOR_OPEN_CALLS = 600
+_SECONDS_TO_STOP = 2
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
-async def serve(adapter: Adapter, command: Sequence[str]) -> bool:
-    """Until either side ends. False if it was the server."""
-    server = StdioServerParameters(command=command[0], args=[*command[1:]], env=dict(os.environ))
-    stdin: Any = _Lines()
-    async with (
-        stdio_client(server) as (from_server, to_server),
-        stdio_server(stdin) as (from_client, to_client),
-        to_client,
-        anyio.create_task_group() as group,
-    ):
-        proxy = Proxy(adapter, _sender(to_client), _sender(to_server))
+async def serve(adapter: Adapter, command: Sequence[str]) -> str | None:
+    """Until either side ends. Gives the reason, unless the client ended with all answered."""
+    # What a library prints must not get into the protocol.
+    to_client = _Writer(open(os.dup(1), "wb"))  # noqa: SIM115
+    os.dup2(2, 1)
+    pipe = subprocess.PIPE
+    server = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+    assert server.stdin and server.stdout
+    to_server = _Writer(server.stdin)
+    proxy = Proxy(adapter, to_client.write, to_server.write)
+    ordering = asyncio.create_task(proxy.keep_order())
+    from_client = _Reader(open(0, "rb", closefd=False), proxy.from_client)  # noqa: SIM115
+    from_server = _Reader(server.stdout, proxy.from_server)
+    interrupted = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: interrupted.set())
 
-        async def hear_server() -> None:
-            await _relay(from_server, proxy.from_server)
-            await proxy.lose_server()
-            stdin.end()
+    def has_server_stopped() -> bool:
+        return from_server.has_ended or server.poll() is not None
 
-        # The server has a session of its own, so a signal to our group does not reach it.
+    def must_stop() -> bool:
+        return has_server_stopped() or interrupted.is_set() or to_client.has_ended
+
+    try:
+        await _until(lambda: from_client.has_ended or must_stop())
+        proxy.lose_client()
+        await _until(lambda: not proxy.is_busy or must_stop(), SECONDS_FOR_OPEN_CALLS)
+        has_stopped_first = has_server_stopped() and not from_client.has_ended
+    finally:
+        to_server.close()
+        await _stop(server)
+    # A child of the server may hold its output open.
+    await _until(lambda: from_server.has_ended, _SECONDS_TO_STOP)
+    proxy.lose_server()
+    await _until(lambda: not proxy.is_busy, _SECONDS_TO_STOP if interrupted.is_set() else None)
+    ordering.cancel()
+    to_client.close()
+    await _until(lambda: to_client.has_ended or interrupted.is_set())
+    await _until(lambda: to_client.has_ended, _SECONDS_TO_STOP)
+    if has_stopped_first:
+        return "has stopped"
+    return "left requests unanswered" if proxy.has_lost_answers else None
+
+
+async def _until(is_so: Callable[[], bool], seconds: float | None = None) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while not is_so():
+                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+async def _stop(server: "subprocess.Popen[bytes]") -> None:
+    """As MCP asks: once its input is closed, wait, then terminate it, then kill it."""
+    await _until(lambda: server.poll() is not None, _SECONDS_TO_STOP)
+    if sys.platform == "win32":
+        return server.kill()
+    # The whole group, since a launcher such as npx has the real server as its child.
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        if server.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, number)
+            await _until(lambda: server.poll() is not None, _SECONDS_TO_STOP)
+
+
+class _Reader:
+    """Hands each line of a stream to the event loop. Bytes that are no UTF-8 are kept."""
+
+    def __init__(self, stream: IO[bytes], take: Callable[[str], None]) -> None:
+        self.has_ended = False
         loop = asyncio.get_running_loop()
-        signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stdin.end))
-        group.start_soon(hear_server)
-        await _relay(from_client, proxy.from_client)
-        with anyio.move_on_after(_SECONDS_TO_FINISH):
-            while proxy.is_busy and not stdin.was_ended:
-                await anyio.sleep(_SECONDS_BETWEEN_LOOKS)
-        group.cancel_scope.cancel()
-    return not proxy.has_lost_server
+
+        def read() -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                for raw in stream:
+                    if line := raw.decode("utf-8-sig", "surrogateescape").strip():
+                        loop.call_soon_threadsafe(take, line)
+                loop.call_soon_threadsafe(setattr, self, "has_ended", True)
+
+        threading.Thread(target=read, daemon=True).start()
 
 
-async def _relay(stream: Any, take: Send) -> None:
-    # The SDK has already logged each line that is no message.
-    async for item in stream:
-        if isinstance(item, SessionMessage):
-            await take(item.message)
+class _Writer:
+    """Writes lines from a thread, so that a side which is slow to read holds up nothing else."""
 
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self.has_ended = False
+        threading.Thread(target=self._drain, args=(stream,), daemon=True).start()
 
-def _sender(stream: Any) -> Send:
-    async def send(message: Message) -> None:
-        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-            await stream.send(SessionMessage(message))
+    def write(self, line: str) -> None:
+        self._lines.put(line)
 
-    return send
+    def close(self) -> None:
+        self._lines.put(None)
 
-
-class _Lines:
-    """Standard input. The SDK's own reader cannot be stopped, and would outlive a dead server."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._lines: asyncio.Queue[str | None] = asyncio.Queue()
-        self.was_ended = False
-        threading.Thread(target=self._read, daemon=True).start()
-
-    def end(self) -> None:
-        self.was_ended = True
-        self._lines.put_nowait(None)
-
-    def _read(self) -> None:
-        with (
-            open(0, encoding="utf-8", errors="replace", closefd=False) as stdin,
-            suppress(RuntimeError),
-        ):
-            for line in stdin:
-                self._loop.call_soon_threadsafe(self._lines.put_nowait, line)
-            self._loop.call_soon_threadsafe(self._lines.put_nowait, None)
-
-    async def __aiter__(self) -> AsyncIterator[str]:
-        while (line := await self._lines.get()) is not None:
-            yield line
+    def _drain(self, stream: IO[bytes]) -> None:
+        with suppress(OSError), stream:
+            while (line := self._lines.get()) is not None:
+                stream.write(f"{line}\n".encode(errors="surrogateescape"))
+                stream.flush()
+        self.has_ended = True

@@ -22,7 +22,7 @@ class Reading:
     has_failed: bool = False
     """The framework or the server flags it as an error."""
     is_paused: bool = False
-    """The tool asks for input, and will be called again."""
+    """Nothing was done yet: the tool asks for input, or the server refused the call."""
     is_document: bool = False
 
     def whole(self) -> Any:

@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
-
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.core.verdict import Mode, Verdict
 from handoff_watchdog.gate.acting import Action
@@ -17,10 +15,15 @@ from handoff_watchdog.gate.pace import AWAITING, Pace
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.integrations.adapter import Adapter, offer_of
 from handoff_watchdog.integrations.readings import Reading
+from handoff_watchdog.integrations.tool_arguments import Received, as_received
 from handoff_watchdog.integrations.transcript import Transcript
 
 _FILES = word_set("path paths file files filename filepath")
 _READING = word_set("read cat content contents")
+
+
+class NeverBeganError(Exception):
+    """The call did not reach its tool, so it uses up no claim."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,9 +88,13 @@ class ToolUse:
         self._adapter.enforce(self._halt or await action.begin_at(self._pace), may_retry)
         if not action.is_replay:
             with action.running():
-                action.result = await body()
+                try:
+                    action.result = await body()
+                except NeverBeganError:
+                    action.abandon()
+                    raise
         reading = self._call.read(action.result)
-        if reading.is_paused or (reading.has_failed and self._was_refused()):
+        if reading.is_paused or (reading.has_failed and self._received().is_refused):
             action.abandon()
             await self.judge_result(action.result)
         else:
@@ -110,16 +117,24 @@ class ToolUse:
         return Action(
             self._adapter.gate(),
             edge,
-            call.arguments if isinstance(call.arguments, dict) else {},
+            self._arguments,
             purpose=call.description or "",
             parameters=call.parameters(),
             conversation=transcript.messages,
             is_conversation_whole=transcript.is_whole,
             scope=call.thread,
             call_id=call.id,
-            is_harmless=lambda error: isinstance(error, call.pauses),
+            is_harmless=lambda error: isinstance(error, (NeverBeganError, *call.pauses)),
             is_approved=call.is_approved,
+            bound=self._received().value,
         )
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return self._call.arguments if isinstance(self._call.arguments, dict) else {}
+
+    def _received(self) -> Received:
+        return as_received(self._call.parameters(), self._arguments)
 
     def _offers(self, reading: Reading) -> Iterator[Offer]:
         call = self._call
@@ -141,8 +156,7 @@ class ToolUse:
     @property
     def _reads_a_file(self) -> bool:
         call = self._call
-        names = call.arguments if isinstance(call.arguments, dict) else ()
-        has_a_path = any(_FILES.intersection(key_words(str(name))) for name in names)
+        has_a_path = any(_FILES.intersection(key_words(str(name))) for name in self._arguments)
         return call.is_read_only and has_a_path and not _READING.isdisjoint(key_words(call.name))
 
     def _has_fetched(self, payload: Any) -> bool:
@@ -151,11 +165,6 @@ class ToolUse:
         is_text = isinstance(payload, str) and (call.is_open_world or "\n" in payload.strip())
         return call.is_read_only and is_text
 
-    def _was_refused(self) -> bool:
-        """Whether a failure is the framework's refusal of the arguments, before the tool ran."""
-        validator = Draft202012Validator(self._call.parameters() or {})
-        return any(map(_is_past_mending, validator.iter_errors(self._call.arguments or {})))
-
 
 def _as_written(payload: Any) -> dict[str, str] | None:
     """A file's JSON is its words too. On its own it would be read as the envelope."""
@@ -163,17 +172,3 @@ def _as_written(payload: Any) -> dict[str, str] | None:
         with suppress(TypeError, ValueError, RecursionError):
             return {"content": json.dumps(payload, ensure_ascii=False)}
     return None
-
-
-def _is_past_mending(fault: ValidationError) -> bool:
-    """Frameworks convert types, drop unknown names and fill in defaults."""
-    schema: Any = fault.schema
-    given: Any = fault.instance
-    if fault.validator == "required":
-        fields = schema.get("properties", {})
-        missing = (fields.get(name, {}) for name in schema["required"] if name not in given)
-        # A strict schema calls each field required, and drops a default of None.
-        return any(isinstance(f, dict) and not {"default", "anyOf"} & f.keys() for f in missing)
-    if fault.validator == "type" and schema["type"] in ("number", "integer"):
-        return not any(map(str.isdigit, str(given))) and not isinstance(given, bool)
-    return fault.validator == "enum"

@@ -1,0 +1,156 @@
+"""What a tool really gets of a model's arguments, as far as its JSON Schema tells.
+
+Frameworks and servers convert types, fill in defaults and drop unknown names before a tool runs.
+"""
+
+import datetime
+import json
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache, reduce
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from handoff_watchdog.core.text import word_set
+
+_LIMITS = word_set(
+    """enum const minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
+    pattern minItems maxItems minProperties maxProperties"""
+)
+_TYPES: dict[str, Any] = {
+    "string": str,
+    "integer": int,
+    "number": int | float,
+    "boolean": bool,
+    "array": list,
+    "object": dict,
+    "null": type(None),
+}
+_FORMATS = {"date-time": datetime.datetime, "date": datetime.date, "uuid": uuid.UUID}
+# A schema is another program's word, so any part of it may have the wrong shape.
+_UNUSABLE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+
+
+@dataclass(frozen=True)
+class Received:
+    """A value as the tool gets it."""
+
+    value: Any
+    is_refused: bool = False
+    """It does not fit, so a framework that validates would not start the tool."""
+
+
+def as_received(parameters: Mapping[str, Any] | None, arguments: Mapping[str, Any]) -> Received:
+    """The arguments stay as they are where the schema cannot be read. Nothing is fetched."""
+    with suppress(*_UNUSABLE):
+        received = _Receiver(parameters or {}).receive(parameters, dict(arguments))
+        if isinstance(received.value, dict):
+            return received
+    return Received(dict(arguments))
+
+
+class _Receiver:
+    def __init__(self, root: Mapping[str, Any]) -> None:
+        self._root = root
+
+    def receive(self, schema: Any, value: Any) -> Received:
+        options = list(self._options(schema))
+        kinds = {option.get("type") for option in options}
+        # As in Pydantic, a value that fits one option as it is stays so. A number beside a
+        # string is how a Decimal is described, though, and "49.90" is then 49.9.
+        first = "number" if "number" in kinds and isinstance(value, str) else _type_of(value)
+        for option in sorted(options, key=lambda option: option.get("type") != first):
+            if not (received := self._as_one(option, value)).is_refused:
+                return received
+        return received if len(options) == 1 else Received(value, is_refused=bool(options))
+
+    def _options(self, schema: Any) -> Iterator[dict[str, Any]]:
+        """The schema's alternatives, each with one type at most."""
+        rest = dict(schema) if isinstance(schema, Mapping) else {}
+        if str(target := rest.pop("$ref", "")).startswith("#"):
+            steps = (step.replace("~1", "/").replace("~0", "~") for step in target.split("/")[1:])
+            parts = [reduce(lambda part, step: part[step], steps, self._root)]
+        elif isinstance(rest.get("type"), list):
+            parts = [{"type": kind} for kind in rest.pop("type")]
+        elif len(rest.get("allOf", ())) == 1:
+            parts = rest.pop("allOf")
+        elif "properties" in rest or not (parts := rest.pop("anyOf", 0) or rest.pop("oneOf", 0)):
+            yield rest
+            return
+        for part in parts:
+            yield from self._options({**rest, **part} if isinstance(part, Mapping) else rest)
+
+    def _as_one(self, schema: dict[str, Any], value: Any) -> Received:
+        try:
+            value = _converted(value, schema.get("type"), schema.get("format"))
+        except ValueError:
+            return Received(value, is_refused=True)
+        is_refused = _breaks_a_limit(schema, value)
+        if isinstance(value, list) and "prefixItems" not in schema:
+            items = [self.receive(schema.get("items"), item) for item in value]
+            is_refused |= any(item.is_refused for item in items)
+            value = [item.value for item in items]
+        elif isinstance(value, dict):
+            fields = self._fields(schema, value)
+            is_refused |= any(field.is_refused for field in fields.values())
+            value = {name: field.value for name, field in fields.items()}
+        return Received(value, is_refused)
+
+    def _fields(self, schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Received]:
+        declared, others = schema.get("properties", {}), schema.get("additionalProperties")
+        is_open = others not in (None, False) or not schema.keys().isdisjoint(
+            ("patternProperties", "allOf", "anyOf", "oneOf", "if", "dependentSchemas")
+        )
+        fields = {
+            name: self.receive(declared.get(name, others), value)
+            for name, value in given.items()
+            if name in declared or is_open or not declared
+        }
+        for name in declared.keys() - given.keys():
+            options = list(self._options(declared[name]))
+            default = next((option["default"] for option in options if "default" in option), None)
+            # A strict schema calls each field required, and drops a default of None.
+            is_optional = any("default" in o or o.get("type") == "null" for o in options)
+            is_missing = name in schema.get("required", ()) and not is_optional
+            filled = None if default is None else self.receive(declared[name], default).value
+            fields[name] = Received(filled, is_missing)
+        return fields
+
+
+def _type_of(value: Any) -> str | None:
+    return next((name for name, kind in _TYPES.items() if type(value) is kind), "number")
+
+
+def _converted(value: Any, kind: Any, form: Any) -> Any:
+    """Raises ValueError if it is not of that type, and cannot be made so."""
+    if kind == "string" and form in _FORMATS:
+        parsed = _adapter(_FORMATS[form]).validate_python(value)
+        return str(parsed.astimezone(datetime.UTC) if getattr(parsed, "tzinfo", None) else parsed)
+    if kind in ("array", "object") and isinstance(value, str):
+        value = json.loads(value)
+    if kind == "number" and isinstance(value, str):
+        # A long id in digits must not be rounded into its neighbour.
+        exact = _adapter(Decimal).validate_python(value)
+        return float(exact) if Decimal(str(float(exact))) == exact else str(exact)
+    return _adapter(_TYPES[kind]).validate_python(value) if kind in _TYPES else value
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _breaks_a_limit(schema: dict[str, Any], value: Any) -> bool:
+    import jsonschema_rs
+
+    limits = {name: rule for name, rule in schema.items() if name in _LIMITS}
+    if isinstance(value, str) and not value.isascii():
+        # Python's \w takes in "é", and JavaScript's does not, so the tool may have accepted it.
+        limits.pop("pattern", None)
+    with suppress(ValueError):
+        return bool(limits) and not jsonschema_rs.is_valid(limits, value)
+    return False
