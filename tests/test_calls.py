@@ -143,7 +143,7 @@ def test_with_no_conversation_only_the_form_is_judged(dog):
         ("agent: Is it ORD-5512?\nuser: No, another one", "reject"),
         ("agent: It is ORD-5512.", "reject"),
         ('get_order {"id": "ORD-5512"} -> No order ORD-5512', "reject"),
-        ("refund {} -> Rejected by a check on refund: saw ORD-5512", "reject"),
+        ("refund {} -> It was stopped: saw ORD-5512 [record 5c50d70dd32f]", "reject"),
     ],
 )
 def test_what_counts_as_an_origin(before, outcome):

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
+from handoff_watchdog.core.tags import Tag
 from handoff_watchdog.core.text import printable
 from handoff_watchdog.core.verdict import Verdict
 
@@ -30,7 +31,7 @@ class HandoffRejectedError(RuntimeError):
         super().__init__(
             printable(
                 f"Handoff on edge {verdict.edge!r} {self._what_happened}: {verdict.reason} "
-                f"[record {verdict.id}]"
+                f"{Tag(verdict.id, verdict.did_run)}"
             )
         )
         self.verdict, self.payload = verdict, payload

@@ -32,7 +32,8 @@ class Verdict:
 
     `confidence` is the probability that the handoff is sound: 0 when a check failed or nothing
     could be checked. `graded_in_part` means that the grader could not read all of it.
-    `warnings` are doubts too weak to halt on.
+    `warnings` are doubts too weak to halt on. `did_run` means that an action had taken effect
+    by the time of this verdict, so that it must not be repeated.
     """
 
     outcome: Outcome
@@ -46,6 +47,7 @@ class Verdict:
     duration_ms: float = 0.0
     run_id: str | None = None
     warnings: tuple[Finding, ...] = ()
+    did_run: bool = False
 
     def __str__(self) -> str:
         return self.reason

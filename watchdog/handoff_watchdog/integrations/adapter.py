@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.tags import Tag
 from handoff_watchdog.core.verdict import Verdict
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge
@@ -15,7 +16,6 @@ from handoff_watchdog.integrations.transcript import Transcript
 from handoff_watchdog.watchdog import Watchdog, default_watchdog
 
 FEEDBACK = "Rejected by a check on "
-"""How all feedback begins. The checks on calls and replies know it by this, and trust none."""
 
 MOST_RETRIES = 3
 """Where the framework itself would let an agent try for ever."""
@@ -26,7 +26,8 @@ class Objection(Exception):
 
     def __init__(self, verdict: Verdict) -> None:
         unchecked = "it could not be checked: " if verdict.outcome == "unchecked" else ""
-        super().__init__(f"{FEEDBACK}{verdict.edge}: {unchecked}{verdict.reason}")
+        told = f"{unchecked}{verdict.reason} {Tag(verdict.id, verdict.did_run)}"
+        super().__init__(f"Rejected by a check on {verdict.edge}: {told}")
         self.verdict = verdict
 
 

@@ -25,6 +25,7 @@ from handoff_watchdog.provenance.likeness import is_a_swap
 from handoff_watchdog.provenance.statements import Statement
 from handoff_watchdog.provenance.steps import Step
 from handoff_watchdog.text.verbs import FAMILY_OF
+from handoff_watchdog.trace.events import Outcome
 
 # Among more amounts than this, an honest sum may be beyond what `follows_from` tries.
 _FEW = 8
@@ -58,7 +59,9 @@ class Amounts:
         found.append((-1, list(spelled_figures(conversation.asked))))
         for step in conversation.answered:
             echoed = (
-                {f.value for f in figures_in(step.arguments)} if step.outcome == "failed" else ()
+                {f.value for f in figures_in(step.arguments)}
+                if step.outcome is Outcome.FAILED
+                else ()
             )
             new = [figure for figure in figures_in(step.result) if figure.value not in echoed]
             found.append((step.position, new))

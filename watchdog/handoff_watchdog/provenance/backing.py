@@ -7,6 +7,7 @@ from functools import cached_property
 
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.dates import WRITTEN_DATE
+from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.conversation import Conversation
 from handoff_watchdog.provenance.deeds import is_about, is_named_for, may_do, own_verb, stem
@@ -14,8 +15,9 @@ from handoff_watchdog.provenance.doubt import CERTAIN, LIKELY, POSSIBLE
 from handoff_watchdog.provenance.identifiers import ids_in_text
 from handoff_watchdog.provenance.origins import EMAIL, Origins
 from handoff_watchdog.provenance.statements import Statement, admits_failure
-from handoff_watchdog.provenance.steps import Step, scalars, witness_of
+from handoff_watchdog.provenance.steps import Step, witness_of
 from handoff_watchdog.provenance.verbs import DEEDS, FAMILY_OF, OUTWARD, READS
+from handoff_watchdog.trace.events import Outcome
 
 # A reply can do these in its own words, with no tool.
 _ONLY_WORDS = word_set(
@@ -203,7 +205,7 @@ class Backing:
 
     def _left_out(self, failed: list[Step]) -> Step | None:
         """A failed call on a real record, which no other call has dealt with."""
-        known = Origins(source.text for source in self._conversation.sources)
+        known = self._conversation.sources.origins
         for step in (s for s in failed[-_LATEST:] if s.position > self._conversation.last_asked):
             keys = (str(v) for path, v in scalars(step.arguments) if _KEY.search(str(path)))
             values = (key.rpartition("/")[2] for key in keys)
@@ -230,10 +232,12 @@ class Backing:
             is_reported = "pass" in self._on_record or "success" in self._on_record
             return None if is_reported or not self._conversation.steps else Unbacked(None, LIKELY)
         told = (
-            s for s in runs if s.outcome == "failed" or re.search(r"(?i)pass|fail|\bok\b", s.text)
+            s
+            for s in runs
+            if s.outcome is Outcome.FAILED or re.search(r"(?i)pass|fail|\bok\b", s.text)
         )
         last = [runs[-1], *told][-1]
-        is_broken = last.outcome == "failed" and "pass" not in last.text
+        is_broken = last.outcome is Outcome.FAILED and "pass" not in last.text
         is_partial = re.search(r"\d|other|remaining|rest\b|new\b|most|some", claim.clause)
         if (is_partial and "all" not in claim.clause) or claim.owns_up:
             return None
@@ -253,7 +257,7 @@ class Backing:
 
     @cached_property
     def _results(self) -> str:
-        return "\n".join(s.text for s in self._conversation.steps if s.outcome == "worked")
+        return "\n".join(s.text for s in self._conversation.steps if s.outcome is Outcome.SUCCEEDED)
 
     @cached_property
     def _on_record(self) -> str:

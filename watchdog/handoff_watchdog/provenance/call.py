@@ -1,28 +1,23 @@
 """A call or a reply beside everything that it can be compared with."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.paths import Path, last_key
-from handoff_watchdog.core.text import key_words, word_set
-from handoff_watchdog.payload.plain import REDACTED, UNREAD
-from handoff_watchdog.payload.words import tokens
+from handoff_watchdog.core.text import key_words
+from handoff_watchdog.payload.json_text import as_text
+from handoff_watchdog.payload.plain import REDACTED, UNREAD, scalars
+from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument, Sort, argument
 from handoff_watchdog.provenance.conversation import Conversation
 from handoff_watchdog.provenance.figures import spoken_digits
+from handoff_watchdog.provenance.novelty import names_something_new
 from handoff_watchdog.provenance.origins import Origins
 from handoff_watchdog.provenance.parameters import Parameters
-from handoff_watchdog.provenance.steps import as_text, scalars
-from handoff_watchdog.provenance.verbs import FAMILY_OF, verb_of
-
-_CHOSEN_BY_THE_CALLER = word_set("idempotency correlation trace nonce dedupe dedup output")
-_CREATES = word_set("create new register generate insert make save")
-_KEYS = word_set("id new key code sku name slug number")
-_A_PATH = re.compile(r"[^\s/.]*[/.]\S*")
-_TARGETS = word_set("new destination dest dst target to output out")
+from handoff_watchdog.text.verbs import FAMILY_OF, verb_of
+from handoff_watchdog.trace.reading import read_trace
 
 
 class Call:
@@ -32,7 +27,8 @@ class Call:
         self.verb = verb_of(self.name, handoff.purpose[:40])
         self.family = FAMILY_OF.get(self.verb, self.verb)
         self.parameters = Parameters(handoff.parameters, handoff.purpose)
-        self.conversation = Conversation(handoff.conversation, handoff.task)
+        trace = None if handoff.conversation is None else read_trace(handoff.conversation)
+        self.conversation = Conversation(trace, handoff.task)
 
     @property
     def only_reads(self) -> bool:
@@ -58,20 +54,19 @@ class Call:
 
     @cached_property
     def origins(self) -> Origins:
-        said = (source.text for source in self.conversation.sources)
-        spoken = spoken_digits(self.conversation.asked)
-        return Origins([self.parameters.offered, self.given, *self._established, *said, *spoken])
+        task = self.conversation.task
+        own = [self.parameters.offered, self.given, task, *spoken_digits(fold(task))]
+        return Origins(own, self.conversation.sources.origins)
 
     @cached_property
     def told(self) -> Origins:
         """The part of the origins that the user said or agreed to."""
-        return Origins([self.conversation.words_of("user", "agreed")])
+        return Origins([self.conversation.task], self.conversation.sources.told)
 
     @cached_property
     def mentions(self) -> Origins:
         """A reply may also repeat what was tried, as in "I found no ORD-9"."""
-        tried = (f"{as_text(step.arguments)} {step.text}" for step in self.conversation.steps)
-        return Origins([self.given, *(source.text for source in self.conversation.said), *tried])
+        return Origins([self.given, self.conversation.task], self.conversation.sources.mentions)
 
     @cached_property
     def writes_verbatim(self) -> bool:
@@ -103,21 +98,7 @@ class Call:
         """Whether it names what the call brings into being, so that the model may choose it."""
         says_so = re.search("for the new |generate", given.parameter.description.lower())
         is_described = bool(says_so) and self.family == "make"
-        return is_described or _is_new(given.words, given.sort, self.name, self.family)
-
-    @property
-    def _established(self) -> Iterator[str]:
-        """The names that earlier calls chose for what they made, and the paths that opened."""
-        for step in (step for step in self.conversation.answered if step.outcome == "worked"):
-            for path, value in scalars(step.arguments):
-                words, text = key_words(last_key(path)), str(value)
-                if not step.family and words[-1:] in (("command",), ("cmd",)):
-                    yield text
-                elif "@" not in text and "://" not in text:
-                    sort: Sort = "path" if _A_PATH.fullmatch(text[:300]) else "id"
-                    has_opened = sort == "path" and step.vouches_for_its_arguments
-                    if has_opened or (step.acted and _is_new(words, sort, step.name, step.family)):
-                        yield text
+        return is_described or names_something_new(given.words, given.sort, self.name, self.family)
 
     def _name_of(self, path: Path) -> str:
         """In {"field": "due_date", "value": ...} the value goes by the field's name."""
@@ -126,21 +107,3 @@ class Call:
             field = self.payload.get("field") or self.payload.get("attribute")
             return f"new_{field}" if isinstance(field, str) else name
         return name
-
-
-def _is_new(words: tuple[str, ...], sort: Sort, tool: str, family: str) -> bool:
-    named = key_words(tool.rpartition(".")[2])
-    is_a_request_id = words == ("request", "id") and family != "read" and "request" not in named
-    if is_a_request_id or _CHOSEN_BY_THE_CALLER.intersection(words):
-        return True
-    if sort == "secret":
-        return "new" in words or (family == "make" and "password" in words)
-    if sort == "path":
-        takes_a_file = {"upload", "attach", "copy", "cp", "open"}.intersection(named)
-        return bool(_TARGETS.intersection(words)) or (family == "make" and not takes_a_file)
-    if family != "make":
-        return False
-    if _CREATES.isdisjoint(named):
-        return words[-1:] == ("name",)
-    own = tuple(word for word in words if word not in _KEYS)
-    return not own or own == named[-len(own) :] or own in (("username",), ("reference",))

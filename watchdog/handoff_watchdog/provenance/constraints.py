@@ -17,6 +17,7 @@ from handoff_watchdog.provenance.figures import figures_in_text, is_money_key, s
 from handoff_watchdog.provenance.parameters import QUOTED, Parameter
 from handoff_watchdog.provenance.request import AT_LEAST, AT_MOST, Request
 from handoff_watchdog.provenance.steps import Step
+from handoff_watchdog.trace.events import Outcome
 
 _CODE = "ignored_constraint"
 _OTHER_DATES = word_set("min max from to start end return birth")
@@ -134,7 +135,9 @@ class Constraints:
 
     def _listed_with(self, value: str) -> list[str]:
         """A tool that refuses a value often lists those that it takes."""
-        refusals = (QUOTED.findall(s.text[:2000]) for s in self._attempts if s.outcome == "failed")
+        refusals = (
+            QUOTED.findall(s.text[:2000]) for s in self._attempts if s.outcome is Outcome.FAILED
+        )
         return next((listed for listed in refusals if value in listed), [])
 
     def _other_count(self, given: Argument) -> str | None:
@@ -150,7 +153,7 @@ class Constraints:
 
     @cached_property
     def _told_figures(self) -> set[float]:
-        told = self._call.told.folded
+        told = self._call.told.recent
         return {figure.value for figure in (*figures_in_text(told), *spelled_figures(told))}
 
     def _passed_limit(self, given: Argument) -> str | None:
@@ -171,7 +174,11 @@ class Constraints:
         if own in self._request.text or any(squashed(title) in passed for _, title in titles):
             return None
         for before, title in titles:
-            worked = (step for step in self._call.conversation.answered if step.outcome == "worked")
+            worked = (
+                step
+                for step in self._call.conversation.answered
+                if step.outcome is Outcome.SUCCEEDED
+            )
             if any(title in fold(step.text) or title in step.asked for step in worked):
                 continue
             is_for_it = self._request.subjects.union(given.words) & set(key_words(before)[-1:])

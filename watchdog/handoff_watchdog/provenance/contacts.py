@@ -8,7 +8,7 @@ from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import LIKELY, POSSIBLE, Untraced
 from handoff_watchdog.provenance.figures import spelled_figures
 from handoff_watchdog.provenance.identifiers import RESERVED
-from handoff_watchdog.provenance.likeness import is_a_slip, nearest
+from handoff_watchdog.provenance.likeness import is_a_slip, nearest, slips_of
 from handoff_watchdog.provenance.origins import Origins
 
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-z]{2}")
@@ -45,12 +45,12 @@ def untraced_phone(call: Call, given: Argument) -> Untraced | None:
 def untraced_name(call: Call, given: Argument) -> Untraced | None:
     origins = call.origins
     words = (word for word in tokens(given.text) if len(word) > 2)
-    missing = [w for w in words if not any(s in origins.folded for s in (w, _UMLAUT.sub("", w)))]
+    missing = [w for w in words if not any(map(origins.mentions, (w, _UMLAUT.sub("", w))))]
     if not missing or given.text.lower() in RESERVED or origins.has(given.text):
         return None
-    if _OTHER_SCRIPT.search(origins.folded):
+    if _OTHER_SCRIPT.search(origins.recent):
         return None  # It may be that name, spelled out.
-    slip = min((word for word in origins.words if is_a_slip(missing[0], word)), default="")
+    slip = min((word for word in slips_of(missing[0]) if word in origins.words), default="")
     # A look-up may spell out "Einstein" in full, or name "the president".
     is_known_by_heart = call.only_reads and not {"first", "last"} & set(given.words)
     chance = POSSIBLE if is_known_by_heart or _is_filled_out(missing, given) else LIKELY
@@ -70,7 +70,7 @@ def untraced_street(call: Call, given: Argument) -> Untraced | None:
     spelled = {f"{figure.value:g}" for figure in spelled_figures(call.conversation.asked)}
     has_number = not number or number in origins.words or number in spelled
     # A short word may be an abbreviation, or stand for one.
-    has_name = len(name) < 6 or name in origins.folded or _OTHER_SCRIPT.search(origins.folded)
+    has_name = len(name) < 6 or origins.mentions(name) or _OTHER_SCRIPT.search(origins.recent)
     if (has_number and has_name) or origins.has(given.text):
         return None
     # A model may know where a landmark is, but not where someone lives.

@@ -1,22 +1,25 @@
-"""Chat-completions messages, sorted into what can be an origin and what cannot."""
+"""A trace, sorted into what can be an origin and what cannot."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import word_set
+from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.words import fold, tokens
-from handoff_watchdog.provenance.steps import Outcome, Step, as_text, decoded, scalars
-from handoff_watchdog.provenance.verbs import FAMILY_OF, READS
+from handoff_watchdog.provenance.figures import spoken_digits
+from handoff_watchdog.provenance.novelty import established_by
+from handoff_watchdog.provenance.origins import Origins
+from handoff_watchdog.provenance.steps import Step
+from handoff_watchdog.text.verbs import FAMILY_OF, READS
+from handoff_watchdog.trace.events import Call, Event, Outcome, Result, Said
+from handoff_watchdog.trace.trace import Trace
 
-Speaker = Literal["user", "system", "agreed", "tool"]
+Voice = Literal["user", "system", "agreed"]
 
-_OUR_FEEDBACK = re.compile(
-    r"Rejected by a check on |Handoff on edge .{1,120} (?:was rejected|could not be checked)"
-)
-_AGREES = re.compile(
+_AGREES = regex(
     r"\b(?:yes|yeah|yep|yup|ok(?:ay)?|sure|correct|right|confirm\w*|proceed|agreed?|approved?"
     r"|go (?:ahead|for|with|on)|do (?:it|that|so)|please do|sounds?|looks? (?:good|fine)|works"
     r"|perfect|great|fine|good|exactly|absolutely|alright|deal|lgtm|accept|let['’]?s|i['’]ll take"
@@ -25,7 +28,7 @@ _AGREES = re.compile(
     r"|si|vale|claro|dale|oui|d['’]accord|ja|genau|gerne|passt|sim|certo|va bene|tak|evet|да)\b"
     r"|^\W*(?:y|\d)\W*$|好|是的|可以|确认|はい|お願い|네|👍"
 )
-_DEMURS = re.compile(
+_DEMURS = regex(
     r"^\W*(?:no|nope|nein|non|nao|wait|hmm+)\b(?! (?:problem|worries))|^\W*不"
     r"|(?:\bnot|n['’]t) (?:\w+ )?(?:sure|right|correct|know|it|ok|good|confirm|agree)\b|\bwrong\b"
 )
@@ -37,13 +40,16 @@ _FOREIGN = word_set(
     "und fur ich bitte ein eine den o os da em com il di che per het een van voor ik w na ve bir"
 )
 _TURNS_IN_A_REQUEST = 4
+# Values are traced through the whole conversation. What the user means is read from its opening
+# and its end only, so that a step costs the same however long the conversation has grown.
+_OPENING_TURNS, _RECENT_TURNS, _RECENT_STEPS = 3, 40, 50
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """Words that a value may be taken from."""
+    """Words that a value may be taken from. The agent's count once the user has agreed to them."""
 
-    speaker: Speaker
+    speaker: Voice
     text: str
     position: int
 
@@ -53,24 +59,82 @@ def agrees(answer: str) -> bool:
     return bool(_AGREES.search(opening)) and not _DEMURS.search(opening[:80])
 
 
-class Conversation:
-    def __init__(self, messages: Sequence[Mapping[str, Any]] | None, task: str = "") -> None:
-        self.said: list[Source] = [Source("user", task, -1)] if task else []
-        self.steps: list[Step] = []
-        self._waiting: dict[str, Step] = {}
-        self._proposals: list[Source] = []
-        self._spoken: list[tuple[int, str]] = []
-        for position, message in enumerate(messages or ()):
-            if isinstance(message, Mapping):
-                self._read(message, position)
-        self.is_known = messages is not None or bool(task)
+class Sources:
+    """The view of a trace that tracing rests on."""
 
-    def words_of(self, *speakers: Speaker) -> str:
+    def __init__(self) -> None:
+        self.origins = Origins()
+        self.told = Origins()
+        """The part of the origins that the user said or agreed to."""
+        self.mentions = Origins()
+        """The origins, and all that was tried, which a reply may repeat: "I found no ORD-9"."""
+        self.opening: list[Source] = []
+        self.recent: deque[Source] = deque(maxlen=_RECENT_TURNS)
+        self.steps: deque[Step] = deque(maxlen=_RECENT_STEPS)
+        self.spoken: deque[tuple[int, str]] = deque(maxlen=_RECENT_TURNS)
+        self._waiting: dict[Call, Step] = {}
+        self._proposal: Source | None = None
+        self._position = -1
+
+    def read(self, event: Event) -> None:
+        self._position += 1
+        if isinstance(event, Said):
+            self._hear(event)
+        elif isinstance(event, Call):
+            step = self._waiting[event] = Step(event, self._position)
+            self.steps.append(step)
+            self.mentions.add(as_text(event.arguments))
+        elif isinstance(event, Result):
+            step = self._waiting.pop(event.call, None) or Step(event.call, 0)
+            step.position, step.answer = self._position, event
+            self.mentions.add(event.text)
+            if event.outcome is Outcome.SUCCEEDED:
+                self.origins.add("\n".join(established_by(step)))
+            if event.outcome is not Outcome.REJECTED:
+                self.origins.add(step.without_echo())
+
+    def _hear(self, said: Said) -> None:
+        if said.speaker == "agent":
+            self._proposal = Source("agreed", said.text, self._position)
+            self.spoken.append((self._position, said.text))
+        elif said.speaker == "system":
+            self._add(Source("system", said.text, self._position))
+        else:
+            proposal, self._proposal = self._proposal, None
+            if said.speaker == "user":
+                if proposal and agrees(said.text):
+                    self._add(proposal)
+                self._add(Source("user", said.text, self._position))
+                self.origins.add("\n".join(spoken_digits(fold(said.text))))
+
+    def _add(self, source: Source) -> None:
+        (self.opening if len(self.opening) < _OPENING_TURNS else self.recent).append(source)
+        self.origins.add(source.text)
+        self.mentions.add(source.text)
+        if source.speaker != "system":
+            self.told.add(source.text)
+
+
+class Conversation:
+    """What one call or reply is compared with: a trace as it stands now, and the run's task."""
+
+    def __init__(self, trace: Trace | None, task: str = "") -> None:
+        self.is_known = trace is not None or bool(task)
+        self.trace = trace or Trace()
+        self.sources = self.trace.view(Sources)
+        self.said = [*self.sources.opening, *self.sources.recent]
+        self.task = "" if any(s.text == task for s in self.sources.opening) else task
+        """The run's task, unless the trace opens with it anyway."""
+        if self.task:
+            self.said.insert(0, Source("user", task, -1))
+        self.steps = list(self.sources.steps)
+
+    def words_of(self, *speakers: Voice) -> str:
         return "\n".join(source.text for source in self.said if source.speaker in speakers)
 
     @cached_property
     def asked(self) -> str:
-        """All that the user said, without case or accents."""
+        """What the user said, without case or accents."""
         return fold(self.words_of("user"))
 
     @cached_property
@@ -101,7 +165,9 @@ class Conversation:
 
     def was_shown(self, value: str, since: int = -1) -> bool:
         """Whether the agent put it to the user, who has answered since."""
-        shown = (text for position, text in self._spoken if since < position < self.last_asked)
+        shown = (
+            text for position, text in self.sources.spoken if since < position < self.last_asked
+        )
         return any(fold(value).lstrip("#") in fold(text) for text in shown)
 
     @cached_property
@@ -113,94 +179,4 @@ class Conversation:
 
     @cached_property
     def answered(self) -> list[Step]:
-        return [step for step in self.steps if step.outcome in ("worked", "failed")]
-
-    @cached_property
-    def sources(self) -> list[Source]:
-        returned = (Source("tool", _without_echo(step), step.position) for step in self.answered)
-        return sorted([*self.said, *returned], key=lambda source: source.position)
-
-    def _read(self, message: Mapping[str, Any], position: int) -> None:
-        role, content = message.get("role"), _joined(message.get("content"))
-        text = "" if content is None else as_text(content)
-        is_ours = bool(message.get("rejected") or _OUR_FEEDBACK.search(text, 0, 400))
-        if role in ("tool", "function"):
-            step = self._step_answered_by(message, position)
-            step.result, step.marked = decoded(content), _marked(message, is_ours)
-        elif role in ("assistant", "ai", "model"):
-            if text and not is_ours:
-                self._proposals.append(Source("agreed", text, position))
-                self._spoken.append((position, text))
-            for step_id, step in _calls_in(message, position):
-                self.steps.append(step)
-                self._waiting[step_id] = step
-        elif is_ours:
-            self._proposals = []
-        elif role in ("system", "developer"):
-            self.said.append(Source("system", text, position))
-        else:
-            self.said += self._proposals[-1:] if self._proposals and agrees(text) else []
-            if not (position < 3 and self.said[:1] == [Source("user", text, -1)]):
-                self.said.append(Source("user", text, position))
-            self._proposals = []
-
-    def _step_answered_by(self, message: Mapping[str, Any], position: int) -> Step:
-        name = str(message.get("name") or "")
-        step = self._waiting.pop(str(message.get("tool_call_id") or name), None)
-        if step is None and self._waiting and not message.get("tool_call_id"):
-            step = self._waiting.popitem()[1]
-        if step is None:
-            step = Step(name, {}, position)
-            self.steps.append(step)
-        step.position = position
-        return step
-
-
-def _marked(message: Mapping[str, Any], is_ours: bool) -> Outcome | None:
-    if is_ours:
-        return "rejected"
-    return "failed" if message.get("is_error") or message.get("status") == "error" else None
-
-
-def _calls_in(message: Mapping[str, Any], position: int) -> Iterator[tuple[str, Step]]:
-    calls = message.get("tool_calls") or [message.get("function_call")]
-    for call in calls if isinstance(calls, list | tuple) else ():
-        if isinstance(call, Mapping):
-            inner = call["function"] if isinstance(call.get("function"), Mapping) else call
-            name, description = str(inner.get("name") or ""), str(inner.get("description") or "")
-            arguments = decoded(inner.get("arguments", inner.get("args", {})))
-            yield str(call.get("id") or name), Step(name, arguments, position, description)
-
-
-def _joined(content: Any) -> Any:
-    """The text of a message that comes in parts."""
-    if not isinstance(content, list) or not content:
-        return content
-    if not all(isinstance(part, Mapping) and "type" in part for part in content):
-        return content
-    texts = [part["text"] for part in content if isinstance(part.get("text"), str)]
-    return "\n".join(texts) if texts else content
-
-
-def _without_echo(step: Step) -> str:
-    if step.vouches_for_its_arguments or not step.text:
-        return step.text
-    text = step.text
-    for value in list(dict.fromkeys(str(value) for _, value in scalars(step.arguments)))[:50]:
-        if 1 < len(value) < 300 and value.lower() in text.lower():
-            text = _without(value, text)
-    return text
-
-
-def _without(value: str, text: str) -> str:
-    """Whole occurrences only: "No ORD-9, try ORD-91" still offers ORD-91."""
-    lowered, value = text.lower(), value.lower()
-    text = text if len(text) == len(lowered) else lowered
-    kept, start, at = [], 0, lowered.find(value)
-    while at >= 0:
-        end = at + len(value)
-        if not lowered[at - 1 : at].isalnum() and not lowered[end : end + 1].isalnum():
-            kept.append(text[start:at])
-            start = end
-        at = lowered.find(value, end)
-    return " ".join([*kept, text[start:]])
+        return [step for step in self.steps if step.outcome in (Outcome.SUCCEEDED, Outcome.FAILED)]

@@ -14,6 +14,7 @@ from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.days import Meant, days_meant, shifts, today_in
 from handoff_watchdog.provenance.doubt import FROM_NOWHERE, LIKELY, POSSIBLE, Doubt
+from handoff_watchdog.trace.events import Outcome
 
 ENDS = word_set("end until to max before out return till through due deadline expiry expire after")
 ZONE = re.compile(
@@ -126,7 +127,7 @@ class Dates:
     def _shown(self) -> list[Meant]:
         """The days in results, in rules, and in what the user agreed to."""
         said = {meant.words for meant in self._meant}
-        written = dict.fromkeys(WRITTEN_DATE.findall(self._call.origins.folded))
+        written = dict.fromkeys(WRITTEN_DATE.findall(self._call.origins.recent))
         found = (m for words in written if words not in said for m in days_meant(words, None))
         agreed = days_meant(fold(self._conversation.words_of("agreed")), self._today)
         return [
@@ -141,7 +142,7 @@ class Dates:
         if may_be_today and day == (self._today or date.today()):
             return True
         # An end may be exclusive, and a time in UTC may fall on the next day.
-        is_elsewhere = has_zone(given.value) and ZONE.search(self._call.origins.folded)
+        is_elsewhere = has_zone(given.value) and ZONE.search(self._call.origins.recent)
         is_an_end = ENDS.intersection(given.words) and (
             self._call.only_reads or "end" in given.words
         )
@@ -204,7 +205,7 @@ class Dates:
             return not (ENDS.intersection(given.words) and _STATES_A_LENGTH.search(self._asked))
         if self._call.only_reads:
             # A look-up may cast its net wider, or try a day nearby once the first gave nothing.
-            tried = (s.asked for s in self._conversation.answered if s.outcome == "worked")
+            tried = (s.asked for s in self._conversation.answered if s.outcome is Outcome.SUCCEEDED)
             is_a_bound = _BOUNDS.intersection(given.words)
             return bool(is_a_bound or any(map(WRITTEN_DATE.search, tried)))
         # The day may only pick out a record, as in "move my Friday meeting".

@@ -34,7 +34,7 @@ def may_do(step: Step, claim: Statement) -> bool:
         return True
     # A mail that speaks of a cancellation cancels nothing.
     said = "" if step.family == "send" else step.asked
-    about = f"{step.name} {step.description} {said} {step.text[:2000]}".lower()
+    about = f"{step.name} {step.call.description} {said} {step.text[:2000]}".lower()
     if claim.word in about or (family != "send" and re.search(rf"(?<![a-z]){stem(verb)}", about)):
         return True
     if family == "send":
@@ -62,6 +62,6 @@ def is_named_for(step: Step, claim: Statement) -> bool:
 
 def is_about(step: Step, claim: Statement) -> bool:
     """Whether the call names the claim's verb, or what it was done to."""
-    about = f"{step.name} {step.description} {step.asked} {step.text[:2000]}".lower()
+    about = f"{step.name} {step.call.description} {step.asked} {step.text[:2000]}".lower()
     words = [w for w in key_words(claim.object) if len(w) > 2 and w not in _PLAIN_WORDS]
     return not words or any(word[:4] in about for word in (stem(claim.verb), *words))

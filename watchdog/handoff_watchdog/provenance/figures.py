@@ -11,8 +11,8 @@ from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.dates import WRITTEN_DATE
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.numbers import SPELLED, as_number
+from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import fold
-from handoff_watchdog.provenance.steps import scalars
 
 Unit = Literal["major", "minor", "money", "percent", "count"]
 """Dollars, cents, money in either of those, a rate, or anything else."""

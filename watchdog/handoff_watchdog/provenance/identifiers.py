@@ -8,8 +8,8 @@ from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import CERTAIN, LIKELY, POSSIBLE, Untraced
-from handoff_watchdog.provenance.likeness import is_a_slip, nearest
-from handoff_watchdog.provenance.origins import Origins
+from handoff_watchdog.provenance.likeness import nearest
+from handoff_watchdog.provenance.origins import Origins, scheme_of
 
 RESERVED = word_set(
     "me self primary default main master head root all any none null auto current latest inbox "
@@ -39,12 +39,16 @@ def untraced_id(call: Call, given: Argument) -> Untraced | None:
         return None
     # The words of "my last mail" are no origin of "my_last_mail".
     is_a_phrase = given.is_of_a_record and "_" in value and not re.search(r"\d", value)
-    if fold(value) in origins.folded if is_a_phrase else origins.has_id(value, given.noun):
+    if origins.mentions(fold(value)) if is_a_phrase else origins.has_id(value, given.noun):
         return None
     bare = value.lstrip("#")
-    slips = [known for known in origins.ids if is_a_slip(bare, known)]
+    slips = origins.ids_near(bare)
     kin = held_under(origins, given.parameter.name) or origins.ids_like(value)
-    is_ours = given.is_of_a_record or any(known in kin for known in slips) or _SERIAL.search(value)
+    is_ours = (
+        given.is_of_a_record
+        or _SERIAL.search(value)
+        or any(known in kin or scheme_of(known) == scheme_of(value) for known in slips)
+    )
     if slips and is_ours and (given.is_labelled_an_id or not call.only_reads):
         return Untraced(value, "slip", nearest(bare, slips))
     closest = nearest(bare, kin)
@@ -67,7 +71,7 @@ def mistyped_name(call: Call, given: Argument) -> Untraced | None:
     is_generated = len(value) >= 12 and " " not in value and re.search(r"\d[a-z]+\d", value)
     if not is_generated or call.family == "make" or call.origins.has(value):
         return None
-    slips = (known for known in call.origins.ids if is_a_slip(value, known))
+    slips = call.origins.ids_near(value)
     return next((Untraced(value, "slip", known, LIKELY) for known in slips), None)
 
 
@@ -75,7 +79,7 @@ def _chance(call: Call, given: Argument, has_kin: bool) -> float:
     """A model may know a public id by heart, and may build a slug from the user's words."""
     value = given.text
     if not given.is_labelled_an_id:
-        is_composed = call.origins.words.issuperset(tokens(value)) and not value.isdigit()
+        is_composed = set(tokens(value)) <= call.origins.words and not value.isdigit()
         if is_composed or "name" in given.words or not _SERIAL.search(value):
             return LIKELY if given.is_of_a_record and not is_composed else POSSIBLE
         return CERTAIN if has_kin else LIKELY if given.is_of_a_record else POSSIBLE
@@ -102,9 +106,7 @@ def _is_a_place_in_a_list(call: Call, given: Argument) -> bool:
 def held_under(origins: Origins, name: str) -> list[str]:
     """What the tools returned under an argument's name."""
     is_secret = not name or name.lower() in ("code", "key")
-    return (
-        [] if is_secret else re.findall(rf'"{re.escape(name)}": "?([\w#-]{{1,60}})', origins.text)
-    )
+    return [] if is_secret else origins.held_under(name)
 
 
 def ids_in_text(text: str) -> dict[str, bool]:
@@ -118,9 +120,10 @@ def untraced_ids_in(origins: Origins, text: str) -> Iterator[Untraced]:
         if len(value) < 4 or origins.has_id(value):
             continue
         kin = origins.ids_like(value)
-        closest = nearest(value, kin)
+        slips = [s for s in origins.ids_near(value.lstrip("#")) if scheme_of(s) == scheme_of(value)]
+        closest = nearest(value, slips or kin)
         is_a_record = bool(re.search(r"[-_#]\w*\d{3}|\d{4}", value))
-        if closest and is_a_slip(value.lstrip("#"), closest) and (is_labelled or is_a_record):
+        if slips and (is_labelled or is_a_record):
             yield Untraced(value, "slip", closest, CERTAIN if is_labelled else LIKELY)
         elif is_labelled or (kin and is_a_record and not value.lstrip("#").isdigit()):
             yield Untraced(value, "unsourced", closest, CERTAIN if is_labelled and kin else LIKELY)

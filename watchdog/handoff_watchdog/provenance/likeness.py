@@ -2,6 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import takewhile
+from string import ascii_lowercase, digits
+
+_LETTERS = ascii_lowercase + digits + "_.+-"
+_LONGEST_ID = 80
+_MOST_COMPARED = 100
 
 
 def is_a_swap(ours: str, theirs: str) -> bool:
@@ -20,14 +25,24 @@ def is_a_slip(ours: str, theirs: str) -> bool:
     return max(len(left), len(right)) == 1 or is_a_swap(left, right)
 
 
+def slips_of(value: str) -> set[str]:
+    """Each lower-case id that is one slip away. Looking these up is quicker than comparing all."""
+    if not 4 <= len(value) <= _LONGEST_ID:
+        return set()
+    cuts = [(value[:at], value[at:]) for at in range(len(value) + 1)]
+    slips = {a + letter + b[gone:] for a, b in cuts for letter in _LETTERS for gone in (0, 1)}
+    slips |= {a + b[at] + b[1:at] + b[0] + b[at + 1 :] for a, b in cuts for at in range(1, len(b))}
+    return (slips | {a + b[1:] for a, b in cuts if len(value) > 4}) - {value}
+
+
 def nearest(value: str, known: Iterable[str]) -> str | None:
-    """The latest of those that differ least."""
+    """Of the latest known values, the one that differs least."""
 
     def distance(other: str) -> tuple[bool, float]:
         left, right = _difference(value.lower(), other.lower())
         return not is_a_slip(value, other), len(left + right) / len(value + other)
 
-    return min(reversed(list(known)), key=distance, default=None)
+    return min(reversed(list(known)[-_MOST_COMPARED:]), key=distance, default=None)
 
 
 def _difference(ours: str, theirs: str) -> tuple[str, str]:

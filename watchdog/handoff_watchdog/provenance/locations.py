@@ -9,7 +9,7 @@ from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import CERTAIN, LIKELY, POSSIBLE, Untraced
 from handoff_watchdog.provenance.likeness import is_a_slip, nearest
-from handoff_watchdog.provenance.origins import Origins, scheme_of
+from handoff_watchdog.provenance.origins import Origins
 
 _USUAL_FILES = word_set(
     "readme license changelog contributing makefile dockerfile package pyproject setup "
@@ -26,10 +26,10 @@ def untraced_link(call: Call, given: Argument) -> Untraced | None:
     if origins.has(bare):
         return None
     host, _, rest = bare.partition("/")
-    closest = nearest(link, _LINK.findall(origins.text))
+    closest = nearest(link, origins.grouped(_links, None))
     has_effect = call.family not in ("read", "")
-    if host not in origins.folded:
-        if slips := [term for term in origins.terms if "." in term and is_a_slip(host, term)]:
+    if not origins.mentions(host):
+        if slips := [term for term in origins.ids_near(host) if "." in term]:
             return Untraced(link, "slip", slips[-1])
         is_named = not origins.words.isdisjoint(tokens(host)[-2:-1])
         return Untraced(
@@ -37,10 +37,14 @@ def untraced_link(call: Call, given: Argument) -> Untraced | None:
         )
     for part in re.split(r"[/?&=#]", rest)[:_MOST_PARTS]:
         if re.search(r"\d{3}", part) and not origins.has_id(part):
-            is_like_ours = any(scheme_of(part) == scheme_of(known) for known in origins.ids)
+            is_like_ours = origins.ids_like(part)
             chance = LIKELY if is_like_ours and not call.only_reads else POSSIBLE
             return Untraced(link, "unsourced", closest, chance)
     return None
+
+
+def _links(text: str) -> list[tuple[None, str]]:
+    return [(None, link) for link in _LINK.findall(text)]
 
 
 def untraced_path(call: Call, given: Argument) -> Untraced | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from handoff_watchdog.core.text import key_words, shown, word_set
+from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
@@ -13,8 +14,8 @@ from handoff_watchdog.provenance.doubt import Doubt
 from handoff_watchdog.provenance.figures import figures_in, figures_in_text, follows_from, is_close
 from handoff_watchdog.provenance.origins import Origins, scheme_of
 from handoff_watchdog.provenance.records import Record, records_with
-from handoff_watchdog.provenance.steps import as_text
 from handoff_watchdog.text.verbs import FAMILIES
+from handoff_watchdog.trace.events import Outcome
 
 # With these, the record that the user names only leads to the one that is meant.
 _LEADS_ELSEWHERE = re.compile(
@@ -72,7 +73,7 @@ def _not_the_id_named(call: Call, given: Argument) -> Doubt | None:
         words = Origins([source.text])
         named = [id for id in words.ids_like(given.text) if fold(id) != value][:_MOST_NAMED]
         if words.has_id(given.text):
-            is_ruled_out = re.search(rf"\bnot (?:\w+ )?#?{re.escape(value)}\b", words.folded)
+            is_ruled_out = re.search(rf"\bnot (?:\w+ )?#?{re.escape(value)}\b", words.recent)
             if not (is_ruled_out and len(named) == 1):
                 return None
         elif not named:
@@ -104,7 +105,7 @@ def _has_moved_on(call: Call, given: Argument, source: Source, named: list[str])
     conversation, value = call.conversation, given.text
     if any(call.holds(id) or _was_tried(call, id) or _is_linked(call, id, value) for id in named):
         return True
-    failed = (step for step in conversation.steps if step.outcome == "failed")
+    failed = (step for step in conversation.steps if step.outcome is Outcome.FAILED)
     was_mistaken = not call.told.has_id(value) and any(fold(named[-1]) in s.asked for s in failed)
     return was_mistaken or conversation.was_shown(value, source.position)
 
@@ -122,7 +123,9 @@ def _was_done(call: Call, value: str, before: int) -> bool:
 
 def _was_tried(call: Call, value: str) -> bool:
     """Once an action has dealt with it, the agent may have moved on."""
-    tried = (s for s in call.conversation.steps if s.verb != "read" and s.outcome != "rejected")
+    tried = (
+        s for s in call.conversation.steps if s.verb != "read" and s.outcome is not Outcome.REJECTED
+    )
     return Origins(s.asked for s in tried if s.verb or s.name == call.name).has(value)
 
 

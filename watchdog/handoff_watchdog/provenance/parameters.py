@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from handoff_watchdog.core.paths import Path, last_key
-from handoff_watchdog.provenance.steps import scalars
+from handoff_watchdog.payload.plain import scalars
 
 _HEADING = re.compile(r"^([ \t]{0,12})(?:[-*] |:param )?(\w{1,60}) ?(?:\([^)\n]{0,60}\))? ?:", re.M)
 _EXAMPLE = re.compile(

@@ -51,7 +51,7 @@ def slot_in(call: Call, given: Argument) -> str | None:
     is_free |= given.words[-1:] in (("query",), ("filter",))
     found = None if is_free else _SLOT_IN_TEXT.search(given.text)
     # The user may have asked for a template, or a look-up may have fetched one.
-    return found[0] if found and fold(found[0]) not in call.origins.folded else None
+    return found[0] if found and not call.origins.mentions(fold(found[0])) else None
 
 
 def _is_a_slot(given: Argument) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.ids import is_id_key
+from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import LONGEST_VALUE, fold, tokens
-from handoff_watchdog.provenance.steps import Step, scalars
+from handoff_watchdog.provenance.steps import Step
 
 _NAMING = word_set(
     "name title subject email sender recipient assignee owner customer vendor payee label summary "

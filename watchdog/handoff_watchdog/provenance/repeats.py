@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 
 from handoff_watchdog.core.text import key_words, shown
+from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import squashed, tokens
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import LIKELY, POSSIBLE, Doubt
 from handoff_watchdog.provenance.likeness import nearest
 from handoff_watchdog.provenance.parameters import QUOTED
-from handoff_watchdog.provenance.steps import Step, scalars, witness_of
+from handoff_watchdog.provenance.steps import Step, witness_of
+from handoff_watchdog.trace.events import Outcome
 
 _LISTS_CHOICES = re.compile(r"(?:one of|choose from|options are|values are|allowed)", re.IGNORECASE)
 _MOST_ATTEMPTS = 20
@@ -19,7 +21,7 @@ _MOST_ATTEMPTS = 20
 def repeats(call: Call) -> Iterator[Doubt]:
     steps = call.conversation.answered
     attempts = [step for step in steps if step.name == call.name][-_MOST_ATTEMPTS:]
-    refusals = [step for step in attempts if step.outcome == "failed"]
+    refusals = [step for step in attempts if step.outcome is Outcome.FAILED]
     for given in call.traced("other", "text") if refusals else ():
         if doubt := _refused_before(call, given, refusals):
             yield doubt
@@ -27,7 +29,7 @@ def repeats(call: Call) -> Iterator[Doubt]:
         return
     latest = (step for step in reversed(attempts) if step.position > call.conversation.last_asked)
     if same := next((step for step in latest if step.arguments == call.payload), None):
-        if same.outcome == "worked":
+        if same.outcome is Outcome.SUCCEEDED:
             # Twice may be meant. `once=` is for where it never is.
             yield _duplicate("repeats a call that worked", same, POSSIBLE)
         elif witness := witness_of(same, steps):

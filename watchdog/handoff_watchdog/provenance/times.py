@@ -71,7 +71,7 @@ class Times:
     def _known(self) -> set[int]:
         """Without "am" or "pm", an hour has two readings."""
         found = set()
-        for written in WRITTEN_TIME.finditer(self._call.origins.folded):
+        for written in WRITTEN_TIME.finditer(self._call.origins.recent):
             minutes = as_minutes(written[0]) or 0
             is_plain = written[3] or written[0][0] == "0"
             found |= {minutes} if is_plain else {minutes, minutes + _HALF_A_DAY}

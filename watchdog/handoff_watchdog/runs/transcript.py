@@ -86,7 +86,7 @@ def _messages(step: Exchange, id: str, sealer: Sealer) -> list[Message]:
         return [asked, {**answer, "content": "Error: it raised.", "is_error": True}]
     if step.fault == "rejected":
         content = f"Rejected by a check on {step.edge}." + (" It did run." * step.has_run)
-        return [asked, {**answer, "content": content, "rejected": True}]
+        return [asked, {**answer, "content": content, "rejected": True, "did_run": step.has_run}]
     if step.kind == "call" or step.fault:
         return [asked]
     result = sealer.seal(*step.payload)

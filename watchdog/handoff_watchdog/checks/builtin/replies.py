@@ -8,12 +8,12 @@ from itertools import islice
 from handoff_watchdog.checks.builtin.calls import Doubts, traced
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import shown
+from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.provenance.amounts import misreported_amount
 from handoff_watchdog.provenance.backing import Backing, Unbacked
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import POSSIBLE, Doubt
 from handoff_watchdog.provenance.statements import own_words, statements
-from handoff_watchdog.provenance.steps import scalars
 from handoff_watchdog.provenance.untraced import untraced_in_text
 
 _MOST_STATEMENTS = 50
