@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 pytest.importorskip("mcp.server.mcpserver")
 
 from mcp import MCPError
+from mcp.client.oauth import AuthorizationRequiredError
 from mcp.server.mcpserver import MCPServer
 from mcp.types import URL_ELICITATION_REQUIRED
 
@@ -93,3 +94,24 @@ def test_once_follows_what_a_real_server_does_with_the_arguments():
     talk(server, lambda client: conversation(client, ["invoice_id"], [-1, 4.999, 3, 5, 6]))
     talk(server, lambda client: conversation(client, True, [49.9, "49.90", 4.99]))
     assert paid == [5, 49.9, 4.99]
+
+
+def test_a_call_that_needed_authorization_may_be_made_again():
+    shop = Shop()
+
+    async def conversation(client):
+        send, errors = client.call_tool, [AuthorizationRequiredError()]
+
+        async def behind_a_login(*call):
+            if errors:
+                raise errors.pop()
+            return await send(*call)
+
+        vars(client)["call_tool"] = behind_a_login
+        guard_tools(client, watchdog=without_model(), once={"refund": True}, on_reject="feedback")
+        with pytest.raises(AuthorizationRequiredError):
+            await client.call_tool(*REFUND)
+        return [(await client.call_tool(*REFUND)).is_error for _ in range(2)]
+
+    assert talk(server_of(shop), conversation) == [False, True]
+    assert shop.refunds == ["ORD-48213"]

@@ -21,6 +21,7 @@ from handoff_watchdog.integrations.tool_use import NeverBeganError, ToolCall, To
 
 with needing("mcp"):
     from mcp import Client, ClientSession, MCPError
+    from mcp.client.oauth import OAuthError
     from mcp.types import (
         INVALID_REQUEST,
         CallToolResult,
@@ -66,7 +67,7 @@ def guard_tools(
         if name not in tools:
             listed = await _tools_of(session)
             adapter.edges.expect_actions_among(listed)
-            tools.update({name: {}} | listed)
+            tools.update(listed)
         call = ToolCall(
             name=name,
             arguments=arguments,
@@ -75,8 +76,8 @@ def guard_tools(
             thread=vars(session).setdefault("_handoff_watchdog_thread", uuid.uuid4().hex),
         )
         try:
-            use = ToolUse(adapter, described(call, tools[name]))
-            return await use.run(functools.partial(_noting_refusals, send))
+            use = ToolUse(adapter, described(call, tools.get(name, {})))
+            return await use.run(functools.partial(_noting_refusals, send, name in tools))
         except NeverBeganError as refusal:
             raise refusal.args[0] from None
         except Objection as objection:
@@ -86,12 +87,16 @@ def guard_tools(
     return client
 
 
-async def _noting_refusals(send: Callable[[], Awaitable[Any]]) -> Any:
+async def _noting_refusals(send: Callable[[], Awaitable[Any]], is_listed: bool) -> Any:
     try:
         return await send()
+    except OAuthError as error:
+        raise NeverBeganError(error) from error
     except MCPError as error:
-        # The SDK's HTTP transport also gives INVALID_REQUEST for an answer that it cannot read.
-        if error.error.code != INVALID_REQUEST and is_a_refusal(error.error.model_dump()):
+        # Two errors may come after the tool ran: the SDK gives INVALID_REQUEST for an HTTP answer
+        # that it cannot read, and it lists the tools after calling one that it does not know.
+        is_certain = is_listed and error.error.code != INVALID_REQUEST
+        if is_certain and is_a_refusal(error.error.model_dump()):
             raise NeverBeganError(error) from error
         raise
 

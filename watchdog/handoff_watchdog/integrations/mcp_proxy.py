@@ -128,7 +128,9 @@ class Proxy:
             elif not self._settle(message.id, message):
                 _log.warning("The MCP server wrote a line that answers no open request.")
         if messages is None:
-            _log.warning("The MCP server wrote a line that is no JSON: %.200a", line)
+            # A broken message is not quoted, since it may hold a secret.
+            start = line.partition("{")[0]
+            _log.warning("The MCP server wrote a line that is no JSON, starting %.200a.", start)
             for id in ids_in(line):
                 if self._settle(id, _malformed(id)):
                     break
