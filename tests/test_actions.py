@@ -286,8 +286,8 @@ def test_a_secret_argument_outside_the_request_is_not_echoed(dog, key):
 
 def test_threads_of_one_run_share_its_conversation():
     dog, seen = watching()
-    with dog.run(task="Refund ORD-1042."):
-        thread = threading.Thread(target=look_up(dog), args=["ORD-1042"])
+    with dog.run(task="Refund ORD-1042.") as run:
+        thread = threading.Thread(target=run.bind(look_up(dog)), args=["ORD-1042"])
         thread.start()
         thread.join()
         dog.check("refund", {"amount": 49.9}, kind="call")

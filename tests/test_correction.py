@@ -136,8 +136,8 @@ def test_concurrent_calls_keep_their_own_feedback():
 TASK = "Look at ACC-1042"
 
 
-def failed_run(dog):
-    with dog.run(task=TASK) as run:
+def failed_run(dog, task=TASK):
+    with dog.run(task=task) as run:
         dog.check("greet", "an earlier step")
         request = {"text": TASK, "api_key": "hunter2-x"}
         dog.check("plan", {"account_id": "ACC-1024"}, request=request, agent="planner")
@@ -159,9 +159,25 @@ def test_a_reflection_is_stored_and_offered_once_to_the_culprit_alone():
     assert json.loads(path.read_text())["version"] == 1
     assert "hunter2" not in path.read_text() and "an earlier step" not in text
     later = quiet_dog()
-    assert hint_for(later, "fetch") is None
-    assert str(hint_for(later, "planner")) == text
     assert hint_for(later, "planner") is None
+    with later.run():
+        assert hint_for(later, "planner") is None
+    with later.run(task=TASK):
+        assert hint_for(later, "fetch") is None
+        assert str(hint_for(later, "planner")) == text
+        assert hint_for(later, "planner") is None
+
+
+def test_the_reflection_of_a_run_with_no_task_goes_only_to_that_run():
+    dog = quiet_dog()
+    run = failed_run(dog, task="")
+    agent = run.reflect().agent
+    assert dog.feedback(agent) is None
+    for other in (dog.run(), dog.run(task="Another customer's ticket")):
+        with other:
+            assert dog.feedback(agent) is None
+    with dog.run(id=run.id):
+        assert "ACC-1024" in str(dog.feedback(agent))
 
 
 def test_a_run_on_another_task_is_not_shown_the_reflection():
@@ -178,7 +194,7 @@ def test_a_broken_reflection_is_dropped_with_a_warning():
     dog = quiet_dog()
     failed_run(dog).reflect()
     next(Path(".watchdog/reflections").glob("*.json")).write_text('{"version": 2}')
-    with pytest.warns(WatchdogWarning, match="version"):
+    with pytest.warns(WatchdogWarning, match="version"), dog.run(task=TASK):
         assert dog.feedback("planner") is None
 
 

@@ -2,15 +2,12 @@
 
 import asyncio
 import json
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from handoff_watchdog import Grade, Watchdog, WatchdogWarning, checks
-from handoff_watchdog.graders import workers
+from handoff_watchdog import Watchdog, WatchdogWarning, checks
 from handoff_watchdog.graders.encoder import SHIPPED_MODEL, EncoderGrader
 from tests.support import CORPUS, json_output, needs_corpus, script
 
@@ -206,26 +203,6 @@ def test_a_damaged_model_is_unchecked(content):
         Path("model.gguf").write_bytes(content)
     verdict = Watchdog(EncoderGrader(Path("model.gguf"))).check("e", 1)
     assert verdict.outcome == "unchecked" and "missing or damaged" in verdict.reason
-
-
-def test_the_deadline_includes_the_queue_and_the_queue_is_bounded(monkeypatch):
-    release = threading.Event()
-
-    class Hung:
-        concurrency = 1
-
-        def grade(self, handoff):
-            release.wait(30)
-            return Grade(1)
-
-    monkeypatch.setattr(workers, "MAX_WAITING", 3)
-    dog, started = Watchdog(Hung(), timeout=0.05), time.monotonic()
-    reasons = [dog.check("e", 1).reason for _ in range(4)]
-    release.set()
-    assert time.monotonic() - started < 5
-    assert all("within 0.05 s" in reason for reason in reasons[:3]) and "waiting" in reasons[3]
-    time.sleep(0.2)
-    assert dog.check("e", 1, timeout=5).outcome == "pass"
 
 
 def test_fork_cancellation_and_exit_neither_hang_nor_crash():

@@ -34,20 +34,6 @@ def test_handoffs_get_agent_and_order():
     ]
 
 
-def test_threads_started_in_a_run_join_it():
-    dog, seen = quiet_dog(), []
-
-    class Worker(threading.Thread):
-        def run(self):
-            seen.append(dog.check("a", 1).run_id)
-
-    with dog.run() as run:
-        for thread in (Worker(), threading.Thread(target=lambda: Worker.run(None))):
-            thread.start()
-            thread.join()
-    assert seen == [run.id, run.id]
-
-
 def test_concurrent_runs_that_share_a_pool_never_mix():
     dog, barrier = quiet_dog(), threading.Barrier(4)
 

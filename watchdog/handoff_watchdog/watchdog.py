@@ -2,11 +2,12 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
+from handoff_watchdog.actions.store import Store
 from handoff_watchdog.config.profile import PROFILES_FOLDER
 from handoff_watchdog.config.settings import PREFIX, SETTINGS_FILE, edge_settings
 from handoff_watchdog.core.errors import WatchdogUsageError, WatchdogWarning
@@ -19,8 +20,7 @@ from handoff_watchdog.guarding.decorator import Guarding
 from handoff_watchdog.log.courier import Sink
 from handoff_watchdog.log.writer import DEFAULT_FOLDER
 from handoff_watchdog.runs.contract import Contract
-from handoff_watchdog.runs.reflection_store import take_reflection
-from handoff_watchdog.runs.run import Run, current_task, find_run
+from handoff_watchdog.runs.run import Run, find_run, take_feedback
 
 Place = str | os.PathLike[str] | Literal["auto"] | None
 
@@ -51,7 +51,7 @@ class Watchdog(Guarding):
     `grader` is the one in watchdog.toml, or else the built-in one; None means no model.
     `config`, `log_dir` and `profiles` are found in the working directory; None means none.
     `sink` gets each line of the log. `review` is asked before any edge halts.
-    With `follow_threads=False`, runs do not wrap `Thread.start` and `ThreadPoolExecutor.submit`.
+    With `follow_threads=False`, runs do not wrap `ThreadPoolExecutor.submit`.
     Other options are defaults for every edge, weaker than any other setting.
     """
 
@@ -136,7 +136,7 @@ class Watchdog(Guarding):
 
     def feedback(self, agent: str) -> Verdict | None:
         """Take the reflection that waits for an agent, where `feedback()` cannot tell the agent."""
-        return take_reflection(self._gate.options.log_dir, agent, current_task())
+        return take_feedback(self._gate.options.log_dir, agent)
 
     def warm_up(self) -> None:
         """Load the grader now rather than in the first handoff. Raises if it does not work."""
@@ -159,7 +159,34 @@ def default_watchdog() -> Watchdog:
     return _watchdog_in(os.getcwd())
 
 
+class LastingGate:
+    """Gives the default watchdog's gate as it was at the first call, wherever the process moves.
+
+    An action's `once`, and the settings that give it, must not stay behind in another folder.
+    """
+
+    def __init__(self) -> None:
+        self._gate: Gate | None = None
+        self._log_dir_at_first = usual_place("LOG_DIR")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return LastingGate, ()
+
+    def __call__(self) -> Gate:
+        if self._gate is None:
+            gate = default_watchdog()._find_gate()
+            self._gate = gate.with_store(Store(gate.options.log_dir, self._other_log_dirs))
+        return self._gate
+
+    def _other_log_dirs(self) -> list[Path]:
+        """An earlier process may have made its first call before it moved, or after."""
+        return [self._log_dir_at_first, usual_place("LOG_DIR")]
+
+
 class _Default(Guarding):
+    def _gate_of_an_action(self) -> Callable[[], Gate]:
+        return LastingGate()
+
     def _find_gate(self) -> Gate:
         return default_watchdog()._find_gate()
 

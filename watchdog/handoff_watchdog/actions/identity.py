@@ -1,49 +1,227 @@
-"""Tell whether two calls, or two payloads, are the same."""
+"""Tell whether two calls of an action got the same arguments, or that this cannot be told."""
 
+import dataclasses
+import datetime
+import decimal
+import enum
 import hashlib
+import inspect
 import json
-from collections.abc import Mapping
+import weakref
+from collections import deque
+from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from handoff_watchdog.payload.foreign import is_mapped, reader_of
+from pydantic import BaseModel, RootModel
+
+from handoff_watchdog.payload.foreign import is_mapped, mapped_fields, reader_of
+from handoff_watchdog.payload.limits import MAX_DEPTH, LimitError, limit_values
 from handoff_watchdog.payload.plain import Copier
 
+_EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+_MOST_WRITTEN_ZEROS = 400
+_MOST_OBJECTS = 2000
+# Set on classes that a `class` statement made, and not on those written in C.
+_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
-def fingerprint(value: Any) -> str:
-    """Equal for equal data, secrets included. The store keeps only a keyed hash of it."""
-    copier = _ExactCopier()
-    text = json.dumps(_canonical(copier.payload(value)), sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def data_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Without clients and callbacks, which say nothing of what a call does."""
-    return {name: value for name, value in arguments.items() if _is_data(value)}
+_first_seen: dict[int, str] = {}
+"""The digest of each living object when an action first got it, by the object's `id`."""
 
 
-def _is_data(value: Any) -> bool:
-    if value is None or isinstance(value, dict | list | tuple):
-        return True
-    return is_mapped(value) or bool(reader_of(value)) or Copier().request(value) is not None
+@dataclass(frozen=True)
+class Mark:
+    """What tells one argument from another.
+
+    Two arguments with different digests differ. With one digest they are the same, unless both
+    have a `detail` and those differ: then nobody but the user can tell.
+    """
+
+    digest: str
+    detail: str | None = None
 
 
-class _ExactCopier(Copier):
-    """Two secrets, or two files, would otherwise look alike."""
+@dataclass(frozen=True)
+class Numeral:
+    """Text such as "1.10" for a parameter of no type, where it may be an amount or a version."""
 
-    def _simplify(self, value: Any) -> Any:
+    text: str
+
+
+class _OpaqueError(Exception):
+    """The value holds a connection, a lock or the like, whose contents cannot be read."""
+
+
+def mark_of(value: Any, *, is_subject: bool = False, is_named: bool = False) -> Mark:
+    """Raises `LimitError` for data that is too large or too deep.
+
+    The subject is `self`. It keeps its first digest, since its methods change it all the time.
+    Of the subject, and of an object that `once=` names, each attribute that can be read counts.
+    """
+    if isinstance(value, Numeral):
+        return Mark(mark_of(decimal.Decimal(value.text)).digest, value.text)
+    if is_subject and _is_an_object(value):
+        return _mark_by_attributes(value)
+    reader = _StateReader()
+    digest = _digest(reader.read_or_name(value, may_be_large=False))
+    if reader.opaque and is_named and _is_an_object(value):
+        return _mark_by_attributes(value)
+    if reader.opaque:
+        return Mark(digest, repr(reader.opaque))
+    if _is_an_object(value) and not _is_a_record(value):
+        # Was it given new contents for another call, or is it a client that keeps count?
+        return Mark(_remembered(value, digest), digest)
+    return Mark(digest)
+
+
+def _mark_by_attributes(value: Any) -> Mark:
+    parts = _attributes(value)
+    if (digest := _first_seen.get(id(value))) is None:
+        state = {name: _StateReader().read_or_name(part) for name, part in parts.items()}
+        digest = _remembered(value, _digest([type(value).__name__, state]))
+    # New text in it may name another order. A counter or a list is more likely its bookkeeping.
+    return Mark(digest, _digest({n: part for n, part in parts.items() if isinstance(part, str)}))
+
+
+def is_opaque(value: Any) -> bool:
+    """Whether nothing of the value can be read, so that no other process could know it again."""
+    if _is_an_object(value):
+        return False
+    reader = _StateReader()
+    reader.read_or_name(value)
+    return bool(reader.opaque) and not isinstance(value, Mapping | list | tuple)
+
+
+class _StateReader:
+    """Copies a value into JSON that is equal for equal contents, private and secret ones too."""
+
+    def __init__(self) -> None:
+        self.opaque: list[object] = []
+        """A token for each part that could not be read."""
+        self._open: list[int] = []
+        self._objects = self._values = self._inside_objects = 0
+
+    def read_or_name(self, value: Any, may_be_large: bool = True) -> Any:
+        try:
+            return self._read(value)
+        except LimitError:
+            if not may_be_large:
+                raise
+            return self._name(value)
+
+    def _name(self, value: Any) -> list[str]:
+        if self._inside_objects:
+            raise _OpaqueError
+        self.opaque.append(value.__qualname__ if inspect.isroutine(value) else id(value))
+        return ["opaque", type(value).__name__]
+
+    def _read(self, value: Any) -> Any:
+        self._values += 1
+        limit_values(self._values)
+        if value is None or type(value) in (bool, str):
+            return value
+        if id(value) in self._open:
+            return ["cycle", self._open.index(id(value))]
+        if len(self._open) > 2 * MAX_DEPTH:
+            raise LimitError(f"more than {MAX_DEPTH} levels of nesting")
+        self._open.append(id(value))
+        try:
+            return self._contents(value)
+        finally:
+            self._open.pop()
+
+    def _contents(self, value: Any) -> Any:
+        if isinstance(value, enum.Enum):
+            return self._read(value.value)
+        if isinstance(value, int | float | decimal.Decimal):
+            return _number(value)
+        if isinstance(value, bytes | bytearray | memoryview):
+            return ["bytes", hashlib.sha256(bytes(value)).hexdigest()]
+        if isinstance(value, datetime.datetime) and value.tzinfo:
+            return value.astimezone(datetime.UTC).isoformat()
+        if isinstance(value, type):
+            return ["class", value.__qualname__]
         if hasattr(type(value), "get_secret_value"):
-            return [value.get_secret_value()]
-        if isinstance(value, bytes | bytearray):
-            return hashlib.sha256(value).hexdigest()
-        return super()._simplify(value)
+            return self._read(value.get_secret_value())
+        if isinstance(value, RootModel):
+            return self._read(value.root)
+        if isinstance(value, Mapping):
+            return {_text(self._read(key)): self._read(item) for key, item in value.items()}
+        if isinstance(value, Set):
+            return sorted(map(self._read, value), key=_text)
+        if isinstance(value, list | tuple | deque):
+            return [self._read(item) for item in value]
+        if _is_a_record(value):
+            return [type(value).__name__, self._read(_attributes(value))]
+        if reader := reader_of(value):
+            return self._read(reader(value))
+        if (simple := Copier().request(value)) is not None:
+            return self._read(simple)
+        return self._object(value) if _is_an_object(value) else self._name(value)
+
+    def _object(self, value: Any) -> Any:
+        """All of it or nothing, since the readable half of a client changes from call to call."""
+        self._objects += self._inside_objects > 0
+        self._inside_objects += 1
+        try:
+            if self._objects <= _MOST_OBJECTS:
+                with suppress(_OpaqueError, LimitError):
+                    return [type(value).__name__, self._read(_attributes(value))]
+        finally:
+            self._inside_objects -= 1
+        return self._name(value)
 
 
-def _canonical(plain: Any) -> Any:
-    """A model may write 49, 49.0 or "49", and the tool gets the same number."""
-    if isinstance(plain, dict):
-        return {key: _canonical(item) for key, item in plain.items()}
-    if isinstance(plain, list):
-        return [_canonical(item) for item in plain]
-    if isinstance(plain, float) and plain.is_integer():
-        return str(int(plain))
-    return str(plain) if type(plain) in (int, float) else plain
+def _is_a_record(value: Any) -> bool:
+    is_a_dataclass = dataclasses.is_dataclass(value) and not isinstance(value, type)
+    return is_a_dataclass or isinstance(value, BaseModel) or is_mapped(value)
+
+
+def _is_an_object(value: Any) -> bool:
+    """An instance of Python classes alone, so that its attributes are all that it holds."""
+    *classes, _ = type(value).__mro__
+    is_python = all(c.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE for c in classes)
+    is_a_value = isinstance(value, Iterator | enum.Enum | Mapping)
+    has_attributes = hasattr(value, "__dict__") or hasattr(value, "__slots__")
+    return type(value).__name__ == "SimpleNamespace" or (
+        bool(classes) and is_python and has_attributes and not is_a_value
+    )
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    if is_mapped(value):
+        # A row that is stored is known by its key, whichever of its columns are loaded.
+        key = value._sa_instance_state.identity
+        return {"key": key} if key else mapped_fields(value, with_related=False)
+    if isinstance(value, BaseModel):
+        return dict(value)
+    state = object.__getstate__(value)
+    in_dict, in_slots = state if isinstance(state, tuple) else (state, None)
+    return {**(in_dict or {}), **(in_slots or {})}
+
+
+def _remembered(value: Any, digest: str) -> str:
+    # An object with __slots__ may allow no weak reference, and is then read anew each time.
+    with suppress(TypeError):
+        if id(value) not in _first_seen:
+            weakref.finalize(value, _first_seen.pop, id(value), None)
+        return _first_seen.setdefault(id(value), digest)
+    return digest
+
+
+def _number(value: float | decimal.Decimal) -> str:
+    """As text, because a model may write 49, 49.0 or "49" for one amount."""
+    number = decimal.Decimal(repr(float(value)) if isinstance(value, float) else value)
+    if not number.is_finite():
+        return str(number)
+    number = _EXACT.normalize(number) or decimal.Decimal(0)
+    return format(number, "f" if abs(number.adjusted()) < _MOST_WRITTEN_ZEROS else "e")
+
+
+def _text(plain: Any) -> str:
+    return plain if isinstance(plain, str) else json.dumps(plain, sort_keys=True)
+
+
+def _digest(plain: Any) -> str:
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -73,23 +73,29 @@ class Shown:
 
 
 class Store:
-    """Every method may raise `StoreError`. With no folder it lives in memory."""
+    """Every method may raise `StoreError`. With no folder it lives in memory.
 
-    def __init__(self, log_dir: Path | None) -> None:
+    `also_in` gives other log folders, whose claims are found but never written.
+    """
+
+    def __init__(self, log_dir: Path | None, also_in: Callable[[], Iterable[Path]] = tuple) -> None:
         self._database = Database(log_dir and log_dir / STORE_FILE, _TABLES, durable=True)
+        self._log_dir, self._also_in = log_dir, also_in
         self.is_durable = log_dir is not None
 
     def find(self, keys: Sequence[str], call: str | None) -> Found | None:
-        if self._database.is_unused:
-            return None
-        with self._database.transaction() as db:
-            return _find(db, keys, call)
+        if not self._database.is_unused:
+            with self._database.transaction() as db:
+                if found := _find(db, keys, call):
+                    return found
+        others = set(self._also_in()) - {self._log_dir}
+        return next(filter(None, (Store(other).find(keys, call) for other in others)), None)
 
-    def claim(self, claim: Claim, keys: Sequence[str]) -> Found | None:
-        """Write the claim, unless an earlier one holds one of the keys."""
+    def claim(self, claim: Claim, keys: Sequence[str], former: Sequence[str]) -> Found | None:
+        """Write the claim under `keys`, unless an earlier one holds one of those or of `former`."""
         with self._database.transaction() as db:
             _delete(db, "expires < ?", [time.time()])
-            earlier = _find(db, keys, claim.call)
+            earlier = _find(db, [*keys, *former], claim.call)
             if earlier and not earlier.is_resumed:
                 return earlier
             if earlier:

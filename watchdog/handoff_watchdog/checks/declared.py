@@ -12,7 +12,7 @@ from dateutil import parser
 from handoff_watchdog.checks.builtin.measures import same_unit
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Handoff
-from handoff_watchdog.core.paths import Path, last_key, parse_pattern
+from handoff_watchdog.core.paths import START, Path, last_key, parse_pattern
 from handoff_watchdog.core.text import key_words, shown
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.numbers import as_number
@@ -34,16 +34,40 @@ class Declaration:
     path: str
     judge: Callable[[Any, Handoff], _Fault] | None = None
     ignore: tuple[str, ...] = ()
+    compared_with: str | None = None
+    """The path of the other values that `judge` reads."""
+    is_optional: bool = False
+    """The field may be missing."""
 
     def __post_init__(self) -> None:
         parse_pattern(self.path)
+
+    def is_about(self, data: Any) -> bool:
+        """Whether all that it reads is in this data, which holds the arguments of a call."""
+        if self.judge is None or parse_pattern(self.path).steps[:1] == ():
+            return False
+        paths = [self.path, *filter(None, [self.compared_with])]
+        # A field is compared with the argument of its own name only in a result.
+        is_trivial = len({parse_pattern(path).steps for path in paths}) < len(paths)
+        return not is_trivial and all(
+            any(parse_pattern(path).find(data)) or _has_no_rows(path, data) for path in paths
+        )
+
+    def may_read(self, argument: str) -> bool:
+        """Whether a path begins with that argument. `[*].price` is about the rows of a result."""
+        patterns = map(parse_pattern, filter(None, (self.path, self.compared_with)))
+        return any(
+            not pattern.text.lstrip("$.").startswith(("[*", "[]", "*"))
+            and pattern.advance(START, argument)
+            for pattern in patterns
+        )
 
     def evidence(self, handoff: Handoff) -> Iterator[Evidence]:
         if self.judge is None:
             return
         pattern, reported = parse_pattern(self.path), 0
         found = list(pattern.find(handoff.payload))
-        if not found and not _has_no_rows(self.path, handoff.payload):
+        if not (found or self.is_optional or _has_no_rows(self.path, handoff.payload)):
             steps: Path = tuple(step for step in pattern.steps if isinstance(step, str | int))
             yield Evidence(self.code, steps, "a declared field is missing", "a value", "nothing")
         for path, value in found:
@@ -79,7 +103,8 @@ def equals(path: str, argument: str | None = None) -> Declaration:
     steps = parse_pattern(path).steps
     argument = argument or next((step for step in reversed(steps) if isinstance(step, str)), "$")
     code = "wrong_entity" if is_id_key(key_words(argument)) else "ignored_constraint"
-    return Declaration(code, path, partial(_must_equal, parse_pattern(argument).text))
+    judge = partial(_must_equal, parse_pattern(argument).text)
+    return Declaration(code, path, judge, compared_with=argument)
 
 
 def in_range(path: str, low: float = -math.inf, high: float = math.inf) -> Declaration:
@@ -107,9 +132,8 @@ def max_age(
 
 def sums_to(parts: str, total: str, *, tolerance: float = 0.01) -> Declaration:
     """The numbers at `parts` add up to the one at `total`."""
-    return Declaration(
-        "contradiction", total, partial(_must_be_sum, parse_pattern(parts).text, tolerance)
-    )
+    judge = partial(_must_be_sum, parse_pattern(parts).text, tolerance)
+    return Declaration("contradiction", total, judge, compared_with=parts)
 
 
 def _must_hold_something(value: Any, _: Handoff) -> _Fault:

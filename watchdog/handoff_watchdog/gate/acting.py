@@ -1,19 +1,23 @@
 """One call of an action: judge its arguments, claim it, run it, and judge its result."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import copy
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
-from handoff_watchdog.actions.effects import note_an_effect
+from handoff_watchdog.actions.effects import note_a_beginning, note_an_effect
+from handoff_watchdog.actions.fingerprints import data_among, fingerprint
 from handoff_watchdog.actions.graph import is_a_pause
-from handoff_watchdog.actions.identity import data_among, fingerprint
+from handoff_watchdog.actions.keys import CallIdentity
+from handoff_watchdog.actions.makers import Maker
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.inspection import Inspection, Terms
-from handoff_watchdog.gate.offer import Offer, Request, call_request
-from handoff_watchdog.gate.once import CallIdentity, Once
+from handoff_watchdog.gate.limits import ArgumentLimits, Bounds
+from handoff_watchdog.gate.offer import Offer, Request, call_request, source_names
+from handoff_watchdog.gate.once import Once
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.gate.recording import remember
 from handoff_watchdog.gate.ruling import Ruling
@@ -47,12 +51,19 @@ class Action:
     call_id: str | None = None
     is_harmless: Callable[[BaseException], bool] = is_a_pause
     """Whether an error is a pause for a person, after which this very call may go on."""
+    has_not_begun: Callable[[BaseException], bool] = lambda error: False
+    """Whether an error came before the tool's body began, as a validator's does."""
     is_approved: bool = False
     """A person approved this call's id in the framework's own flow."""
     bound: Mapping[str, Any] | None = None
     """Every argument of a function, defaults included. Else `parameters` gives the defaults."""
-    counted: Mapping[str, Any] | None = None
-    """Those of `bound` that tell one call from another."""
+    received: Mapping[str, Any] | None = None
+    """The arguments as the tool's own types convert them, so that "49.90" is 49.9."""
+    bounds: Bounds = tuple
+    """Gives the bounds of the parameters that the arguments break."""
+    uncounted: Collection[str] = ()
+    """The arguments that do not tell one call from another."""
+    maker: Maker = field(default_factory=Maker)
     names: tuple[str, ...] = ()
     """What else another guard on this call may know it by."""
 
@@ -65,6 +76,8 @@ class Action:
         self._outer: Action | None = None
         self._inner: Action | None = None
         self._has_run = False
+        arguments = self._spellings[0] if self.bound is not None else self._spellings[-1]
+        self._limits = ArgumentLimits(self.edge.declarations, arguments, self.bounds)
 
     @property
     def is_replay(self) -> bool:
@@ -94,9 +107,16 @@ class Action:
         self._join(_running.get())
         is_reviewed = self.edge.review or self.gate.options.review
         if policy.mode != "off" and (policy.once or is_reviewed):
-            named = self._with_defaults()
-            counted = named if self.counted is None else self.counted
-            call = CallIdentity(self.edge.name, named, counted, self.scope, self.call_id)
+            sources = source_names(self.edge.sources) if self.bound is not None else ()
+            call = CallIdentity(
+                self.edge.name,
+                self._spellings,
+                self.uncounted,
+                sources,
+                self.maker,
+                self.scope,
+                self.call_id,
+            )
             outer = self._outer._once if self._outer else None
             self._once = Once(self.gate.store, policy, call, outer)
             offer.repeats = await pace.do(self._once.look)
@@ -122,6 +142,7 @@ class Action:
     def running(self) -> Iterator[None]:
         outer, self._has_run = _running.get(), True
         _running.set(self)
+        note_a_beginning()
         try:
             yield
         except BaseException as error:
@@ -166,9 +187,8 @@ class Action:
         if outer is None or outer._inner or not self._all_names & outer._all_names:
             return
         try:
-            ours, theirs = data_among(self._with_defaults()), data_among(outer.arguments)
-            shared = ours.keys() & theirs.keys()
-            if all(fingerprint(ours[name]) == fingerprint(theirs[name]) for name in shared):
+            ours = data_among(self._spellings[0])
+            if any(_agree(ours, data_among(theirs)) for theirs in outer._as_passed_on):
                 self._outer, outer._inner = outer, self
         except LimitError:
             return
@@ -177,12 +197,17 @@ class Action:
     def _all_names(self) -> set[str]:
         return {self.edge.name, *self.names}
 
-    def _with_defaults(self) -> Mapping[str, Any]:
-        if self.bound is not None:
-            return self.bound
+    @property
+    def _as_passed_on(self) -> list[Mapping[str, Any]]:
+        return [self.arguments, *self._spellings[1:]]
+
+    @property
+    def _spellings(self) -> list[Mapping[str, Any]]:
+        """The arguments with their defaults: as they were given, and as the tool reads them."""
         fields = (self.parameters or {}).get("properties", {})
         defaults = {n: f.get("default") if isinstance(f, dict) else None for n, f in fields.items()}
-        return {**defaults, **self.arguments}
+        given = {**defaults, **self.arguments} if self.bound is None else self.bound
+        return [given] if self.received is None else [given, self.received]
 
     def _offer(self) -> Offer:
         return Offer(
@@ -195,17 +220,25 @@ class Action:
             conversation=self.conversation,
             is_conversation_whole=self.is_conversation_whole,
             parameters=self.parameters,
+            limits=self._limits.evidence,
             awaits_result=True,
             call_id=self.call_id,
             is_approved=self.is_approved,
         )
 
     def _as_result(self, offer: Offer) -> Offer:
-        has_run = self._reached_its_effect
-        return replace(offer, has_run=has_run, call_id=self.call_id, is_approved=self.is_approved)
+        edge = copy.copy(offer.edge)
+        edge.declarations = self._limits.for_the_result()
+        return replace(
+            offer,
+            edge=edge,
+            has_run=self._reached_its_effect,
+            call_id=self.call_id,
+            is_approved=self.is_approved,
+        )
 
     def _raised(self, error: BaseException) -> None:
-        if not self._reached_its_effect:
+        if not self._reached_its_effect or self.has_not_begun(error):
             self.abandon()
             return
         if self.is_harmless(error):
@@ -237,3 +270,7 @@ class Action:
         found = Inspection(replace(offer, request=request), terms, offer.payload)
         found.conversation = self._call.conversation
         return found.redactor
+
+
+def _agree(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> bool:
+    return all(fingerprint(ours[n]) == fingerprint(theirs[n]) for n in ours.keys() & theirs.keys())

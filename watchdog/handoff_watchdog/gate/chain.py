@@ -31,14 +31,14 @@ from handoff_watchdog.gate.recording import lines_for
 from handoff_watchdog.gate.review import Hearing
 from handoff_watchdog.gate.ruling import Ruling, decide, waved_through
 from handoff_watchdog.graders.configured import GraderSettings, build_grader
-from handoff_watchdog.graders.encoder import EncoderGrader
 from handoff_watchdog.graders.json_verdict import as_grader
 from handoff_watchdog.graders.protocol import Grader
 from handoff_watchdog.graders.workers import Workers
 from handoff_watchdog.log.courier import Sink
 from handoff_watchdog.log.events import announce
 from handoff_watchdog.log.outlets import Outlets
-from handoff_watchdog.runs.run import current_run
+from handoff_watchdog.runs.context import has_lost_its_run
+from handoff_watchdog.runs.run import current_run, miss_a_step_of_a_thread
 from handoff_watchdog.runs.visits import Visits
 
 _SECONDS_TO_WARM_UP = 120
@@ -87,6 +87,12 @@ class Gate:
     def __reduce__(self) -> tuple[object, ...]:
         return Gate, (self.options,)
 
+    def with_store(self, store: Store) -> "Gate":
+        """The same gate, log and settings, with another store of actions."""
+        twin = object.__new__(Gate)
+        vars(twin).update(vars(self), store=store)
+        return twin
+
     @property
     def _is_bare(self) -> bool:
         return not (self._judges or self.outlets.are_open(self.configuration.current().file.log))
@@ -132,6 +138,10 @@ class Gate:
         workers, profile = self.workers(snapshot), snapshot.profiles.get(tuned)
         run = None if trying else current_run()
         terms = Terms(policy, profile, run, self.options.builtin_checks, workers is not None)
+        terms.follows_expectations = bool(workers and workers.follows_expectations)
+        terms.has_lost_its_run = not trying and has_lost_its_run()
+        if terms.has_lost_its_run and offer.kind_under(policy.kind) in ("result", "content"):
+            miss_a_step_of_a_thread()
         if policy.mode == "off" and not trying:
             if run:
                 run.memory.miss_a_step()
@@ -195,9 +205,9 @@ class Gate:
         if stale := misfits(tuned_name(edge, found.kind), policy, profile, grader):
             # An upgrade outdates every edge at once.
             self._warn_once(f"{stale} `handoff-watchdog doctor` lists all such edges.", "misfits")
-        if policy.expect and workers and grader and isinstance(workers.grader, EncoderGrader):
+        if policy.expect and not found.terms.follows_expectations:
             self._warn_once(
-                f"The built-in grader cannot follow expect= on edge {edge!r}. "
+                f"Nothing follows expect= on edge {edge!r}, since the built-in grader cannot. "
                 "Write it as a check, or use a larger grader."
             )
 

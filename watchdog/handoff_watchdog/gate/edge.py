@@ -84,7 +84,7 @@ class Edge:
         self.schema()
 
     def for_calls(self) -> "Edge":
-        """An action's schema, checks and sources are about its result."""
+        """An action's schema and sources are about its result. `ArgumentLimits` has its checks."""
         edge = copy.copy(self)
         edge.annotation, edge.sources, edge.declarations, edge.custom = None, None, [], []
         return edge

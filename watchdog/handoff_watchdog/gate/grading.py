@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from handoff_watchdog.checks.silenced import without_fields
-from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.gate.findings import failure, finding
 from handoff_watchdog.gate.inspection import Inspection, Terms
 from handoff_watchdog.graders.protocol import Grade
@@ -44,6 +44,18 @@ def failed(error: Exception, terms: Terms) -> Grading:
     if isinstance(error, TimeoutError):
         return Grading(problem=f"the grader did not answer within {terms.policy.timeout:g} s")
     return Grading(problem=failure("the grader", error))
+
+
+def unread_expectations(found: Inspection, grading: Grading) -> list[Evidence]:
+    """A pass says nothing of `expect=` unless a grader that follows it has answered."""
+    terms = found.terms
+    if (terms.follows_expectations and grading.grader) or found.offer.is_replay:
+        return []
+    why = found.waiver if terms.follows_expectations else "that needs a larger grader"
+    return [
+        Evidence("unread_expectation", (), f"nothing read expect=: {why}", expectation, "")
+        for expectation in terms.policy.expect
+    ]
 
 
 def wants_a_grade(found: Inspection) -> bool:

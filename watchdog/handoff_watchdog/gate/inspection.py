@@ -25,6 +25,11 @@ from handoff_watchdog.payload.view import View
 from handoff_watchdog.runs.run import Run
 from handoff_watchdog.runs.transcript import Conversation
 
+_LOST_RUN = (
+    "it has no conversation and is in no run, while a run is open elsewhere in this process. Hand "
+    "work to a thread or a queue as run.bind(job), or give it a run of its own or conversation="
+)
+
 
 @dataclass(slots=True)
 class Terms:
@@ -35,6 +40,10 @@ class Terms:
     run: Run | None
     builtin_checks: bool
     has_grader: bool
+    follows_expectations: bool = False
+    """The grader can read `expect=`."""
+    has_lost_its_run: bool = False
+    """It is in no run, while one that it may be working for is open."""
     started: float = field(default_factory=time.perf_counter)
 
 
@@ -133,13 +142,22 @@ class Inspection:
 def inspect(offer: Offer, terms: Terms) -> Inspection:
     """Never raises."""
     found = Inspection(offer, terms, offer.payload, problem=offer.request.problem)
-    needs_evidence = terms.builtin_checks or terms.has_grader
-    reads_data = needs_evidence or offer.edge.declarations or terms.profile or terms.run
     if offer.repeats or offer.is_replay:
         found.proofs = [offer.repeats] if offer.repeats else []
         found.rejected_by = "once" if offer.repeats else None
         found.waiver = "it is a replay, which gets the first result"
         return found
+    _check_payload(found)
+    _check_limits(found)
+    if terms.has_lost_its_run and found.handoff and found.lacks_a_conversation:
+        found.problem = found.problem or _LOST_RUN
+    return found
+
+
+def _check_payload(found: Inspection) -> None:
+    offer, terms = found.offer, found.terms
+    needs_evidence = terms.builtin_checks or terms.has_grader
+    reads_data = needs_evidence or offer.edge.declarations or terms.profile or terms.run
     try:
         if reads_data:
             # The copy comes first, since it enforces the limits.
@@ -149,7 +167,7 @@ def inspect(offer: Offer, terms: Terms) -> Inspection:
         _check_schema(found)
         if found.proofs or found.problem:
             found.rejected_by = "schema" if found.proofs else None
-            return found
+            return
         if reads_data:
             _check_data(found, needs_evidence)
         _check_custom(found)
@@ -157,7 +175,20 @@ def inspect(offer: Offer, terms: Terms) -> Inspection:
         found.problem = f"the payload is past a limit: {error}"
     except Exception as error:
         found.problem = failure("a check", error)
-    return found
+
+
+def _check_limits(found: Inspection) -> None:
+    """A limit that the user wrote holds even where nothing else could be checked."""
+    try:
+        broken = list(found.offer.limits())
+    except Exception as error:
+        found.problem = found.problem or failure("a limit on the arguments", error)
+        return
+    others, stage = found.proofs, found.rejected_by
+    found.proofs, found.rejected_by = [], None
+    for item in broken:
+        _add_proofs(found, "schema" if item.code == "schema" else "own checks", [item])
+    found.proofs, found.rejected_by = found.proofs + others, found.rejected_by or stage
 
 
 def _find_conversation(found: Inspection) -> None:
@@ -235,7 +266,7 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
     if terms.profile:
         broken, is_familiar = terms.profile.judge(handoff)
         _add_proofs(found, "profile", broken)
-        if is_familiar and terms.policy.trust_profile:
+        if is_familiar and terms.policy.trust_profile and not terms.policy.expect:
             found.waiver = "it fits the edge's profile"
     if terms.run and not offer.waiver:
         _add_proofs(found, "run", terms.run.review(handoff, offer.edge.agent))

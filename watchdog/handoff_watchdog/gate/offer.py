@@ -1,7 +1,7 @@
 """One call on an edge: what the node was asked, and the payload that it offers."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -138,6 +138,8 @@ class Offer:
     """The framework says that a person has approved the call of that id."""
     repeats: Evidence | None = None
     """Why the call is one that `once` forbids."""
+    limits: Callable[[], Iterable[Evidence]] = tuple
+    """Gives the bounds and declared checks that an action's arguments break."""
     is_replay: bool = False
     """The call has run, and its framework makes it again."""
     is_redone: bool = False

@@ -2,14 +2,13 @@
 
 import datetime
 import json
+import threading
 import time
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.actions.graph import current_task
-from handoff_watchdog.actions.identity import fingerprint
+from handoff_watchdog.actions.keys import CallIdentity, CallKeys, Scope, recent_details
 from handoff_watchdog.actions.results import NotKeptError, decode, encode
 from handoff_watchdog.actions.store import SECONDS_A_DAY, Claim, Found, Store, new_id
 from handoff_watchdog.config.settings import Policy
@@ -26,16 +25,6 @@ DUPLICATE = "duplicate_action"
 _LONGEST_SUMMARY = 200
 
 
-@dataclass(frozen=True)
-class CallIdentity:
-    edge: str
-    arguments: Mapping[str, Any]
-    """With their defaults, so that leaving one out does not make another call."""
-    counted: Mapping[str, Any]
-    scope: str | None
-    call_id: str | None
-
-
 class Once:
     """Without `once` there is no claim, but a result is kept if a review may have it replayed."""
 
@@ -46,6 +35,9 @@ class Once:
         self._task, self._run = current_task(), current_run()
         self._outer: list[Once] = [*outer._outer, outer] if outer else []
         self._keys: list[str] = []
+        self._former_keys: list[str] = []
+        self._call_keys: CallKeys | None = None
+        self._claiming, self._is_withdrawn = threading.Lock(), False
         self._replay_key: str | None = None
         self._is_claimed = False
         self._problem = ""
@@ -63,7 +55,7 @@ class Once:
         except LimitError as error:
             self._problem = f"the arguments are past a limit: {error}"
             return None
-        keys = [self._replay_key, *self._keys] if self._replay_key else self._keys
+        keys = [*filter(None, [self._replay_key]), *self._keys, *self._former_keys]
         # If the store fails, the claim will say so.
         with suppress(StoreError):
             return self._meet(self._store.find(keys, self._claim.call))
@@ -82,8 +74,7 @@ class Once:
         if not problem and self._keys:
             self._claim.arguments = self._summary(found.redacted[1])
             try:
-                earlier = self._store.claim(self._claim, self._all_keys)
-                self._is_claimed, repeat = earlier is None, self._meet(earlier)
+                repeat = self._meet(self._write_claim())
             except StoreError as error:
                 problem = f"its claim cannot be written to {error}"
         if repeat:
@@ -94,11 +85,22 @@ class Once:
             found.problem = problem
         return not (repeat or problem)
 
+    def _write_claim(self) -> Found | None:
+        """An async caller may be cancelled while this runs on another thread, or before."""
+        with self._claiming:
+            if self._is_withdrawn:
+                return None
+            earlier = self._store.claim(self._claim, self._all_keys, self._former_keys)
+            self._is_claimed = earlier is None
+            if self._is_claimed and self._call_keys:
+                recent_details.add((self._claim.id, self._claim.depth), self._call_keys.details)
+            return earlier
+
     def withdraw(self) -> None:
-        """Nothing was done."""
-        if self._is_claimed:
-            self._is_claimed = False
-            with suppress(StoreError):
+        """The body never began, so the call may be made again."""
+        with self._claiming, suppress(StoreError):
+            was_claimed, self._is_claimed, self._is_withdrawn = self._is_claimed, False, True
+            if was_claimed:
                 self._store.withdraw(self._claim)
 
     def paused(self) -> None:
@@ -113,6 +115,7 @@ class Once:
         if self._is_claimed:
             # Its message may hold a secret that nothing here could know.
             self._claim.state, self._claim.outcome = "raised", type(error).__name__
+            self._read_the_arguments_again()
             self._settle(self._all_keys)
 
     def returned(self, result: Any, shown: Any, redactor: Redactor) -> None:
@@ -121,6 +124,7 @@ class Once:
         if self.is_replay or not (self._is_claimed or self._replay_key):
             return
         claim.state = "returned"
+        self._read_the_arguments_again()
         try:
             claim.outcome = self._summary(redactor.data(Copier().payload(shown)))
             if self._policy.record == "none":
@@ -149,8 +153,8 @@ class Once:
 
     def _find_keys(self) -> None:
         call, task, once = self._identity, self._task, self._policy.once
-        arguments = fingerprint(call.counted)
-        thread = call.scope or (task.thread if task else None)
+        arguments = call.data_fingerprint()
+        thread = call.thread or (task.thread if task else None)
         turn = call.call_id or (
             task and (task.id, task.count(f"{call.edge} {arguments} {len(self._outer)}"))
         )
@@ -158,14 +162,26 @@ class Once:
             self._claim.call = json.dumps([call.edge, arguments, turn])
             place = task.id if task else thread
             self._replay_key = json.dumps(["replay", place, len(self._outer), self._claim.call])
-        if once is True:
-            keys = [json.dumps([*scope, call.edge, arguments]) for scope in self._scopes(thread)]
-        else:
-            keys = [json.dumps(["anywhere", call.edge, self._named(once)])] if once else []
+        if not once:
+            return
+        scopes = self._scopes(thread) if once is True else [("anywhere",)]
+        keys = CallKeys(call, None if once is True else once, scopes)
+        if keys.problem:
+            self._refuse(keys.problem)
+            return
+        self._call_keys, self._former_keys = keys, keys.former
+        # A key that a guard around this one has claimed is this very call's.
         taken = {key for outer in self._outer if outer._is_claimed for key in outer._keys}
-        self._keys = [key for key in keys if key not in taken]
+        self._keys = keys.current if taken.isdisjoint(keys.current) else []
 
-    def _scopes(self, thread: str | None) -> list[tuple[str, str]]:
+    def _read_the_arguments_again(self) -> None:
+        if self._is_claimed and self._call_keys:
+            with suppress(LimitError):
+                self._call_keys.read_again()
+            self._keys = self._call_keys.current
+            recent_details.add((self._claim.id, self._claim.depth), self._call_keys.details)
+
+    def _scopes(self, thread: str | None) -> list[Scope]:
         if run := self._run:
             return [("run", id) for id in dict.fromkeys((run.id, run.outermost_id))]
         if thread is not None:
@@ -177,14 +193,6 @@ class Once:
             'neither. Put it inside `with dog.run(id=...)`, or name arguments: once=["order_id"]'
         )
         return []
-
-    def _named(self, names: tuple[str, ...]) -> str:
-        arguments = self._identity.arguments
-        if missing := [name for name in names if name not in arguments]:
-            known = ", ".join(arguments) or "none"
-            self._refuse(f"once= names {missing[0]!r}, but the arguments are: {known}")
-            return new_id()
-        return fingerprint({name: arguments[name] for name in names})
 
     def _refuse(self, problem: str) -> None:
         message = f"Edge {self._identity.edge!r}: {problem}."
@@ -207,6 +215,11 @@ class Once:
                 return None
             except NotKeptError as error:
                 why = f" The result cannot be given again: {error}."
+        details = (
+            self._call_keys.details if self._call_keys and not earlier.is_the_same_call else {}
+        )
+        if doubt := recent_details.doubt((claim.id, claim.depth), details):
+            self._refuse(doubt)
         return Evidence(DUPLICATE, (), _repeat_of(claim, why), "", "")
 
     def _summary(self, redacted: Any) -> str:

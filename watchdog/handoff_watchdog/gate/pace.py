@@ -1,14 +1,18 @@
 """How a caller waits, so that the chain is written once for sync and async code."""
 
+import sys
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from handoff_watchdog.core.handoff import Handoff
-from handoff_watchdog.core.threads import off_loop
+from handoff_watchdog.core.threads import Threads, off_loop
 from handoff_watchdog.graders.protocol import Grade
 from handoff_watchdog.graders.workers import Workers
 
 T = TypeVar("T")
+
+# A reviewer may take hours, so each gets a thread that no check waits for.
+_reviewers = Threads("handoff-review", sys.maxsize)
 
 
 class Pace:
@@ -17,6 +21,9 @@ class Pace:
     async def do(self, work: Callable[..., T], *arguments: Any) -> T:
         return work(*arguments)
 
+    async def ask(self, reviewer: Callable[..., T], *arguments: Any) -> T:
+        return reviewer(*arguments)
+
     async def grade(self, workers: Workers, handoff: Handoff) -> Grade:
         return workers.grade(handoff)
 
@@ -24,6 +31,11 @@ class Pace:
 class _Awaiting(Pace):
     async def do(self, work: Callable[..., T], *arguments: Any) -> T:
         return await off_loop(work, *arguments)
+
+    async def ask(self, reviewer: Callable[..., T], *arguments: Any) -> T:
+        import asyncio
+
+        return await asyncio.wrap_future(_reviewers.submit(reviewer, *arguments))
 
     async def grade(self, workers: Workers, handoff: Handoff) -> Grade:
         return await workers.agrade(handoff)

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from typing import Any
 
+from handoff_watchdog.actions.fingerprints import fingerprint
 from handoff_watchdog.actions.graph import current_task, is_a_pause
-from handoff_watchdog.actions.identity import fingerprint
 from handoff_watchdog.actions.store import Shown, Store, new_id
 from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.verdict import Finding, Verdict
@@ -101,8 +101,7 @@ class Hearing:
         return answer is True
 
     async def _ask(self) -> Any:
-        # A function that waits for a person must not hold up the event loop.
-        answer = await self._pace.do(self._review, self._ruling.verdict, self._offer.payload)
+        answer = await self._pace.ask(self._review, self._ruling.verdict, self._offer.payload)
         if not inspect.isawaitable(answer):
             return answer
         return _wait_for(answer) if self._pace is BLOCKING else await answer

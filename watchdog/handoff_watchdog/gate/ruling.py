@@ -10,7 +10,7 @@ from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedE
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.core.verdict import Finding, Outcome, Verdict
 from handoff_watchdog.gate.findings import MOST_FINDINGS, doubts, finding, reason_from, weak_doubts
-from handoff_watchdog.gate.grading import NOT_GRADED, Grading
+from handoff_watchdog.gate.grading import NOT_GRADED, Grading, unread_expectations
 from handoff_watchdog.gate.inspection import Inspection
 from handoff_watchdog.log.record import Answer, Stage
 
@@ -78,6 +78,8 @@ def decide(found: Inspection, grading: Grading) -> Ruling:
         findings = tuple(finding(proof, found.redactor) for proof in proofs[:MOST_FINDINGS])
         reason = reason_from(findings)
     weak = weak_doubts(grade, found.handoff, policy) if outcome == "pass" and found.handoff else []
+    if outcome == "pass":
+        weak = [*unread_expectations(found, grading), *weak]
     in_part = bool(grade and grade.in_part) or bool(found.handoff and found.copier.has_skipped)
     if (found.offer.has_run or found.offer.has_acted) and outcome != "pass":
         reason = f"{reason.rstrip('.')}. {DID_RUN}"

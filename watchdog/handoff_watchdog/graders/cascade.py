@@ -1,6 +1,7 @@
 """A quick grader for the clear cases, and a larger one for the rest."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,8 @@ class CascadeGrader:
     unchecked. `graded`, `escalated` and `share_escalated` count the handoffs of this process.
     """
 
+    has_own_queues = True
+
     def __init__(
         self,
         larger: Grader | Callable[[str], str],
@@ -37,6 +40,7 @@ class CascadeGrader:
         self.stages = (Workers(graders[0]), Workers(graders[1]))
         # Both get the same handoff, so one that must not see secrets hides them from both.
         self.sees_secrets = all(getattr(grader, "sees_secrets", False) for grader in graders)
+        self.follows_expectations = any(stage.follows_expectations for stage in self.stages)
         # Callers that wait for the larger grader must not hold up the clear cases.
         self.concurrency = 256
         if isinstance(larger, ChatModel):
@@ -63,16 +67,18 @@ class CascadeGrader:
             return self.escalated / max(1, self.graded)
 
     def grade(self, handoff: Handoff) -> Grade:
-        first, larger = self.stages
+        (first, larger), seconds = self.stages, handoff.deadline - time.monotonic()
         grade = first.grade(handoff)
-        escalates = self._escalates(grade, handoff)
-        return replace(larger.grade(handoff) if escalates else grade, escalated=escalates)
+        if escalates := self._escalates(grade, handoff):
+            grade = larger.grade(replace(handoff, deadline=time.monotonic() + seconds))
+        return replace(grade, escalated=escalates)
 
     async def agrade(self, handoff: Handoff) -> Grade:
-        first, larger = self.stages
+        (first, larger), seconds = self.stages, handoff.deadline - time.monotonic()
         grade = await first.agrade(handoff)
-        escalates = self._escalates(grade, handoff)
-        return replace(await larger.agrade(handoff) if escalates else grade, escalated=escalates)
+        if escalates := self._escalates(grade, handoff):
+            grade = await larger.agrade(replace(handoff, deadline=time.monotonic() + seconds))
+        return replace(grade, escalated=escalates)
 
     def _escalates(self, grade: Grade, handoff: Handoff) -> bool:
         low, high = self._unsure

@@ -22,6 +22,7 @@ class EncoderGrader:
     """Weighs the signs that the checks found in a result. Its model loads on first use."""
 
     sees_secrets = True
+    follows_expectations = False
 
     def __init__(self, path: Path = SHIPPED_MODEL) -> None:
         self._classifier = Classifier(path, MAX_TOKENS)

@@ -32,6 +32,8 @@ class _Embeddings(RootModel[tuple[_Pooled]]):
 class SharedGrader(ServerGrader):
     """The digest, the tokens and the head stay here, so it decides as the built-in grader does."""
 
+    follows_expectations = False
+
     def __init__(self, url: str, *, api_key_env: str | None = None) -> None:
         root = checked_url(url).removesuffix("/embedding").removesuffix("/v1")
         self._server = server_at(f"{root}/embedding", api_key_env)

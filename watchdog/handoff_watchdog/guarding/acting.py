@@ -2,21 +2,23 @@
 
 import functools
 import inspect
-import warnings
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import ValidationError
 
-from handoff_watchdog.actions.identity import data_among
+from handoff_watchdog.actions.fingerprints import data_among
+from handoff_watchdog.actions.makers import maker_of
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.gate.acting import Action
 from handoff_watchdog.gate.conversation import named_by
 from handoff_watchdog.gate.offer import Offer, source_names
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
-from handoff_watchdog.guarding.arguments import resolved, select_request
+from handoff_watchdog.guarding.arguments import select_request
 from handoff_watchdog.guarding.guarded import Guard
+from handoff_watchdog.guarding.parameters import Parameters
 from handoff_watchdog.guarding.retrying import Call
 from handoff_watchdog.guarding.wrappers import called_by
 from handoff_watchdog.payload.plain import LimitError
@@ -56,50 +58,43 @@ class _Tool:
         self.name = getattr(target, "__name__", type(target).__name__)
         self.description = inspect.getdoc(target) or ""
         conversation = guard.edge.conversation
-        names = [conversation] if isinstance(conversation, str) else []
-        self._evidence = {*names, *source_names(guard.edge.sources)}
+        self._conversation = [conversation] if isinstance(conversation, str) else []
         self._asked_for = named_by(conversation)
+        self.maker = maker_of(guard.function, guard.is_named)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "parameters"}
 
     def chosen(self, passed: dict[str, Any], bound: dict[str, Any]) -> Any:
         """A default is the tool's own offer, and what holds the conversation is not part of it."""
         if self.guard.options.request is not None:
             request = select_request(self.guard.options.request, bound)
             return request if isinstance(request, dict) else {"request": request}
-        return self.data_in(passed)
-
-    def data_in(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        own = select_request(None, arguments)
-        # A function for conversation= may name an id to look it up by, or else what holds it.
-        holders = [n for n in self._asked_for if not isinstance(own.get(n), str | int | float)]
-        own = {n: value for n, value in own.items() if n not in (*self._evidence, *holders)}
+        left_out = {*self.uncounted(passed), *source_names(self.guard.edge.sources)}
+        own = {name: value for name, value in passed.items() if name not in left_out}
         with suppress(LimitError):
             return data_among(own)
         return own
 
+    def uncounted(self, arguments: dict[str, Any]) -> set[str]:
+        """`self`, a framework's machinery, and what holds the conversation."""
+        own = select_request(None, arguments)
+        # A function for conversation= may name an id to look it up by, or else what holds it.
+        holders = [n for n in self._asked_for if not isinstance(own.get(n), str | int | float)]
+        return {*(arguments.keys() - own.keys()), *self._conversation, *holders}
+
+    def was_refused(self, passed: dict[str, Any], error: BaseException) -> bool:
+        """Whether a decorator such as `validate_call` kept the function's body from running."""
+        function = self.guard.function
+        body = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+        if not isinstance(error, ValidationError) or body is None:
+            return False
+        has_begun = any(frame.f_code is body for frame, _ in traceback.walk_tb(error.__traceback__))
+        return not has_begun and not self.parameters.fit(passed)
+
     @functools.cached_property
-    def parameters(self) -> dict[str, Any]:
-        """Made at the first call, when the classes that it names have been defined."""
-        fields: dict[str, Any] = {}
-        definitions: dict[str, Any] = {}
-        for name, parameter in inspect.signature(self.guard.function).parameters.items():
-            if name in ("self", "cls") or parameter.kind in (
-                parameter.VAR_KEYWORD,
-                parameter.VAR_POSITIONAL,
-            ):
-                continue
-            fields[name] = {}
-            # Annotations were not written for us, and a client has no JSON Schema.
-            with suppress(Exception), warnings.catch_warnings(action="ignore"):
-                annotation = resolved(
-                    parameter.annotation, self.guard.function, self.guard.local_names
-                )
-                fields[name] = TypeAdapter(annotation).json_schema()
-            definitions |= fields[name].pop("$defs", {})
-            if isinstance(parameter.default, str | int | float):
-                fields[name]["default"] = parameter.default
-        return {"type": "object", "properties": fields} | (
-            {"$defs": definitions} if definitions else {}
-        )
+    def parameters(self) -> Parameters:
+        return Parameters(self.guard.function, self.guard.local_names)
 
 
 class _ActionCall(Call):
@@ -149,9 +144,13 @@ class _ActionCall(Call):
             self._guard.edge,
             tool.chosen(passed, bound),
             purpose=tool.description,
-            parameters=tool.parameters,
+            parameters=tool.parameters.json_schema,
             bound=bound,
-            counted=tool.data_in(bound),
+            received=tool.parameters.converted(bound),
+            bounds=functools.partial(tool.parameters.broken_bounds, passed),
+            has_not_begun=functools.partial(tool.was_refused, passed),
+            uncounted=tool.uncounted(bound),
+            maker=tool.maker,
             names=(tool.name,),
         )
         if halt := await action.begin_at(pace):
@@ -160,7 +159,7 @@ class _ActionCall(Call):
 
     def _offers(self, result: Any) -> list[Offer]:
         offer = self._guard.offer(result, self._request)
-        self._effects.has_any = True
+        self._effects.has_any = self._effects.may_have_any = True
         offer.is_redone = bool(self._guard.options.fallback)
         if result is None and offer.schema is None:
             offer.waiver = "the action returns nothing"

@@ -28,6 +28,9 @@ class Guarding(ABC):
     @abstractmethod
     def _find_gate(self) -> Gate: ...
 
+    def _gate_of_an_action(self) -> Callable[[], Gate]:
+        return self._find_gate
+
     @overload
     def guard(self, edge: Callable[P, R]) -> Callable[P, R]: ...
 
@@ -121,7 +124,8 @@ class Guarding(ABC):
                     "A type goes in schema=, and a framework's own decorator above the guard."
                 )
             name, kind = None if is_bare else edge, guard_class(function, own.node)
-            return around(kind(self._find_gate, function, name, own, options, local_names))
+            gate = self._gate_of_an_action() if around is wrap_action else self._find_gate
+            return around(kind(gate, function, name, own, options, local_names))
 
         return decorate(edge) if is_bare else decorate
 

@@ -59,6 +59,7 @@ class Guard:
         target = getattr(function, "func", function)
         own_name = getattr(target, "__qualname__", type(target).__name__)
         default = f"{own_name}.{options.incoming}" if options.incoming else own_name
+        self.is_named = name is not None
         self.edge = Edge(default if name is None else name, edge_options)
         self._purpose = "" if options.incoming else first_paragraph(function)
         self._annotation = self.signature.annotation(options.incoming or "return")

@@ -15,8 +15,7 @@ from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.offer import Offer, Request
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.guarding.guarded import Guard
-from handoff_watchdog.runs.reflection_store import take_reflection
-from handoff_watchdog.runs.run import current_task
+from handoff_watchdog.runs.run import current_run, take_feedback
 
 _call: ContextVar["Call | None"] = ContextVar("handoff_watchdog_call", default=None)
 
@@ -44,6 +43,8 @@ class Call:
         self._retries_left = guard.options.retries
         self._is_falling_back = False
         self._effects = Effects()
+        if self._retries_left:
+            self._effects.watch_other_threads()
 
     def feedback(self) -> Verdict | None:
         if self._ruling:
@@ -59,7 +60,8 @@ class Call:
 
     @cached_property
     def _reflection(self) -> Verdict | None:
-        return take_reflection(self._gate.options.log_dir, self._guard.edge.agent, current_task())
+        agent = self._guard.edge.agent
+        return take_feedback(self._gate.options.log_dir, agent) if current_run() else None
 
     def run(self) -> Any:
         options, function = self._guard.options, self._guard.function
@@ -95,7 +97,7 @@ class Call:
 
     def _may_retry(self) -> bool:
         """Running the function again would repeat any action inside it."""
-        return self._retries_left > 0 and not self._effects.has_any
+        return self._retries_left > 0 and not self._effects.may_have_any
 
     def _fall_back(self) -> None:
         assert self._guard.options.fallback is not None

@@ -3,13 +3,13 @@
 import functools
 import os
 import threading
-import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any, Protocol
+from weakref import WeakKeyDictionary, WeakSet
 
 
 class Scope(Protocol):
@@ -19,39 +19,68 @@ class Scope(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class _Entered:
+class _Place:
     run: Scope | None
-    outer: "_Place"
+    outer: "_Place | None"
+    is_joined: bool
+    """The code was given the run by name, and did not come from the block that opened it."""
 
 
-# A thread holds only a weak reference: it may be a worker that goes on to serve other runs.
-_Place = _Entered | weakref.ref[Scope] | None
+_place: ContextVar[_Place | None] = ContextVar("handoff_watchdog_run", default=None)
+_open: WeakKeyDictionary[Scope, WeakSet[threading.Thread]] = WeakKeyDictionary()
+"""The open runs of this process, each with the threads that are older than it."""
 
-_place: ContextVar[_Place] = ContextVar("handoff_watchdog_run", default=None)
+carried_into_pools: list[ContextVar[Any]] = [_place]
+"""What a job of a `ThreadPoolExecutor` takes over from the code that submits it."""
 
 
 def current_scope() -> Scope | None:
+    """A task that outlives its run may be a worker, so it leaves once another run is open."""
     place = _place.get()
-    if place is None or isinstance(place, _Entered):
-        return place.run if place else None
-    run = place()
-    return run if run and not run.has_ended else None
+    if place is None or place.run is None:
+        return None
+    return None if place.run.has_ended and _open and not place.is_joined else place.run
 
 
-def enter(run: Scope | None) -> None:
-    _place.set(_Entered(run, _place.get()))
+def is_inherited() -> bool:
+    """Whether the context here descends from that of the block which opened its run."""
+    place = _place.get()
+    return place is not None and not place.is_joined
+
+
+def has_lost_its_run() -> bool:
+    """Whether code that is in no run may be working for one, on a thread or through a queue."""
+    return bool(_open) and current_scope() is None
+
+
+def runs_older_than_this_thread() -> list[Scope]:
+    """The open runs that may have started this thread."""
+    thread, runs = threading.current_thread(), (reference() for reference in _open.keyrefs())
+    return [run for run in runs if run and thread not in _open.get(run, (thread,))]
+
+
+def opened(run: Scope) -> None:
+    _open[run] = WeakSet(threading.enumerate())
+
+
+def closed(run: Scope) -> None:
+    _open.pop(run, None)
+
+
+def enter(run: Scope | None, *, is_joined: bool) -> None:
+    _place.set(_Place(run, _place.get(), is_joined))
 
 
 def leave(run: Scope | None) -> None:
     """No token: one run may be open in many threads, and a fixture leaves in another context."""
     place = _place.get()
-    if isinstance(place, _Entered) and place.run is run:
+    if place and place.run is run:
         _place.set(place.outer)
 
 
 @contextmanager
 def within(run: Scope | None) -> Iterator[None]:
-    enter(run)
+    enter(run, is_joined=True)
     try:
         yield
     finally:
@@ -72,41 +101,38 @@ async def await_within(
 
 @functools.cache
 def follow_threads() -> None:
-    """Threads do not inherit context variables, so wrap the two calls that hand work to one."""
-    plain_start = threading.Thread.start
-    plain_submit: Callable[..., Future[Any]] = ThreadPoolExecutor.submit
+    """Wrap `ThreadPoolExecutor.submit`, whose jobs do not inherit context variables.
 
-    @functools.wraps(plain_start)
-    def start(self: threading.Thread) -> None:
-        if run := current_scope():
-            _lend(self, weakref.ref(run))
-        plain_start(self)
+    `Thread.start` is left alone: a thread may be a worker that goes on to serve other runs.
+    """
+    plain_submit: Callable[..., Future[Any]] = ThreadPoolExecutor.submit
 
     @functools.wraps(plain_submit)
     def submit(self: Any, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        run = current_scope()
-        if run is None:
-            return plain_submit(self, fn, *args, **kwargs)
-        # The job joins the run. A thread that the pool starts for it does not.
-        with within(None):
-            return plain_submit(self, functools.partial(call_within, run, fn), *args, **kwargs)
+        here = copy_context()
+        values = {variable: here[variable] for variable in carried_into_pools if here.get(variable)}
+        job = functools.partial(_call_with, values, fn) if values else fn
+        return plain_submit(self, job, *args, **kwargs)
 
-    threading.Thread.start = start  # type: ignore[method-assign]
     ThreadPoolExecutor.submit = submit  # type: ignore[method-assign]
 
 
-def _lend(thread: threading.Thread, run: weakref.ref[Scope]) -> None:
-    body = thread.run
+def _call_with(
+    values: dict[ContextVar[Any], Any], job: Callable[..., Any], /, *args: Any, **kwargs: Any
+) -> Any:
+    tokens = [variable.set(value) for variable, value in values.items()]
+    try:
+        return job(*args, **kwargs)
+    finally:
+        for token in tokens:
+            token.var.reset(token)
 
-    def joined() -> None:
-        # The attribute is a cycle, which would keep the thread alive after its end.
-        vars(thread).pop("run", None)
-        _place.set(run)
-        body()
 
-    vars(thread)["run"] = joined
+def _after_fork() -> None:
+    """A pool's worker outlives the run in which it happened to be forked."""
+    _place.set(None)
+    _open.clear()
 
 
 if hasattr(os, "register_at_fork"):
-    # A pool's worker outlives the run in which it happened to be forked.
-    os.register_at_fork(after_in_child=lambda: _place.set(None))
+    os.register_at_fork(after_in_child=_after_fork)

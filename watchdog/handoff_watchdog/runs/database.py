@@ -25,6 +25,7 @@ class Database:
     def __init__(self, path: Path | None, tables: tuple[str, ...], durable: bool) -> None:
         self.path, self._tables, self._durable = path, tables, durable
         self._in_memory: sqlite3.Connection | None = None
+        self._turns = 0
         self.after_fork()
         reset_after_fork(self)
 
@@ -41,16 +42,24 @@ class Database:
         try:
             with ExitStack() as stack:
                 # SQLite makes waiting threads sleep, and a lock wakes them sooner.
-                if not self._lock.acquire(timeout=_SECONDS_TO_WAIT):
-                    raise sqlite3.OperationalError("database is locked")
+                self._wait_for_a_turn()
                 stack.callback(self._lock.release)
                 connection = stack.enter_context(self._connect(stack))
                 connection.execute(f"PRAGMA synchronous = {'EXTRA' if self._durable else 'OFF'}")
                 connection.execute("BEGIN IMMEDIATE")
                 self._prepare(connection)
+                self._turns += 1
                 yield connection
         except (sqlite3.Error, OSError) as error:
             raise StoreError(f"{self.path}: {getattr(error, 'strerror', None) or error}") from error
+
+    def _wait_for_a_turn(self) -> None:
+        """A long queue is no failure while it moves."""
+        turns = self._turns
+        while not self._lock.acquire(timeout=_SECONDS_TO_WAIT):
+            if turns == self._turns:
+                raise sqlite3.OperationalError("database is locked")
+            turns = self._turns
 
     def _connect(self, stack: ExitStack) -> sqlite3.Connection:
         if self.path is None:

@@ -18,7 +18,7 @@ FOLDER = "reflections"
 _SECONDS_KEPT = 7 * 86_400
 
 
-def save_reflection(log_dir: Path | None, reflection: Reflection, task: str) -> None:
+def save_reflection(log_dir: Path | None, reflection: Reflection, task: str, run_id: str) -> None:
     """It replaces one that still waits for the same agent and task."""
     if log_dir is None:
         raise WatchdogUsageError("A reflection is stored beside the log, so it needs a log_dir.")
@@ -28,24 +28,29 @@ def save_reflection(log_dir: Path | None, reflection: Reflection, task: str) -> 
     for path in folder.glob("*.json"):
         if _age(path) > _SECONDS_KEPT:
             path.unlink(missing_ok=True)
-    path = folder / f"{_digest(reflection.agent)}-{_digest(task)}.json"
+    path = _path(log_dir, reflection.agent, task or _run_as_task(run_id))
     replace_text(path, reflection.model_dump_json(indent=2))
 
 
-def take_reflection(log_dir: Path | None, agent: str, task: str) -> Verdict | None:
-    """A run on another task gets none, since a reflection quotes its own task's data."""
+def take_reflection(log_dir: Path | None, agent: str, task: str, run_id: str) -> Verdict | None:
+    """A note quotes its task's data, so only that task gets it, or with no task only that run."""
     if log_dir is None:
         return None
-    tasks = (_digest(task), _digest("")) if task else ("*",)
-    try:
-        paths = [p for t in tasks for p in (log_dir / FOLDER).glob(f"{_digest(agent)}-{t}.json")]
-    except OSError as error:
-        warn(f"No reflection can be read from {log_dir}: {error.strerror or error}")
-        return None
+    # Outside a run both are empty, and only the first release stored notes under that name.
+    paths = [_path(log_dir, agent, task or _run_as_task(run_id))]
+    paths += [_path(log_dir, agent, _run_as_task(run_id))] if task else []
     for path in sorted(paths, key=_age):
         if _age(path) <= _SECONDS_KEPT and (reflection := _claim(path)):
             return reflection.as_verdict()
     return None
+
+
+def _path(log_dir: Path, agent: str, task: str) -> Path:
+    return log_dir / FOLDER / f"{_digest(agent)}-{_digest(task)}.json"
+
+
+def _run_as_task(run_id: str) -> str:
+    return run_id and f"\0run {run_id}"
 
 
 def _claim(path: Path) -> Reflection | None:

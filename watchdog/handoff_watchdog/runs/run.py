@@ -15,7 +15,7 @@ from handoff_watchdog.core.errors import HandoffRejectedError, WatchdogUsageErro
 from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.text import clip
-from handoff_watchdog.core.verdict import Finding
+from handoff_watchdog.core.verdict import Finding, Verdict
 from handoff_watchdog.graders.protocol import ChatModel
 from handoff_watchdog.log.record import Record, RunPlace
 from handoff_watchdog.payload.plain import REDACTED
@@ -28,10 +28,10 @@ from handoff_watchdog.runs.memory import Memory
 from handoff_watchdog.runs.questions import ask
 from handoff_watchdog.runs.referee import Referee
 from handoff_watchdog.runs.reflection import Reflection, reflect_on
-from handoff_watchdog.runs.reflection_store import save_reflection
+from handoff_watchdog.runs.reflection_store import save_reflection, take_reflection
 from handoff_watchdog.runs.step import Turn
 
-__all__ = ["Run", "current_run", "current_task", "find_run"]
+__all__ = ["Run", "current_run", "find_run", "miss_a_step_of_a_thread", "take_feedback"]
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -90,16 +90,21 @@ class Run:
             ):
                 self.parent, self._outer = outer.id, [outer, *outer._outer]
                 self.memory.begin_inside(outer.memory)
+            is_joined = self._open_blocks > 0
             self._open_blocks += 1
             self.has_ended = False
+            if not is_joined:
+                context.opened(self)
         _open_runs[os.getpid(), self.id] = self
-        context.enter(self)
+        context.enter(self, is_joined=is_joined)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._lock:
             self._open_blocks -= 1
             self.has_ended = not self._open_blocks
+            if self.has_ended:
+                context.closed(self)
             falls_short = self.has_ended and error is None and self._referee.undelivered()
             last_agent = next(reversed(self._referee.history.agents), None)
         try:
@@ -168,7 +173,7 @@ class Run:
         # The blame may know the agent by an alias.
         agents = {record.id: record.run.agent for record in self._story(())[0] if record.run}
         reflection = reflect_on(blame, agents.get(blame.steps[blame.step].record_id or ""))
-        save_reflection(self._host.log_dir, reflection, self.task)
+        save_reflection(self._host.log_dir, reflection, self.task, self.id)
         return reflection
 
     def review(self, handoff: Handoff, agent: str) -> list[Evidence]:
@@ -263,6 +268,13 @@ def current_run() -> Run | None:
     return cast(Run | None, context.current_scope())
 
 
-def current_task() -> str:
+def miss_a_step_of_a_thread() -> None:
+    """A step was taken outside any run. A run that may have started its thread has not seen all."""
+    for run in context.runs_older_than_this_thread():
+        cast(Run, run).memory.miss_a_step()
+
+
+def take_feedback(log_dir: Path | None, agent: str) -> Verdict | None:
+    """The reflection that waits for an agent in the current run."""
     run = current_run()
-    return run.task if run else ""
+    return take_reflection(log_dir, agent, run.task if run else "", run.id if run else "")
