@@ -7,13 +7,13 @@ import typer
 
 from handoff_watchdog.cli import (
     blaming,
+    browsing,
     claims,
     demo,
     doctor,
     evaluating,
     labelling,
     proxying,
-    reading,
     reporting,
     tuning,
 )
@@ -28,8 +28,8 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    reading.logs,
-    reading.show,
+    browsing.logs,
+    browsing.show,
     reporting.stats,
     reporting.report,
     blaming.blame,

@@ -19,8 +19,8 @@ from handoff_watchdog.blame.logs import (
 from handoff_watchdog.blame.result import Blame
 from handoff_watchdog.blame.timeline import timeline
 from handoff_watchdog.blame.transcripts import read_transcript
-from handoff_watchdog.cli.options import AsJson, open_log, places
 from handoff_watchdog.cli.piped import STANDARD_INPUT, rereadable
+from handoff_watchdog.cli.selection import AsJson, open_log, places
 from handoff_watchdog.cli.terminal import console, plain, print_json, say
 from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.core.errors import WatchdogUsageError

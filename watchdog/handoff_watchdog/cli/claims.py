@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from handoff_watchdog.actions.store import STORE_FILE, Claim, Store
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, is_on_edge
+from handoff_watchdog.cli.selection import AsJson, EdgeFilter, is_on_edge
 from handoff_watchdog.cli.terminal import print_json, say
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted

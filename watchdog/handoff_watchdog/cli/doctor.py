@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from handoff_watchdog.cli.options import AsJson
+from handoff_watchdog.cli.selection import AsJson
 from handoff_watchdog.cli.terminal import print_json, print_table, say
 from handoff_watchdog.config.misfits import misfits
 from handoff_watchdog.config.profile import Profile

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, samples_in
+from handoff_watchdog.cli.selection import AsJson, EdgeFilter, samples_in
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say, with_progress
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import EdgeFilter, is_on_edge, open_log, places
+from handoff_watchdog.cli.browsing import print_record
 from handoff_watchdog.cli.piped import STANDARD_INPUT, is_piped
-from handoff_watchdog.cli.reading import print_record
+from handoff_watchdog.cli.selection import EdgeFilter, is_on_edge, open_log, places
 from handoff_watchdog.cli.terminal import console, say
 from handoff_watchdog.config.settings import tuned_name
 from handoff_watchdog.core.errors import WatchdogUsageError

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, Logs, Since, Until, open_log, selected
+from handoff_watchdog.cli.selection import (
+    AsJson,
+    EdgeFilter,
+    Logs,
+    Since,
+    Until,
+    open_log,
+    selected,
+)
 from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table, say
 from handoff_watchdog.core.text import counted
 from handoff_watchdog.reports.report import write_report

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.cli.options import (
+from handoff_watchdog.cli.selection import (
     AsJson,
     EdgeFilter,
     LogsOrCases,
@@ -22,7 +22,7 @@ from handoff_watchdog.core.text import clip, counted
 from handoff_watchdog.tuning.calibration import Advice, advise, keeping_faults_halted, write_floors
 from handoff_watchdog.tuning.known_faults import KnownFaults
 from handoff_watchdog.tuning.rehearsal import Rehearsal
-from handoff_watchdog.tuning.replay import Change, replayed
+from handoff_watchdog.tuning.replay import ChangedVerdict, replayed
 from handoff_watchdog.tuning.samples import Sample
 from handoff_watchdog.tuning.scores import gather
 from handoff_watchdog.tuning.teaching import Lesson, Teacher, by_edge
@@ -52,7 +52,7 @@ def _samples(
         )
 
 
-def _describe(change: Change) -> str:
+def _describe(change: ChangedVerdict) -> str:
     label = {None: "", True: " (labelled good)", False: " (labelled bad)"}[change.label]
     return f"{change.id}  {change.before} -> {change.after}{label}: {clip(change.reason, 200)}"
 

@@ -9,8 +9,8 @@ from typing import Literal
 import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from handoff_watchdog.config.adapter import Adapter
-from handoff_watchdog.config.profile_rules import Rule, Subject, verdict_of
+from handoff_watchdog.config.adapted_head import AdaptedHead
+from handoff_watchdog.config.profile_rules import ProfileRule, Subject, verdict_of
 from handoff_watchdog.core.files import replace_text
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.silencing import parse_silence
@@ -27,6 +27,8 @@ _SHARE_OF_ODDITIES = 0.7
 
 
 class Profile(BaseModel):
+    """The rules, silences and floor that `learn` found for one edge."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     version: Literal[1] = 1
@@ -38,8 +40,8 @@ class Profile(BaseModel):
     floor: float | None = Field(default=None, ge=0, le=1)
     floor_fitted_for: str | None = None
     ignore: tuple[str, ...] = Field(default=(), description="Findings that were labelled good.")
-    rules: tuple[Rule, ...] = ()
-    adapter: Adapter | None = None
+    rules: tuple[ProfileRule, ...] = ()
+    adapter: AdaptedHead | None = None
 
     @field_validator("ignore")
     @classmethod
@@ -49,8 +51,8 @@ class Profile(BaseModel):
         return entries
 
     @property
-    def rules_in_force(self) -> tuple[Rule, ...]:
-        """That other checks saw no sign says nothing of what today's see in good work."""
+    def rules_in_force(self) -> tuple[ProfileRule, ...]:
+        """The rules, less any `no_sign` ones that were learned with older built-in checks."""
         if self.checks_version == CHECKS_VERSION:
             return self.rules
         return tuple(rule for rule in self.rules if rule.kind != "no_sign")

@@ -36,7 +36,7 @@ def pattern_of(path: Path) -> str:
     return "$" + "".join(step_into("", step) for step in path)
 
 
-class Index:
+class PathIndex:
     """Every value by its path, with `[*]` for list indexes."""
 
     def __init__(self, root: Any) -> None:
@@ -69,8 +69,10 @@ class Index:
 
 
 class Subject:
+    """A handoff, indexed once for all the rules that are tried on it."""
+
     def __init__(self, handoff: Handoff) -> None:
-        self.payload, self.request = Index(handoff.payload), Index(handoff.request)
+        self.payload, self.request = PathIndex(handoff.payload), PathIndex(handoff.request)
         self.evidence, self.tolerated = handoff.evidence, handoff.tolerated
 
 
@@ -253,7 +255,7 @@ def _is_clear(evidence: Evidence) -> bool:
 
 
 AnyRule = HasType | Present | NotEmpty | Echo | Count | UsualValues | UsualRange | NoSign
-Rule = Annotated[AnyRule, Field(discriminator="kind")]
+ProfileRule = Annotated[AnyRule, Field(discriminator="kind")]
 
 
 def verdict_of(rule: AnyRule, subject: Subject) -> tuple[bool, Evidence | None]:

@@ -9,7 +9,7 @@ from handoff_watchdog.core.paths import Path, children, format_path
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.payload.view import View
-from handoff_watchdog.reports.outline import Line, Marks, Span, outline
+from handoff_watchdog.reports.outline import Marks, OutlineLine, Span, outline
 
 _LAST_STEP_OF_A_PATH = re.compile(r"(?:\.\w+|\[[^\[]*\])$")
 _CLIPPED = " … "
@@ -18,7 +18,7 @@ _MESSAGES_SHOWN = 30
 
 class Section(NamedTuple):
     title: str
-    lines: list[Line]
+    lines: list[OutlineLine]
 
 
 def inputs(record: Record) -> list[Section]:
@@ -32,7 +32,7 @@ def inputs(record: Record) -> list[Section]:
     if record.conversation:
         lines = _with_evidence(record.conversation[-_MESSAGES_SHOWN:], findings, _MESSAGES_SHOWN)
         earlier = len(record.conversation) - _MESSAGES_SHOWN
-        gap = [Line(f"… {earlier:,} earlier")] if earlier > 0 else []
+        gap = [OutlineLine(f"… {earlier:,} earlier")] if earlier > 0 else []
         sections.append(Section("Conversation", gap + lines))
     return sections
 
@@ -52,7 +52,7 @@ def payload(record: Record) -> Section:
     return Section("Arguments" if record.kind == "call" else "Payload", lines)
 
 
-def _with_evidence(data: Any, findings: Sequence[Finding], rows: int = 5) -> list[Line]:
+def _with_evidence(data: Any, findings: Sequence[Finding], rows: int = 5) -> list[OutlineLine]:
     leaves = list(_leaves(View(data).root))
     marks: Marks = {}
     for finding in findings:

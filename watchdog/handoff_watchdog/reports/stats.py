@@ -22,6 +22,8 @@ _CHANCE_OF_A_FALSE_WARNING = 0.001
 
 @dataclass
 class Tally:
+    """Counts and latencies of a set of records."""
+
     volume: int = 0
     halted: int = 0
     would_have_halted: int = 0
@@ -48,7 +50,7 @@ class Tally:
 
     @property
     def share_halted(self) -> float:
-        """An edge that only observes is held to what it would have halted."""
+        """The share that halted, or would have if the edge did not only observe."""
         return (self.halted + self.would_have_halted) / self.volume
 
     def merge(self, other: "Tally") -> None:
@@ -66,6 +68,8 @@ class Tally:
 
 @dataclass
 class EdgeStats:
+    """All that `stats` and the report show of one edge."""
+
     total: Tally = field(default_factory=Tally)
     hours: dict[datetime.datetime, Tally] = field(default_factory=lambda: defaultdict(Tally))
     reasons: Counter[str] = field(default_factory=Counter)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from handoff_watchdog.config.adapter import Adapter
+from handoff_watchdog.config.adapted_head import AdaptedHead
 from handoff_watchdog.core.odds import log_odds, probability
 from handoff_watchdog.graders.protocol import Grade
 
@@ -39,7 +39,7 @@ def _fit(features: Array, offsets: Array, is_good: NDArray[np.bool_]) -> Array:
 
 def adapt(
     grader: str, grades: Sequence[Grade], labels: Sequence[bool]
-) -> tuple[Adapter, list[float]] | None:
+) -> tuple[AdaptedHead, list[float]] | None:
     """An adapter and each case's cross-validated confidence, if it beats the grader alone."""
     is_good = np.array(labels, dtype=bool)
     too_few = min(is_good.sum(), (~is_good).sum()) < LABELS_OF_EACH_KIND
@@ -56,7 +56,7 @@ def adapt(
     before, after = auroc(offsets, is_good), auroc(held_out, is_good)
     if after < before + _LEAST_GAIN or after < 0.7:
         return None
-    adapter = Adapter(
+    adapter = AdaptedHead(
         grader=grader,
         auroc_before=round(before, 3),
         auroc_after=round(after, 3),

@@ -21,6 +21,8 @@ class CheckTally:
 
 
 class ByCheck:
+    """Counts the good and bad cases on which each built-in check fired."""
+
     def __init__(self) -> None:
         self._counts = {check.id: Counter[str]() for check in CHECKS}
 

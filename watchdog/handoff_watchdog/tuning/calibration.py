@@ -26,6 +26,8 @@ _CURVE = (0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95)
 
 @dataclass(frozen=True)
 class Point:
+    """What one floor would do to the recorded handoffs."""
+
     floor: float
     halted: int
     false_halts_at_most: float
@@ -34,6 +36,8 @@ class Point:
 
 @dataclass(frozen=True)
 class Advice:
+    """The floor for one edge, or None with the reasons in `notes` and `refusals`."""
+
     edge: str
     floor: float | None
     grader: str | None
@@ -45,6 +49,7 @@ class Advice:
 
 
 def advise(edge: str, scores: Scores, rate: float, risk: float) -> Advice:
+    """Find a floor that halts at most `rate` of good handoffs, but for a chance of `risk`."""
     notes = []
     doubtful = _doubtful(scores)
     good = scores.good + [score for score in scores.unlabelled if score not in doubtful]
@@ -135,7 +140,7 @@ def _point(floor: float, good: list[float], bad: list[float], risk: float) -> Po
 
 
 def write_floors(path: Path, advice: Iterable[Advice]) -> None:
-    """Everything else in the file, comments included, stays as it is."""
+    """Put the floors in the settings file. Its other lines and comments stay as they are."""
     document = tomlkit.parse(read_text(path) if path.exists() else "version = 1\n")
     for item in advice:
         edges = document.setdefault("edges", tomlkit.table(is_super_table=True))

@@ -14,6 +14,8 @@ _RISK_EACH_SIDE = 0.025
 
 @dataclass
 class Rate:
+    """How often something happened, out of how many cases."""
+
     count: int = 0
     of: int = 0
 
@@ -42,6 +44,8 @@ class Rate:
 
 @dataclass
 class Score:
+    """The bad cases that were caught, and the good ones that were halted."""
+
     caught: Rate = field(default_factory=Rate)
     false_halts: Rate = field(default_factory=Rate)
 
@@ -57,6 +61,8 @@ class Score:
 
 
 class Evaluation:
+    """The scores of `eval`: overall, by edge and by kind of fault."""
+
     def __init__(self) -> None:
         self.overall = Score()
         self.by_edge: dict[str, Score] = defaultdict(Score)

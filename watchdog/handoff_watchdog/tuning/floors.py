@@ -8,11 +8,11 @@ from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.odds import binomial_cdf, log_odds, probability
 
 MOST_HALTS_TO_TRUST = 0.1
-"""A history in which more halts, unlabelled, may hold an outage."""
+"""If a larger share of unlabelled traffic halts, the history may hold an outage."""
 HIGHEST = 0.8
-"""Steady traffic scores alike, and so says nothing of how low a harmless change may score."""
+"""No floor goes higher, since a harmless change may score well under steady traffic."""
 HIGHEST_LEARNED = 0.6
-"""Without labels a rare honest case, such as an empty search, cannot be told from a fault."""
+"""Lower still for `learn`, which cannot tell a rare honest case from a fault without labels."""
 
 _LOWEST_WITHOUT_LABELS = 0.1
 # Unreviewed traffic has a few bad handoffs, so this much of its low end is not trusted.
@@ -31,7 +31,7 @@ def rounded_down(floor: float) -> float:
 
 
 def low_outliers(confidences: Sequence[float]) -> float:
-    """Confidences under this stand far apart from the edge's usual ones, and are low too."""
+    """The confidence under which a score is too far from the edge's usual ones to trust."""
     odds = sorted(map(log_odds, confidences))
     usual_low = odds[int(len(odds) * _DOUBTFUL_SHARE)]
     # Clear cases all tie at the top, which says nothing of how the others scatter.
@@ -51,13 +51,13 @@ def under_the_lowest(confidences: Sequence[float]) -> float:
     """A margin under the lowest confidence that is no outlier."""
     cut = min(low_outliers(confidences), max(confidences))
     lowest = min(confidence for confidence in confidences if confidence >= cut)
-    # The lowest of many is nearer to the lowest there will be.
+    # With more samples, a later score is less likely to be lower, so the margin shrinks.
     margin = min(max(_SAMPLES_AT_FULL_MARGIN / len(confidences), 0.5), 1) * _MARGIN_IN_ODDS
     return rounded_down(min(probability(log_odds(lowest) - margin), HIGHEST))
 
 
 def learned_floor(confidences: Sequence[float], usual: float = Policy.floor) -> float:
-    """Goes under the `usual` floor only for a tail of ordinary traffic that reaches there."""
+    """The floor for `learn`. It goes under the `usual` one only if ordinary traffic does."""
     lowest = usual if stand_apart(confidences, usual) else min(usual, _LOWEST_WITHOUT_LABELS)
     ordinary = [confidence for confidence in confidences if confidence >= lowest]
     if not ordinary:
@@ -67,6 +67,7 @@ def learned_floor(confidences: Sequence[float], usual: float = Policy.floor) -> 
 
 
 def samples_needed(rate: float, risk: float) -> int:
+    """How many good handoffs it takes to promise a rate of false halts."""
     return math.ceil(math.log(risk) / math.log1p(-rate))
 
 
@@ -88,7 +89,7 @@ def bounded_floor(good: Sequence[float], rate: float, risk: float) -> float | No
 
 
 def with_margin(bound: float, bad: Sequence[float]) -> float:
-    """Room under a bound for traffic that is a little unlike what was recorded."""
+    """A floor somewhat under `bound`, since later traffic will differ a little."""
     floor = min(bound * _SHARE_OF_A_BOUND, HIGHEST)
     caught = sorted(confidence for confidence in bad if 0 <= confidence < bound)
     if len(caught) >= _FAULTS_TO_GO_HIGHER and statistics.median(caught) >= HIGHEST:

@@ -56,6 +56,8 @@ _SIGNS = (
 
 @dataclass(frozen=True)
 class Witness:
+    """One handoff that rules are tested on."""
+
     subject: Subject
     is_suspect: bool = False
     """A check or the grader doubts it, so a rule that it breaks may still be true."""
@@ -64,6 +66,7 @@ class Witness:
 
 
 def mine(witnesses: Sequence[Witness], is_of_calls: bool = False) -> tuple[AnyRule, ...]:
+    """The rules that nearly all witnesses keep, each with its support."""
     trusted = [witness.subject for witness in witnesses if not witness.is_suspect]
     rules = []
     for rule in _candidates(trusted):
@@ -98,7 +101,7 @@ def _test(rule: AnyRule, witnesses: Sequence[Witness]) -> tuple[int, list[Witnes
 
 
 def _exceptions_are_faults(rule: AnyRule, breakers: list[Witness]) -> bool:
-    """A rare null or alias is honest. A rare wrong id, or record without its rows, is not."""
+    """Whether the few that break a rule look like faults, so that the rule may still halt."""
     if isinstance(rule, Echo):
         return is_id_key(key_words(rule.path))
     if isinstance(rule, Present):
@@ -113,7 +116,7 @@ def _exceptions_are_faults(rule: AnyRule, breakers: list[Witness]) -> bool:
 
 
 def _holds_another_record(rule: Present, subject: Subject) -> bool:
-    """A variant shares keys with the usual record, and "nothing found" brings few of its own."""
+    """Whether it is a different kind of record, and no variant or "not found" reply."""
     usual = set(rule.keys)
     return len(usual) >= _KEYS_OF_A_RECORD and all(
         len(usual & record.keys()) <= len(usual) / 4
@@ -268,6 +271,6 @@ def _usual(path: str, values: list[Any]) -> Iterator[AnyRule]:
 
 
 def _outward(number: float, rounding: Any) -> float:
-    """Two figures, so that a bound is no one record's value."""
+    """Round a bound outward to two figures, so that it gives away no record's value."""
     step = 10.0 ** (math.floor(math.log10(abs(number))) - 1) if abs(number) > 1e-300 else 1.0
     return float(f"{rounding(number / step) * step:.3g}")

@@ -38,7 +38,7 @@ class _Remembering(Pace):
 
 
 class Rehearsal:
-    """With `remembers`, each sample is graded once however often it is judged."""
+    """Judges samples under any settings. With `remembers`, each is graded only once."""
 
     def __init__(self, gate: Gate, remembers: bool = False) -> None:
         self.gate = gate
@@ -46,6 +46,7 @@ class Rehearsal:
         self._grades = defaultdict[object, dict[bool, Grade]](dict) if remembers else None
 
     def with_profile(self, edge: str, profile: Profile | None) -> Snapshot:
+        """Today's settings, with one edge's profile replaced or removed."""
         profiles = {name: p for name, p in self.snapshot.profiles.items() if name != edge}
         return Snapshot(self.snapshot.file, profiles | ({edge: profile} if profile else {}))
 
@@ -86,7 +87,7 @@ class Rehearsal:
 
 
 def _edge(sample: Sample) -> Edge:
-    """A case says what `check` would be told. A record has passed its schema already."""
+    """The sample's edge. A record's schema is left out, since the record has passed it."""
     case, record = sample.case, sample.record
     options = {"purpose": case.purpose, "sources": case.sources}
     if record:

@@ -11,7 +11,7 @@ from handoff_watchdog.tuning.samples import Sample
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedVerdict:
     """A verdict that would be another."""
 
     id: str
@@ -28,7 +28,7 @@ class Change:
 
 def replayed(
     rehearsal: Rehearsal, sample: Sample, snapshot: Snapshot | None = None, **settings: Any
-) -> Change | None:
+) -> ChangedVerdict | None:
     """A case has no recorded verdict, so it is compared with the settings now in force."""
     record = sample.record
     if not sample.is_replayable or (record and record.outcome == "unchecked"):
@@ -37,7 +37,7 @@ def replayed(
     verdict = verdict_under(rehearsal, sample, snapshot, **settings)
     if verdict is None or verdict[0] == before:
         return None
-    return Change(sample.id, sample.edge, before, *verdict, sample.case.ok)
+    return ChangedVerdict(sample.id, sample.edge, before, *verdict, sample.case.ok)
 
 
 def verdict_under(

@@ -15,6 +15,8 @@ _NOT_REPLAYABLE = ("schema", "own checks", "run", "once")
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """One handoff to tune on. `record` is None if it comes from a file of cases."""
+
     id: str
     case: Case
     record: Record | None = None
@@ -39,7 +41,7 @@ class Sample:
 
     @property
     def is_an_exception(self) -> bool:
-        """A review settled this one handoff. Only a label speaks for others like it."""
+        """Whether a review settled it and it has no label. Such a handoff teaches nothing."""
         return self.case.ok is None and bool(self.record and self.record.review)
 
 

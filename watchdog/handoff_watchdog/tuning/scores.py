@@ -15,6 +15,8 @@ _MOST_JUDGED_AGAIN = 2000
 
 @dataclass
 class Scores:
+    """One edge's confidences by label, and counts of the handoffs that were left out."""
+
     grader: str | None = None
     good: list[float] = field(default_factory=list)
     bad: list[float] = field(default_factory=list)
@@ -40,7 +42,7 @@ class Scores:
 
 
 class _Edge:
-    """One grader's confidences say nothing of another's, and a fleet may run two at once."""
+    """Keeps each grader's scores apart, since they are not comparable and two may run at once."""
 
     def __init__(self) -> None:
         self.latest = Scores()
@@ -56,6 +58,7 @@ class _Edge:
 
 
 def gather(rehearsal: Rehearsal, samples: Iterable[Sample]) -> dict[str, Scores]:
+    """The scores of each edge. A record is judged again only where its score may be outdated."""
     edges: dict[str, _Edge] = defaultdict(_Edge)
     for sample in samples:
         edge, record = edges[sample.edge], sample.record
@@ -91,7 +94,7 @@ def _has_a_stale_score(rehearsal: Rehearsal, sample: Sample) -> bool:
 
 
 def _may_pass_now(sample: Sample) -> bool:
-    """`learn` may since have silenced the finding or softened the rule."""
+    """Whether a check or a rule halted it, which `learn` may since have silenced."""
     is_stopped = sample.record and sample.record.rejected_by in ("checks", "profile")
     return bool(
         is_stopped and sample.has_data and (sample.is_routine or sample.case.ok is not None)

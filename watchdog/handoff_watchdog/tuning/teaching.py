@@ -13,11 +13,11 @@ from handoff_watchdog.core.text import counted
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.tuning.adaptation import LABELS_OF_EACH_KIND, adapt
 from handoff_watchdog.tuning.floors import HIGHEST, learned_floor, rounded_down, under_the_lowest
-from handoff_watchdog.tuning.history import History, Observation
 from handoff_watchdog.tuning.known_faults import KnownFaults, refusal
 from handoff_watchdog.tuning.mining import mine
+from handoff_watchdog.tuning.past_traffic import Observation, PastTraffic
 from handoff_watchdog.tuning.rehearsal import Rehearsal
-from handoff_watchdog.tuning.replay import Change, replayed
+from handoff_watchdog.tuning.replay import ChangedVerdict, replayed
 from handoff_watchdog.tuning.samples import Sample
 
 LEAST_TRAFFIC = 30
@@ -57,10 +57,11 @@ class Lesson:
     profile: Profile | None = None
     notes: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[ChangedVerdict] = field(default_factory=list)
 
 
 def by_edge(samples: Iterable[Sample]) -> dict[str, Traffic]:
+    """Sort samples by the name that they are tuned under."""
     edges: dict[str, Traffic] = defaultdict(Traffic)
     for sample in samples:
         traffic = edges[sample.edge]
@@ -73,6 +74,8 @@ def by_edge(samples: Iterable[Sample]) -> dict[str, Traffic]:
 
 
 class Teacher:
+    """Learns one edge's profile: its silences, its rules, and then its floor or head."""
+
     def __init__(self, rehearsal: Rehearsal, edge: str, traffic: Traffic) -> None:
         self._rehearsal, self._traffic, self._lesson = rehearsal, traffic, Lesson(edge)
         self._vouched = [sample for sample in traffic.labelled if sample.case.ok]
@@ -202,7 +205,7 @@ class Teacher:
             ruling = self._judge(sample)
             if handoff := ruling.inspection.handoff:
                 observed.append(Observation(sample, ruling, Subject(handoff)))
-        history = History(observed, self._earlier)
+        history = PastTraffic(observed, self._earlier)
         self._lesson.notes += history.doubts
         if len(history.ordinary) < LEAST_TRAFFIC:
             self._lesson.notes.append(_what_is_needed(len(history.ordinary), self._traffic))
@@ -213,7 +216,7 @@ class Teacher:
         self._fit_floor(history)
         return True
 
-    def _fit_floor(self, history: History) -> None:
+    def _fit_floor(self, history: PastTraffic) -> None:
         kept = [seen for seen in history.ordinary if not self._profile.breaches(seen.subject)[0]]
         scores = [seen.confidence for seen in kept if seen.confidence is not None]
         floor = None
@@ -237,7 +240,7 @@ class Teacher:
         if adapted := adapt(self._grader or "", list(grades.values()), labels):
             without = self._profile
             self._update(adapter=adapted[0])
-            # The head has seen these labels, so its own scores for them are too kind.
+            # The head was fitted to these labels, so their cross-validated scores are used.
             held_out = dict(zip(grades, adapted[1], strict=True))
             scores = [held_out.get(s) or self._judge(s).verdict.confidence for s in ordinary]
             own_floor = under_the_lowest(scores)
@@ -250,6 +253,7 @@ class Teacher:
         self._lesson.notes.append("Adapting the grader gained nothing in cross-validation.")
 
     def _make_room_for_labels(self) -> None:
+        """Pass what is labelled good and the grader halts: silence a sign, or lower the floor."""
         for sample in self._vouched:
             result = self._judge(sample)
             if result.rejected_by != "grader" or self._silence_a_sign(sample, result):
@@ -260,11 +264,11 @@ class Teacher:
                 self._lowered_for = sample.id
 
     def _silence_a_sign(self, sample: Sample, result: Ruling) -> bool:
-        """One field's sign costs the edge less than a floor under the usual one would."""
+        """Try to pass a good sample by silencing one field, which costs less than a low floor."""
         handoff, without = result.inspection.handoff, self._profile
         if not handoff or result.verdict.confidence * _ROOM_UNDER_A_LABEL >= self._usual_floor:
             return False
-        # A sign that its check weighs, as in prose, is a matter of degree, which the floor settles.
+        # A sign with a weight of its own, as in prose, is left to the floor.
         signs = [e for e in handoff.evidence if e.weight == "sign" and e.path and not e.chance]
         for sign in sorted(signs, key=lambda sign: sign.is_faint)[:_MOST_SIGNS_SILENCED]:
             is_silenced = self._silence(f"{sign.code}:{pattern_of(sign.path)}")

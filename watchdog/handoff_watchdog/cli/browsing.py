@@ -10,8 +10,16 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from handoff_watchdog.cli.options import AsJson, EdgeFilter, Logs, Since, Until, open_log, selected
 from handoff_watchdog.cli.piped import STANDARD_INPUT
+from handoff_watchdog.cli.selection import (
+    AsJson,
+    EdgeFilter,
+    Logs,
+    Since,
+    Until,
+    open_log,
+    selected,
+)
 from handoff_watchdog.cli.terminal import OUTCOME_STYLES, console, plain, print_json, say
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.verdict import Finding

@@ -37,8 +37,8 @@ class Observation:
         return self.ruling.verdict.outcome == "reject"
 
 
-class History:
-    """`observations` were judged at the floor in force. `earlier` is the profile to be replaced."""
+class PastTraffic:
+    """Sorts observations into ordinary ones and suspect ones, such as those of an outage."""
 
     def __init__(self, observations: Sequence[Observation], earlier: Profile | None) -> None:
         self.observations = observations
@@ -70,6 +70,7 @@ class History:
         return notes
 
     def witnesses(self) -> list[Witness]:
+        """The ordinary observations, each marked with how far a rule may trust it."""
         scores = [seen.confidence for seen in self.ordinary if seen.confidence is not None]
         cut = low_outliers(scores) if scores else 0.0
         return [

@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""The options by which commands select logs, cases and records."""
 
 import datetime
 import re

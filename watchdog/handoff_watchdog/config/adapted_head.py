@@ -9,7 +9,7 @@ from handoff_watchdog.core.odds import log_odds, probability
 from handoff_watchdog.graders.protocol import Grade
 
 
-class Adapter(BaseModel):
+class AdaptedHead(BaseModel):
     """A correction to the log-odds of one grader. The last weight is the bias."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
