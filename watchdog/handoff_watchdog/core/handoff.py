@@ -27,7 +27,9 @@ FAULTS = {
 
 Kind = Literal["result", "content", "call", "reply"]
 Weight = Literal["proof", "sign", "warning", "context"]
-Role = Literal["", "steering", "closest source", "wording", "absence", "alias", "message", "remark"]
+Role = Literal[
+    "", "steering", "closest source", "wording", "absence", "alias", "message", "remark", "usual"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,12 @@ class Evidence:
     check: str = ""
     """The id of the built-in check that noticed it."""
     role: Role = ""
-    """Set on the few kinds of evidence that the digest treats apart."""
+    """Set on the few kinds of evidence that the built-in grader treats apart.
+
+    It passes a sign that is `usual` for the edge's job, such as a search that finds nothing.
+    """
+    leaning: float = 0.0
+    """Log-odds of a fault that the check has found itself, to be added to the encoder's."""
     chance: float = 0.0
     """Set by a check that weighs its own sign: the probability that the handoff is bad."""
 
