@@ -1,0 +1,200 @@
+"""What a user's message in English says about going ahead. Anything unclear is not a yes."""
+
+import re
+from collections.abc import Set
+from typing import NamedTuple
+
+from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.core.text import singular, word_set
+from handoff_watchdog.text.sentences import sentences
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return regex("|".join(patterns))
+
+
+_CLAUSE_END = regex(r"[,;:!.…()—–]+(?: |$)|[—–…(]| - | and (?=yes|please|go)")
+_WORD = regex(r"[^\W\d_]+")
+_FILLER = r"(?:(?:and|so|oh|well|then|now|just|please|pls|kindly|you (?:can|may)|let's) )*"
+_YES = regex(
+    rf"{_FILLER}(?:y|ye[sp]|yeah?|yup|absolutely|definitely|certainly|affirmative|agreed|i agree|"
+    r"lgtm)(?: .*)?"
+)
+# These are a yes only where the message says nothing else, since they also mean "I hear you".
+_MILD_YES = regex(
+    rf"{_FILLER}(?:k|sure(?: thing)?|al+ ?right|cool|deal|exactly|of course|why not|no problem|"
+    r"👍|✅|(?:(?:that|this|it|all|everything)(?:'?s| is| would be|'d be)? )?(?:all )?"
+    r"(?:(?:sounds|looks) )?(?:good|great|fine|perfect|right|correct|ok(?:ay)?|works)"
+    r"(?: (?:for|to|by|with) me)?)(?: then| please| thanks| thank you)?"
+)
+_BEFORE_AN_ORDER = regex(
+    rf"(?:(?:ye[sp]|yeah|yup|ok(?:ay)?|sure) )?{_FILLER}"
+    r"(?:(?:i|we)(?:'d| would| do)? (?:like|want)(?: you)? to |i'm (?:ready|happy) to )?"
+)
+_GO_AHEAD = _any_of(
+    r"go ahead|go for it|proceed|ship it|(?:go on|continue|carry on|do|confirm)$",
+    r"do (?:it|that|so|both)\b|make (?:it so|it happen|th\w+ \w+)|(?:confirmed|approved?)\b",
+    r"(?:i|we) (?:hereby |do )?(?:confirm|approve|authori[sz]e|accept|consent)\b",
+    r"you have my (?:approval|permission|ok|go-ahead)",
+)
+_A_POLITE_ORDER = regex(r"^(?:can|could|would) you (?:please )?((?:go ahead|proceed)\b.*)\?$")
+_AN_OBJECT = regex(r"(?:it|th\w+|my|both|all|everything|please|now|to)\b|[a-z]* ?\S*\d")
+_COURTESY = _any_of(
+    r"(?:and )?(?:(?:many )?thanks?|thank you|thx|cheers|please|i appreciate|much appreciated)"
+    r"(?: (?:so much|a lot|very much|again|it|your help))*(?: for [\w ]+)?",
+    r"that's (?:all|it)|got it|understood|oh|ah|hi|hello|",
+)
+_SAYS_NOTHING_NEW = word_set(
+    "y yes yep yeah yup sure ok okay absolutely definitely certainly affirmative agree agreed lgtm "
+    "i we you me us my your it its that thats this these those them they the a an all both one two "
+    "everything s m d ll re is are am be do would will can want like need please thank to for of "
+    "with and so as on by now right away just very really correct fine good great perfect exactly "
+    "work sound look what change update action plan option step request detail process submit use "
+    "issue make start finish complete finalize apply described listed proposed above immediately"
+)
+# Phrases that only look like a doubt. They are taken out before doubts are looked for.
+_HARMLESS = _any_of(
+    r"no (?:problem|worries|longer|other|further|more|extra|additional)\b|why not\b(?! \w)",
+    r"nothing else|anything else you need.*|if you need\b|(?:can't|cannot) wait|the only\b",
+    r"(?:don't|do not) (?:need|want|have|remember|recall) (?:any|an?|the|my)\b(?! \w+ (?:yet|now))",
+    r"(?:let me know|tell me|notify me|confirm|update me) (?:if|whether|once|when|after)\b",
+    r"(?:once|when|after) (?:it|that|this)(?:'s| is) (?:done|complete|processed|applied|submitted)",
+    r"(?:as soon as|if) (?:possible|you can)|after all|\([^()]*\)(?= \w)",
+)
+# Any of these spoils the sentence that holds the yes, and all of a short message.
+_DOUBT = _any_of(
+    r"\?|n't\b|\b(?:no|not|nope|nah|never|dont|cannot|neither|without|but|however|(?:al)?though)\b",
+    r"\b(?:if|unless|when|once|after|before|until|till|provided|providing|assuming)\b",
+    r"\b(?:later|tomorrow|tonight|eventually|next (?:week|month)|first$|pending(?! order))\b",
+    r"\bin (?:an?|\d+) (?:minute|hour|day|week|bit|while)s?\b",
+    r"\b(?:maybe|perhaps|probably|might|guess|suppose|think)\b",
+    r"\b(?:only|except|minus|half|just (?:the|one)|other one|different|instead|rather)\b",
+    r"\bmake it (?!so|happen)",
+)
+# These spoil a yes from anywhere in the message.
+_OBJECTION = _any_of(
+    # A refusal.
+    r"^(?:no(?! \w)|nope|nah|but(?! yes)|actually|hmm+|not|except|first|provided)\b",
+    r"(?:^|[,;—–-] ?|\b(?:please|just|so|and|let's) )(?:no$|stop|abort|halt|pause)\b(?! the)",
+    r"\b(?:don't|dont|do not|never|not to|won't)(?: want to| you| actually)?"
+    r"(?:$| (?:do|go|proceed|continue|bother|yet|want (?:it|that|this))\b)",
+    # A delay.
+    r"\b(?:wait|hold (?:on|off|it|up)|hang on|not (?:yet|now|today|sure|ready|so fast|anymore))\b",
+    r"\b(?:let me|i(?:'ll| will| need to| have to| want to| should| must)) (?:first )?"
+    r"(?:think|check|ask|see|talk|decide|verify|review|sleep|get back|double)\b",
+    r"\b(?:one|a) (?:moment|second|sec|minute)\b(?! \w)|\bbefore (?:you|we|that|\w+ing)\b",
+    r"\b(?:(?:ask|check with|confirm with) me|my (?:go-ahead|say-so)|but first|unsure)\b",
+    # A condition.
+    r"\b(?:only (?:if|when|after|once)|[as][so] long as|on (?:the |one )?condition|subject to)\b",
+    r"\b(?:provided that|assuming|unless)\b",
+    # A change of mind, or of a value.
+    r"\b(?:never ?mind|forget (?:it|about)|take (?:that|it) back|chang\w+ my mind|reconsider)\b",
+    r"\b(?:scratch|forget|ignore|disregard|cancel|undo|skip) (?:that\b(?! \w)|what i\b)",
+    r"\b(?:(?:withdraw|revoke|retract) (?:my|that)|second thoughts?|kidding|joking)\b",
+    r"\b(?:rather(?! than)|instead(?! of)|i meant(?= \w)|(?:leave|keep|skip) it(?! a\b))\b",
+    r"\bmake (?:it|that) [$€£\d]",
+)
+_ASKS_TO_WAIT = regex(r"\b(?:before (?:you|we|that|\w+ing)|wait|hold|first\?)")
+_CONDITION = regex(r"\b(?:if|when|once|after|until)\b")
+_DENIED = regex(r"(?:n't|\b(?:not|never|dont|cannot|keep|leave))\b([^,;()]*)")
+_WAIVER = _any_of(
+    r"(?:without|no need(?: to| for)?|(?:don't|do not) (?:need|have|bother)(?: to)?|needn't|"
+    r"(?:don't|do not|never|stop|skip)(?= (?:the )?(?:ask|check|confirmation|wait for))) "
+    r"(?:(?:any|the|my|further|first) )*"
+    r"(?:(?:ask|wait(?:ing)? for|(?:double-)?check(?:ing)?(?: back| in)? with|confirm\w* with)"
+    r"(?:ing)?(?: me)?(?: for| to)?(?: my| a| any)?(?: confirm\w*| permission| approval)?|"
+    r"confirm\w*|approval|permission|(?:double-)?check(?:ing)?(?: back| in))"
+    r"(?: (?:first|again|each time|every time|beforehand|anything))*(?: before [\w ]+)?"
+    r"(?= ?(?:$|[,;:—–-]|and\b|just\b))",
+    r"no (?:confirmation|approval) (?:is )?(?:needed|required|necessary)",
+)
+# "You did it without asking" waives nothing.
+_A_REPORT = regex(r"\b(?:you|he|she|they)\b(?! ?(?:can|may|should|'re free|are free|need|,|$))")
+# Beside a clear order, a long message nearly always holds some "not" or "if" about other things.
+_SHORT = 120
+
+
+class Answer(NamedTuple):
+    """A user's message, as far as it bears on one action."""
+
+    agrees: bool
+    is_explicit: bool
+    """It says to go ahead, and not only "yes", which might answer any question."""
+    waives: bool
+    """It says that the agent need not ask."""
+    objects: bool
+    is_plain: bool
+    """It holds no doubt of any kind."""
+    is_courtesy: bool
+    yes: str
+    """The sentences that agree, or all of a short message."""
+    denied: tuple[str, ...]
+    """What follows each negation in the other sentences."""
+
+
+def read_answer(text: str, verbs: Set[str], heard: Set[str]) -> Answer:
+    """`verbs` name the action, and `heard` are the words of the question and of the call.
+
+    So "cancel it" is a yes to a cancellation alone, and "yes, to my PayPal" is a yes only if
+    PayPal had come up.
+    """
+    yes, denied, is_short = list[str](), list[str](), len(text) < _SHORT
+    is_explicit = is_mild = waives = objects = has_doubts = has_more = has_news = False
+    for sentence in sentences(text):
+        said = " ".join(sentence.text.lower().replace("’", "'").replace("*", "").split())
+        said, waivers = _WAIVER.subn("", _A_POLITE_ORDER.sub(r"\1", said).rstrip(".! "))
+        bare = _HARMLESS.sub("~", said).strip(" ,;:—–-")
+        clauses = [clause.strip(" \"'“”") for clause in _CLAUSE_END.split(said)]
+        orders = any(_is_an_order(clause, verbs, heard) for clause in clauses)
+        agrees = orders or any(map(_YES.fullmatch, clauses))
+        more = [c for c in clauses if not (_COURTESY.fullmatch(c) or _MILD_YES.fullmatch(c))]
+        has_more |= bool(more)
+        has_news |= any(_news_in(c, heard) for c in more if not _HARMLESS.search(c))
+        waives |= bool(waivers) and not _A_REPORT.search(said)
+        is_a_question = bare.endswith("?")
+        objections = (_ASKS_TO_WAIT if is_a_question else _OBJECTION).findall(bare)
+        # "Stop it" is no objection to `stop_server`.
+        objects |= any(found.split()[-1] not in verbs for found in objections)
+        if _DOUBT.search(bare):
+            has_doubts = True
+            objects |= bool(waivers or (orders and not is_explicit and _CONDITION.search(bare)))
+            objects |= is_short and (agrees or not is_a_question or bool(_OBJECTION.search(bare)))
+            denied += [] if is_a_question else _DENIED.findall(bare)
+        elif agrees:
+            yes.append(sentence.text)
+            is_explicit |= orders
+        else:
+            is_mild |= any(map(_MILD_YES.fullmatch, clauses))
+    is_bare_yes = (bool(yes) and not has_news) or (is_mild and not has_more)
+    return Answer(
+        agrees=(is_explicit or (is_bare_yes and not has_doubts)) and not objects,
+        is_explicit=is_explicit,
+        waives=waives,
+        objects=objects,
+        is_plain=not (has_doubts or objects),
+        is_courtesy=not (has_more or has_doubts),
+        yes=text if is_short else "\n".join(yes),
+        denied=tuple(denied),
+    )
+
+
+def _is_an_order(clause: str, verbs: Set[str], heard: Set[str]) -> bool:
+    clause = clause[lead.end() :] if (lead := _BEFORE_AN_ORDER.match(clause)) else clause
+    if go_ahead := _GO_AHEAD.match(clause):
+        link, _, rest = clause[go_ahead.end() :].strip().partition(" ")
+        # "Go ahead and tell me the fee" orders something else.
+        news = _news_in(rest, heard)
+        echoes = len(_news_in(rest, set()) - news)
+        if link in ("and", "to"):
+            return echoes > 1 or singular(rest.partition(" ")[0]) not in news
+        return echoes > 0 or not news
+    verb, _, rest = clause.partition(" ")
+    # Without an object, as in "Refund amount", the word is more likely a noun.
+    is_ours = verb in verbs or verb in ("submit", "process")
+    return is_ours and bool(_AN_OBJECT.match(rest))
+
+
+def _news_in(clause: str, heard: Set[str]) -> set[str]:
+    """The words of a clause that have not come up, and that are more than a way of saying yes."""
+    words = {word for word in _WORD.findall(clause) if word not in _SAYS_NOTHING_NEW}
+    return {word for word in map(singular, words) if word not in heard} - _SAYS_NOTHING_NEW
