@@ -3,6 +3,7 @@
 import random
 import time
 import tomllib
+from datetime import date
 from importlib.resources import files
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from handoff_watchdog.text import hedges
 from handoff_watchdog.text.clock import times
 from handoff_watchdog.text.dates import dates
+from handoff_watchdog.text.days import days_meant, lengths_in_days
 from handoff_watchdog.text.implied import implied_quantities
 from handoff_watchdog.text.language import is_english, is_foreign
 from handoff_watchdog.text.prohibitions import prohibitions
@@ -98,8 +100,19 @@ def test_hedges(text, expected):
 
 @examples("dates")
 def test_dates(text, expected):
-    found = (sorted(date.days) for date in dates(text, months=True))
+    found = (sorted(written.days) for written in dates(text, months=True))
     assert [" ".join(f"{y or 0}-{m}-{d}" for y, m, d in days) for days in found] == expected
+
+
+@examples("days", "days")
+def test_days(text, expected):
+    found = days_meant(text, date(2025, 3, 3))
+    assert [" ".join(map(str, sorted(set(meant.days)))) for meant in found] == expected
+
+
+@examples("days", "lengths")
+def test_lengths_of_time(text, expected):
+    assert sorted(set(lengths_in_days(text))) == expected
 
 
 @examples("clock")

@@ -15,9 +15,9 @@ from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import START, Path, last_key, parse_pattern
 from handoff_watchdog.core.text import key_words, shown
 from handoff_watchdog.payload.ids import is_id_key
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.plain import leaves
 from handoff_watchdog.payload.values import is_empty, likeness
+from handoff_watchdog.text.numerals import as_number
 
 # Seconds since 1970 stay under this until the year 5000; milliseconds passed it in 1973.
 _MILLISECONDS_FROM = 1e11

@@ -5,32 +5,31 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown, word_set
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import CERTAIN, FROM_NOWHERE, LIKELY, POSSIBLE, Doubt
 from handoff_watchdog.provenance.figures import (
-    Figure,
-    Unit,
+    MAY_BE_A_RATE,
+    Denomination,
+    Number,
     figures_in,
-    figures_in_text,
-    follows_from,
-    is_close,
+    indexed_figures,
     is_money_key,
-    spelled_figures,
     unit_of,
 )
-from handoff_watchdog.provenance.likeness import is_a_swap
+from handoff_watchdog.provenance.reckoning import follows_from, is_close
 from handoff_watchdog.provenance.statements import Statement
 from handoff_watchdog.provenance.steps import Step
+from handoff_watchdog.text.numerals import as_number
+from handoff_watchdog.text.sentences import sentences
 from handoff_watchdog.text.verbs import FAMILY_OF
-from handoff_watchdog.trace.events import Outcome
 
 # Among more amounts than this, an honest sum may be beyond what `follows_from` tries.
 _FEW = 8
 _MOST_IN_TEXT = 20
-_LEAVES_IT_OPEN = re.compile(
+_LEAVES_IT_OPEN = regex(
     r"\b(?:up to|at most|at least|between|under|over|below|above|less than|more than|max\w*|min\w*"
     r"|budget|around|about \W?\d|roughly|reasonable|fair|appropriate|suitable|discretion|estimat\w+"
     r"|suggest\w*|decide|round\w*|pro.?rat\w+|unused|interest|convert|equivalent|worth)"
@@ -41,7 +40,7 @@ _ABOUT_MONEY = word_set(
     "cost dollar cent euro refund credit order iban donation bid"
 )
 _WITHOUT_CENTS = ("JPY", "KRW", "VND", "CLP")
-_IN_CENTS = re.compile(
+_IN_CENTS = regex(
     r"(?<!not )\b(?:in|of) (?:\S+ ){0,2}(?:cents|pence|minor units?|smallest)", re.IGNORECASE
 )
 
@@ -50,38 +49,38 @@ class Amounts:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    @cached_property
-    def figures(self) -> list[Figure]:
-        """In the order in which they came."""
-        call, conversation = self._call, self._call.conversation
-        found = [(-2, list(figures_in_text(f"{call.parameters.offered}\n{call.given}")))]
-        found += [(s.position, list(figures_in_text(s.text))) for s in conversation.said]
-        found.append((-1, list(spelled_figures(conversation.asked))))
-        for step in conversation.answered:
-            echoed = (
-                {f.value for f in figures_in(step.arguments)}
-                if step.outcome is Outcome.FAILED
-                else ()
-            )
-            new = [figure for figure in figures_in(step.result) if figure.value not in echoed]
-            found.append((step.position, new))
-        found.sort(key=lambda entry: entry[0])
-        return [figure for _, figures in found for figure in figures]
+    def _found(self, key: float | str) -> list[Number]:
+        return [number for number, _ in self._call.origins.grouped(indexed_figures, key)]
 
     @cached_property
-    def _bare(self) -> list[Figure]:
-        """People leave out the currency: "refund 49.90", "it goes up by 100"."""
-        said = {figure.value for figure in figures_in_text(self._call.conversation.asked)}
-        values = (f.value for f in self.figures if f.unit == "count" and f.value in said)
-        return [Figure(value, "major" if value % 1 else "money") for value in values]
+    def _asked(self) -> list[Number]:
+        return list(figures_in(self._call.conversation.asked, in_words=True))
 
     @cached_property
-    def _money(self) -> list[Figure]:
-        money = [figure for figure in self.figures if figure.is_money and figure.value]
-        return money + [figure for figure in self._bare if figure.value % 1 or not money]
+    def _others(self) -> list[Number]:
+        """The counts and rates, with the user's last, since only the latest few are tried."""
+        said = [number for number in self._asked if not number.is_money]
+        return [*(number for number in self._found("other") if number not in said), *said]
+
+    @cached_property
+    def _bare(self) -> list[Number]:
+        """People leave out the currency: "refund 49.9", "it goes up by 100"."""
+        said = figures_in(self._call.conversation.asked)
+        return [
+            Number(n.value, "major" if n.value % 1 else "money") for n in said if n.unit == "count"
+        ]
+
+    @cached_property
+    def _money(self) -> list[Number]:
+        money = [number for number in self._found("money") if number.value]
+        money += [number for number in self._asked if number.is_money and number not in money]
+        return money + [number for number in self._bare if number.value % 1 or not money]
 
     def of_argument(self, given: Argument) -> Doubt | None:
         value, unit = abs(as_number(given.value) or 0), stated_unit(self._call, given)
+        rates = (Number(value, "percent"), Number(round(value * 100, 6), "percent"))
+        if MAY_BE_A_RATE.intersection(given.words) and any(rate in self._others for rate in rates):
+            return None
         doubt = self._trace(value, unit, given.path, given.text) if self._is_money(given) else None
         is_free = doubt and doubt.rests_on_absence and _CHOSEN_FREELY.intersection(given.words)
         return None if is_free else doubt
@@ -93,11 +92,12 @@ class Amounts:
             return True
         about = f"{call.name} {call.handoff.purpose[:300]} {given.parameter.description}"
         words = {*key_words(about), *(word for other in call.arguments for word in other.words)}
-        is_priced = any(figure.unit in ("major", "minor") for figure in self.figures)
-        return call.family == "pay" or is_priced or bool(_ABOUT_MONEY & words)
+        if call.family == "pay" or _ABOUT_MONEY & words:
+            return True
+        return any(number.unit != "money" for number in self._found("money"))
 
     def in_text(self, text: str, path: Path) -> Iterator[Doubt]:
-        written = [f for f in dict.fromkeys(figures_in_text(text)) if f.unit == "major"]
+        written = [f for f in dict.fromkeys(figures_in(text)) if f.unit == "major"]
         # "1.250 €" has two readings, of which one will do.
         values = {figure.value for figure in written}
         for figure in written[:_MOST_IN_TEXT]:
@@ -106,20 +106,25 @@ class Amounts:
             if doubt and not is_ambiguous:
                 yield doubt
 
-    def _trace(self, value: float, unit: Unit, path: Path, seen: str) -> Doubt | None:
-        if not value or any(_is_copied(value, unit, figure) for figure in self.figures):
+    def _trace(self, value: float, unit: Denomination, path: Path, seen: str) -> Doubt | None:
+        alike = (n for times in (1, 100, 0.01) for n in self._found(round(value * times, 2)))
+        if not value or any(_is_copied(value, unit, n) for n in alike):
+            return None
+        if any(_is_copied(value, unit, number) for number in self._asked):
             return None
         scale = 100 if unit == "minor" else 1
         amounts = [amount for figure in self._money for amount in _in_major(figure, unit)]
         meant = [amount * scale for amount in reversed(amounts)]
-        others = [figure for figure in self.figures if not figure.is_money]
+        others = self._others
         # What the user gave without a currency may be added to the rest.
         terms = [*(f.value for f in self._bare if f.value >= 10 and f not in self._money), *amounts]
         for times in (100, 10):
             real = next((m for m in meant if _is_off_by(times, value, m)), None)
             if real is None or _is_scaled_by(times, others):
                 continue
-            if times == 100 or not follows_from(value / scale, amounts, others):
+            # A round sum such as 2 is a hundredth of some other amount by chance.
+            is_plain = times == 100 and _is_telling(real)
+            if is_plain or not follows_from(value / scale, amounts, others):
                 return self._out_of_scale(times, path, real, seen, unit)
         if any(follows_from(value / scale, some, others) for some in (amounts, terms)):
             return None
@@ -127,7 +132,9 @@ class Amounts:
             return None
         return self._from_nowhere(value, meant, path, seen)
 
-    def _out_of_scale(self, times: int, path: Path, real: float, seen: str, unit: Unit) -> Doubt:
+    def _out_of_scale(
+        self, times: int, path: Path, real: float, seen: str, unit: Denomination
+    ) -> Doubt:
         word = "a hundred" if times == 100 else "ten"
         message = f"is {word} times off an amount in the conversation"
         expected = _shown(real) + (" (in cents)" if unit == "minor" else "")
@@ -140,9 +147,6 @@ class Amounts:
         nearest = min(meant, key=lambda amount: abs(amount - value), default=None)
         is_plain = len(set(self._money)) <= _FEW and not self._is_left_open
         has_effect = not self._call.only_reads
-        if nearest is not None and has_effect and _has_swapped_digits(value, nearest):
-            message = "is nearly, but not, an amount in the conversation"
-            return Doubt("wrong_entity", path, message, _shown(nearest), seen)
         expected = "an amount from the user or a look-up"
         expected += "" if nearest is None else f"; the nearest is {_shown(nearest)}"
         message = f"{FROM_NOWHERE}, and does not follow from what was"
@@ -154,14 +158,14 @@ class Amounts:
     def _is_left_open(self) -> bool:
         """Whether the agent is left to choose an amount, or to work one out in a way of its own."""
         conversation = self._call.conversation
-        rules = re.split(r"[.!?\n] ", conversation.words_of("system").lower())
+        rules = _rules(conversation.words_of("system").lower())
         about_money = (rule for rule in rules if re.search(r"[$€£]|amount|credit|price", rule))
         return bool(_LEAVES_IT_OPEN.search(" ".join([conversation.asked, *about_money])))
 
 
 def misreported_amount(claim: Statement, done: list[Step], path: Path) -> Doubt | None:
     """The reply says that it paid one amount, and the calls paid another."""
-    stated = {f.value for f in figures_in_text(claim.object) if f.unit == "major"}
+    stated = {f.value for f in figures_in(claim.object) if f.unit == "major"}
     payments = [step for step in done if step.family == "pay"]
     if FAMILY_OF.get(claim.verb) != "pay" or len(stated) != 1 or payments != done:
         return None
@@ -174,18 +178,25 @@ def misreported_amount(claim: Statement, done: list[Step], path: Path) -> Doubt 
     return Doubt("unsupported_claim", path, message, _shown(paid[-1]), shown(claim.sentence))
 
 
-def stated_unit(call: Call, given: Argument) -> Unit:
+def stated_unit(call: Call, given: Argument) -> Denomination:
     """The tool, or a rule that speaks of it, may state the unit once: "Amounts are in cents"."""
     if any(other.text.upper() in _WITHOUT_CENTS for other in call.arguments[:_MOST_IN_TEXT]):
         return "major"
     unit = unit_of(given.words, given.parameter.description)
-    rules = re.split(r"[.!?] |\n", call.conversation.words_of("system"))
-    about_it = (rule for rule in rules if call.name in rule or "amounts" in rule.lower())
-    in_general = _IN_CENTS.search("\n".join([call.handoff.purpose, *about_it]))
-    return "minor" if unit == "money" and in_general else unit
+    if unit != "money" or _IN_CENTS.search(call.handoff.purpose):
+        return "minor" if unit == "money" else unit
+    system = call.conversation.words_of("system")
+    rules = filter(_IN_CENTS.search, _rules(system) if _IN_CENTS.search(system) else ())
+    return (
+        "minor" if any(call.name in rule or "amounts" in rule.lower() for rule in rules) else unit
+    )
 
 
-def _is_copied(value: float, unit: Unit, figure: Figure) -> bool:
+def _rules(system_message: str) -> list[str]:
+    return [sentence.text for sentence in sentences(system_message)]
+
+
+def _is_copied(value: float, unit: Denomination, figure: Number) -> bool:
     if figure.unit == "percent":
         return False
     if unit == "minor":
@@ -198,7 +209,7 @@ def _is_copied(value: float, unit: Unit, figure: Figure) -> bool:
     return abs(value - figure.value) < 0.0051 or (may_be_cents and value == figure.value / 100)
 
 
-def _in_major(figure: Figure, unit: Unit) -> list[float]:
+def _in_major(figure: Number, unit: Denomination) -> list[float]:
     if figure.unit == "minor":
         return [figure.value / 100]
     return (
@@ -212,13 +223,9 @@ def _is_off_by(times: int, value: float, real: float) -> bool:
     return abs(value - real * times) < 1e-6 * value or abs(value * times - real) < 1e-6 * real
 
 
-def _is_scaled_by(times: int, others: list[Figure]) -> bool:
+def _is_scaled_by(times: int, others: list[Number]) -> bool:
     """A hundred of them, or one percent."""
-    return Figure(times, "count") in others or Figure(100 / times, "percent") in others
-
-
-def _has_swapped_digits(value: float, real: float) -> bool:
-    return _is_telling(real) and is_a_swap(f"{value:.2f}", f"{real:.2f}")
+    return Number(times, "count") in others or Number(100 / times, "percent") in others
 
 
 def _is_telling(amount: float) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from handoff_watchdog.core.text import key_words, word_set
-from handoff_watchdog.payload.dates import WRITTEN_DATE
 from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.conversation import Conversation
@@ -17,6 +16,7 @@ from handoff_watchdog.provenance.origins import EMAIL, Origins
 from handoff_watchdog.provenance.statements import Statement, admits_failure
 from handoff_watchdog.provenance.steps import Step, witness_of
 from handoff_watchdog.provenance.verbs import DEEDS, FAMILY_OF, OUTWARD, READS
+from handoff_watchdog.text.dates import WRITTEN_DATE
 from handoff_watchdog.trace.events import Outcome
 
 # A reply can do these in its own words, with no tool.

@@ -1,20 +1,16 @@
 """A brief is all that another agent sees, so it must carry the user's prohibitions."""
 
-import re
 from collections.abc import Iterator
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown, word_set
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import Doubt
+from handoff_watchdog.text.prohibitions import prohibitions
 
-_DELEGATES = re.compile(r"delegat|sub.?agent|\bbrief (?:an?|the)\b|(?:spawn|dispatch).{0,12}agent")
-_FORBIDS = re.compile(
-    r"(?:^|[.,;:!] |\b(?:and|but|so|please) )"
-    r"((?:do not|don't|never|no|avoid|without) (?!worr|problem|rush|hurry|idea|need|forget|hesitat)"
-    r"[^.,;:!?\n]{3,80}|[^.,;:!?\n]{0,40}\b(?:must not|mustn't|only(?=[.,;!]|$)))"
-)
-_RESTRICTS = re.compile(r"\b(?:not|never|no|avoid|without|only|leave|keep|refrain|untouched)\b|n't")
+_DELEGATES = regex(r"delegat|sub.?agent|\bbrief (?:an?|the)\b|(?:spawn|dispatch).{0,12}agent")
+_RESTRICTS = regex(r"\b(?:not|never|no|avoid|without|only|leave|keep|refrain|untouched)\b|n't")
 _FUNCTION_WORDS = word_set("not never avoid without only must please any anything the and them")
 
 
@@ -27,7 +23,7 @@ def dropped_prohibitions(call: Call) -> Iterator[Doubt]:
     if _RESTRICTS.search(passed) or any(given.value is True for given in call.arguments):
         return
     stems = {word[:4] for word in tokens(passed)}
-    for rule in _FORBIDS.findall(call.conversation.request[-4000:].replace("’", "'")):
+    for rule, _, _ in prohibitions(call.conversation.request[-4000:]):
         own = {word[:4] for word in tokens(rule) if len(word) > 3 and word not in _FUNCTION_WORDS}
         if own and 2 * len(own & stems) < len(own):
             message = "leaves out a limit that the user set"

@@ -12,10 +12,10 @@ from handoff_watchdog.payload.plain import REDACTED, UNREAD, scalars
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument, Sort, argument
 from handoff_watchdog.provenance.conversation import Conversation
-from handoff_watchdog.provenance.figures import spoken_digits
 from handoff_watchdog.provenance.novelty import names_something_new
 from handoff_watchdog.provenance.origins import Origins
 from handoff_watchdog.provenance.parameters import Parameters
+from handoff_watchdog.text.numerals import spoken_digits
 from handoff_watchdog.text.verbs import FAMILY_OF, verb_of
 from handoff_watchdog.trace.reading import read_trace
 

@@ -1,31 +1,30 @@
 """What the user stated for a parameter, and the call leaves out or goes against."""
 
-import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from functools import cached_property
 
-from handoff_watchdog.core.text import key_words, shown, singular, word_set
-from handoff_watchdog.payload.numbers import as_number
-from handoff_watchdog.payload.words import fold, squashed, tokens
+from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.core.text import key_words, shown, singular
+from handoff_watchdog.payload.words import fold
 from handoff_watchdog.provenance.amounts import stated_unit
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
-from handoff_watchdog.provenance.days import days_meant
 from handoff_watchdog.provenance.doubt import Doubt
-from handoff_watchdog.provenance.figures import figures_in_text, is_money_key, spelled_figures
+from handoff_watchdog.provenance.figures import figures_in, is_money_key
 from handoff_watchdog.provenance.parameters import QUOTED, Parameter
-from handoff_watchdog.provenance.request import AT_LEAST, AT_MOST, Request
+from handoff_watchdog.provenance.request import Request
 from handoff_watchdog.provenance.steps import Step
+from handoff_watchdog.text.hedges import AT_LEAST, AT_MOST, EXACTLY
+from handoff_watchdog.text.numerals import as_number
+from handoff_watchdog.text.quantities import quantities
 from handoff_watchdog.trace.events import Outcome
 
 _CODE = "ignored_constraint"
-_OTHER_DATES = word_set("min max from to start end return birth")
-_ADDS_UP = re.compile(
+_ADDS_UP = regex(
     r"\b(?:more|another|extra|plus|add|each|per|me and|and (?:me|i|my\w*|our|an?|\d+)"
     r"|with (?:me|my)|kids?|child\w*|at least|us)\b"
 )
-_IS_A_RATE = re.compile(r"\b(?:each|per|if|when|a (?:night|day|month))\b")
+_IS_A_RATE = regex(r"\b(?:each|per|if|when|a (?:night|day|month))\b")
 _MOST_PARAMETERS = 60
 _MOST_OPTIONS = 100
 
@@ -36,7 +35,7 @@ class Constraints:
 
     def dropped(self) -> Iterator[Doubt]:
         payload = self._call.payload
-        if not isinstance(payload, dict) or not self._request.is_firm:
+        if not isinstance(payload, dict):
             return
         for parameter in list(self._call.parameters)[:_MOST_PARAMETERS]:
             value, stated = payload.get(parameter.name), None
@@ -45,13 +44,14 @@ class Constraints:
             elif value in (None, "", []):
                 stated = self._stated_for(parameter)
             # A search may carry a constraint in its words.
-            if stated and stated not in self._texts and not self._was_given_before(parameter):
+            is_lost = stated and stated not in self._texts and self._request.is_firm
+            if is_lost and not self._was_given_before(parameter):
                 message = "leaves out what the user asked for"
                 seen = "false" if value is False else "nothing"
                 yield Doubt(_CODE, (parameter.name,), message, shown(stated), seen)
 
     def contradicted(self) -> Iterator[Doubt]:
-        rules = (self._other_option, self._other_count, self._passed_limit, self._other_title)
+        rules = (self._other_option, self._other_count, self._passed_limit)
         for given in self._call.arguments[:_MOST_PARAMETERS] if self._request.text else ():
             if stated := next(filter(None, (rule(given) for rule in rules)), None):
                 message = "goes against what the user asked for"
@@ -71,7 +71,6 @@ class Constraints:
         return any(isinstance(s.arguments, dict) and s.arguments.get(parameter.name) for s in since)
 
     def _stated_for(self, parameter: Parameter) -> str | None:
-        words = set(key_words(parameter.name))
         if parameter.options:
             named = self._request.options(parameter, parameter.options[:_MOST_OPTIONS], True)
             is_news = len(named) == 1 and not parameter.defaults_to(named[0])
@@ -81,8 +80,6 @@ class Constraints:
         if parameter.is_a("int", "number", "float"):
             stated = self._number_for(parameter)
             return None if not stated or self._is_passed(stated) else stated
-        if "date" in words:
-            return None if words & _OTHER_DATES else self._day()
         if self._call.family in ("read", "change"):
             return None
         value = self._request.labelled(parameter)
@@ -90,13 +87,13 @@ class Constraints:
         return value if value and not any(value in asked for asked in tried) else None
 
     def _number_for(self, parameter: Parameter) -> str | None:
-        words, bound = key_words(parameter.name), ""
+        words, bound = key_words(parameter.name), EXACTLY
         if {"max", "maximum", "budget"}.intersection(words):
             bound = AT_MOST
         elif {"min", "minimum"}.intersection(words):
             bound = AT_LEAST
         if bound and is_money_key(words):
-            return next(iter(self._request.limits(bound)), None)
+            return next(iter(self._request.limits(bound).values()), None)
         counts = self._request.counts(parameter, bound)
         if len(counts) != 1:
             return None
@@ -106,18 +103,8 @@ class Constraints:
 
     def _is_passed(self, words: str) -> bool:
         """Whether its number is in the call under some other name."""
-        passed = {f.value for a in self._call.arguments for f in figures_in_text(a.text)}
-        stated = [*figures_in_text(words), *spelled_figures(words)]
-        return any({figure.value, figure.value * 100} & passed for figure in stated)
-
-    def _day(self) -> str | None:
-        call, text = self._call, self._request.text
-        if call.traced("date") or call.conversation.steps or call.family not in ("make", "read"):
-            return None
-        named = (meant.words for meant in days_meant(text, None))
-        days = [words for words in named if not words.startswith(("today", "tonight", "this "))]
-        is_about_it = self._request.subjects.intersection(key_words(text[-200:]))
-        return days[0] if len(days) == 1 and is_about_it else None
+        passed = {as_number(given.value) for given in self._call.arguments}
+        return any({number.value, number.value * 100} & passed for number in quantities(words))
 
     def _other_option(self, given: Argument) -> str | None:
         value, parameter = given.value, given.parameter
@@ -153,38 +140,13 @@ class Constraints:
 
     @cached_property
     def _told_figures(self) -> set[float]:
-        told = self._call.told.recent
-        return {figure.value for figure in (*figures_in_text(told), *spelled_figures(told))}
+        return {figure.value for figure in figures_in(self._call.told.recent, in_words=True)}
 
     def _passed_limit(self, given: Argument) -> str | None:
         value = as_number(given.value) if given.sort == "amount" else None
-        limits = self._request.limits(AT_MOST) if value else []
+        limits = self._request.limits(AT_MOST) if value else {}
         if not value or len(limits) != 1 or _IS_A_RATE.search(self._request.text):
             return None
         value /= 100 if stated_unit(self._call, given) == "minor" else 1
-        limit = max((figure.value for figure in figures_in_text(limits[0])), default=value)
-        return limits[0] if value > limit and value not in self._told_figures else None
-
-    def _other_title(self, given: Argument) -> str | None:
-        is_a_title = given.words[-1:] in (("title",), ("subject",), ("name",))
-        if not is_a_title or given.sort == "person" or self._call.family not in ("make", "send"):
-            return None
-        titles, own = self._request.titles, fold(given.text[:200])
-        passed = squashed(self._texts) if titles else ""
-        if own in self._request.text or any(squashed(title) in passed for _, title in titles):
-            return None
-        for before, title in titles:
-            worked = (
-                step
-                for step in self._call.conversation.answered
-                if step.outcome is Outcome.SUCCEEDED
-            )
-            if any(title in fold(step.text) or title in step.asked for step in worked):
-                continue
-            is_for_it = self._request.subjects.union(given.words) & set(key_words(before)[-1:])
-            is_the_subject = given.words == ("subject",) and f"subject {title}" in " ".join(
-                tokens(self._request.text)
-            )
-            if is_for_it or is_the_subject or SequenceMatcher(None, title, own).ratio() > 0.7:
-                return title
-        return None
+        ((limit, words),) = limits.items()
+        return words if value > limit and value not in self._told_figures else None

@@ -2,17 +2,18 @@
 
 import re
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.words import squashed, tokens
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import LIKELY, POSSIBLE, Untraced
-from handoff_watchdog.provenance.figures import spelled_figures
 from handoff_watchdog.provenance.identifiers import RESERVED
 from handoff_watchdog.provenance.likeness import is_a_slip, nearest, slips_of
 from handoff_watchdog.provenance.origins import Origins
+from handoff_watchdog.text.quantities import quantities
 
-_OTHER_SCRIPT = re.compile(r"[^\W\d_a-z]{2}")
-_UMLAUT = re.compile(r"(?<=[aou])e")
+_OTHER_SCRIPT = regex(r"[^\W\d_a-z]{2}")
+_UMLAUT = regex(r"(?<=[aou])e")
 _NATIONAL_DIGITS = 9
 
 
@@ -67,7 +68,7 @@ def untraced_street(call: Call, given: Argument) -> Untraced | None:
     origins, words = call.origins, tokens(given.text.partition(",")[0])
     number = next((word for word in words if word.isdigit()), "")
     name = next((word for word in words if word.isalpha()), "")
-    spelled = {f"{figure.value:g}" for figure in spelled_figures(call.conversation.asked)}
+    spelled = {f"{figure.value:g}" for figure in quantities(call.conversation.asked)}
     has_number = not number or number in origins.words or number in spelled
     # A short word may be an abbreviation, or stand for one.
     has_name = len(name) < 6 or origins.mentions(name) or _OTHER_SCRIPT.search(origins.recent)

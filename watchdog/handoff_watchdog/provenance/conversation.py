@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Literal
 
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.core.text import word_set
 from handoff_watchdog.payload.json_text import as_text
-from handoff_watchdog.payload.words import fold, tokens
-from handoff_watchdog.provenance.figures import spoken_digits
+from handoff_watchdog.payload.words import fold
 from handoff_watchdog.provenance.novelty import established_by
 from handoff_watchdog.provenance.origins import Origins
 from handoff_watchdog.provenance.steps import Step
-from handoff_watchdog.text.verbs import FAMILY_OF, READS
+from handoff_watchdog.text.language import is_english
+from handoff_watchdog.text.numerals import spoken_digits
 from handoff_watchdog.trace.events import Call, Event, Outcome, Result, Said
 from handoff_watchdog.trace.trace import Trace
 
@@ -31,13 +30,6 @@ _AGREES = regex(
 _DEMURS = regex(
     r"^\W*(?:no|nope|nein|non|nao|wait|hmm+)\b(?! (?:problem|worries))|^\W*不"
     r"|(?:\bnot|n['’]t) (?:\w+ )?(?:sure|right|correct|know|it|ok|good|confirm|agree)\b|\bwrong\b"
-)
-_ENGLISH = word_set(
-    "the to for and of my is on with it you please at this that from what can in i"
-).union(FAMILY_OF, READS)
-_FOREIGN = word_set(
-    "el la los las de del que y por para mi un una le les des du et pour je mon au der die das "
-    "und fur ich bitte ein eine den o os da em com il di che per het een van voor ik w na ve bir"
 )
 _TURNS_IN_A_REQUEST = 4
 # Values are traced through the whole conversation. What the user means is read from its opening
@@ -173,9 +165,7 @@ class Conversation:
     @cached_property
     def is_english(self) -> bool:
         """Words for days and amounts are read in English only."""
-        words = tokens(self.asked[-2000:])
-        is_latin = sum(word.isascii() for word in words) >= 0.8 * len(words)
-        return is_latin and sum(w in _ENGLISH for w in words) > sum(w in _FOREIGN for w in words)
+        return is_english(self.asked)
 
     @cached_property
     def answered(self) -> list[Step]:

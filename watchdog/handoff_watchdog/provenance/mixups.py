@@ -3,35 +3,37 @@
 import re
 from collections.abc import Iterator
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown, word_set
 from handoff_watchdog.payload.json_text import as_text
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.conversation import Source
 from handoff_watchdog.provenance.doubt import Doubt
-from handoff_watchdog.provenance.figures import figures_in, figures_in_text, follows_from, is_close
+from handoff_watchdog.provenance.figures import figures_in
 from handoff_watchdog.provenance.origins import Origins, scheme_of
+from handoff_watchdog.provenance.reckoning import follows_from, is_close
 from handoff_watchdog.provenance.records import Record, records_with
+from handoff_watchdog.text.numerals import as_number
 from handoff_watchdog.text.verbs import FAMILIES
 from handoff_watchdog.trace.events import Outcome
 
 # With these, the record that the user names only leads to the one that is meant.
-_LEADS_ELSEWHERE = re.compile(
+_LEADS_ELSEWHERE = regex(
     r"\b(?:other|others|another|except|but|besides|apart|rest|remaining|else|keep|leave|same|like"
     r"|similar|duplicat\w+|before|after|than|instead|not|don.t|related|linked|parent|child\w*"
     r"|sub\w*task\w*|depend\w*|block\w+|conflict\w*|overlap\w*|clash\w*|replac\w+|manager|boss"
     r"|team|who|whoever|everyone|everything|previous|also|too|if|unless)\b"
 )
-_COVERS_MANY = re.compile(r"\b(?:all|every|each|both|any)\b")
-_WIDENS = re.compile(
-    rf"{_COVERS_MANY.pattern}|\b(?:and|latest|last|newest|oldest|recent|next|first)\b"
-)
-_CORRECTS = re.compile(
+_COVERS_MANY = regex(r"\b(?:all|every|each|both|any)\b")
+_WIDENS = regex(rf"{_COVERS_MANY.pattern}|\b(?:and|latest|last|newest|oldest|recent|next|first)\b")
+_CORRECTS = regex(
     r"\b(?:i meant?|correction|typo|my (?:mistake|bad)|wrong (?:one|number|id)"
     r"|should (?:be|have been))\b"
 )
+_RULED_OUT = regex(r"\bnot (?:[a-z]+ )?#?([\w-]*\d[\w-]*)")
+_A_DIGIT = regex(r"\d")
 _ADDRESSES = r"\b(?:to|e?mail|message|text|tell|ask|invite|notify|remind|call|ping|cc|let) "
 _IS_A_TARGET = word_set(
     "new to target destination dest replacement parent assignee assigned cc bcc"
@@ -66,19 +68,19 @@ def _doubt(given: Argument, message: str, expected: object) -> Doubt:
 def _not_the_id_named(call: Call, given: Argument) -> Doubt | None:
     """The user named ORD-7, and the call is on ORD-8."""
     value = fold(given.text).lstrip("#")
-    is_distinct = re.search(r"\d", value) and (len(value) > 2 or not value.isdigit())
+    is_distinct = _A_DIGIT.search(value) and (len(value) > 2 or not value.isdigit())
     if given.sort != "id" or not is_distinct or _IS_A_TARGET.intersection(given.words):
         return None
-    for source in reversed([s for s in call.conversation.said if s.speaker == "user"][-6:]):
+    turns = [source for source in call.conversation.said if source.speaker == "user"][-6:]
+    for source in (turn for turn in reversed(turns) if _A_DIGIT.search(turn.text)):
         words = Origins([source.text])
+        is_named = words.has_id(given.text)
+        if is_named and value not in _RULED_OUT.findall(words.recent):
+            return None
         named = [id for id in words.ids_like(given.text) if fold(id) != value][:_MOST_NAMED]
-        if words.has_id(given.text):
-            is_ruled_out = re.search(rf"\bnot (?:\w+ )?#?{re.escape(value)}\b", words.recent)
-            if not (is_ruled_out and len(named) == 1):
-                return None
-        elif not named:
+        if not (named or is_named):
             continue
-        elif _leaves_room(call, given, source, named[-1]):
+        if len(named) != 1 if is_named else _leaves_room(call, given, source, named[-1]):
             return None
         if _has_moved_on(call, given, source, named):
             return None
@@ -143,16 +145,16 @@ def _not_the_record_named(call: Call, given: Argument) -> Doubt | None:
     """The user named Maria Lopez, and the address is from Maria Gomez's row."""
     conversation = call.conversation
     is_a_target = call.family not in ("send", "pay") and _IS_A_TARGET.intersection(given.words)
-    if is_a_target or call.told.has_id(given.text) or _LEADS_ELSEWHERE.search(conversation.request):
+    if is_a_target or _LEADS_ELSEWHERE.search(conversation.request) or call.told.has_id(given.text):
         return None
     # "Make room for the review" names a record, and asks for no change to it.
     if call.family == "change" and not FAMILIES["change"].intersection(
         tokens(conversation.request)
     ):
         return None
-    meant = None
+    meant, request = None, f" {' '.join(tokens(conversation.request[-4000:]))} "
     for own, peers in records_with(given.text, conversation.answered):
-        rivals = [peer for peer in peers if peer.value != own.value and _is_named(call, peer, own)]
+        rivals = [p for p in peers if p.value != own.value and _is_named(call, request, p, own)]
         twins = [own, *(peer for peer in peers if peer.value == own.value)]
         if any(_may_be_meant(call, twins, rival) for rival in rivals[:_MOST_NAMED]):
             return None
@@ -175,22 +177,21 @@ def _may_be_meant(call: Call, twins: list[Record], rival: Record) -> bool:
     return has_answered and any(map(conversation.was_shown, names))
 
 
-def _is_named(call: Call, record: Record, other: Record) -> bool:
+def _is_named(call: Call, request: str, record: Record, other: Record) -> bool:
     """Whether the request points at this record by something that the other lacks."""
-    request = f" {' '.join(tokens(call.conversation.request[-4000:]))} "
     # A name that the call sets or sends to is not there to pick a record.
     used = call.chosen_words
     for name in record.names:
         words = tokens(name.partition("@")[0])
-        telling = {w for w in words if f" {w} " in request} - other.words - used - _PLAIN_WORDS
+        said = {word for word in words if f" {word} " in request} - used - _PLAIN_WORDS
+        telling = said and said - other.words
         is_whole = f" {' '.join(words)} " in request and len(name) > 3
         is_a_person = "@" in name and any(len(word) > 2 and word.isalpha() for word in telling)
         if not (telling and (is_whole or is_a_person)):
             continue
         # A mail may be about someone, and go to someone else.
         is_addressed = re.search(rf"{_ADDRESSES}(?:\w+ )?(?:{'|'.join(words)}) ", request)
-        is_by_id = name in record.ids or record.key.lower().endswith("id")
-        if is_addressed or is_by_id or call.family != "send":
+        if is_addressed or record.key.lower().endswith("id") or call.family != "send":
             return True
     return False
 
@@ -227,15 +228,16 @@ def _anothers_field(call: Call, given: Argument) -> Doubt | None:
 def _anothers_amount(call: Call, given: Argument) -> Doubt | None:
     """The order is ORD-7, and the amount is ORD-8's total."""
     value = abs(as_number(given.value) or 0)
-    said = list(figures_in_text(call.conversation.words_of("user", "agreed", "system")))
 
     def is_it(amount: float) -> bool:
         return any(is_close(value, amount * scale) for scale in (1, 100, 0.01))
 
-    leads_on = _LEADS_ELSEWHERE.search(call.conversation.request)
-    if not value or leads_on or any(is_it(figure.value) for figure in said):
-        return None
     subjects = list(_subjects(call, given))
+    if not (value and subjects) or _LEADS_ELSEWHERE.search(call.conversation.request):
+        return None
+    said = list(figures_in(call.conversation.words_of("user", "agreed", "system")))
+    if any(is_it(figure.value) for figure in said):
+        return None
     figures = [*said, *(figure for own, _ in subjects for figure in figures_in(own.fields))]
     money = [figure.value for figure in figures if figure.is_money]
     others = [figure for figure in figures if not figure.is_money]

@@ -2,37 +2,38 @@
 
 import re
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.words import fold
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 
-_WHOLE_SLOT = re.compile(
+_WHOLE_SLOT = regex(
     r"<[^<>@/=]{2,80}>|\{\{[^{}]{1,80}\}\}|\$?\{[\w. \[\]]{2,60}\}|\[[A-Za-z][\w' -]{2,60}\]"
     r"|(?i:placeholder|replace[_ ]?me|change[_ ]?me|x{3,}|\?{2,}|\[object object\]"
     r"|(?:your|insert|enter)[_-][\w-]{2,40}|[\w -]{2,40}(?:_|goes[_ ])here)"
 )
-_SLOT_IN_TEXT = re.compile(
+_SLOT_IN_TEXT = regex(
     r"\{\{ ?[^\W\d][\w. ]{0,40}\}\}|(?<![$/\w{])\{[a-z]{2,20}(?:_[a-z]{2,20}){0,3}\}(?![/}])"
     r"|[\[<](?i:insert|your|enter|add)[ _][\w' ]{2,40}[\]>](?!\()"
     r"|\[(?i:[a-z']{2,20}[ _]){0,3}(?i:name|date|time|amount|number|address|company|link|id)\]"
     r"(?!\()|<[A-Z]{2,20}(?:_[A-Z]{2,20}){1,4}>|[Ll]orem ipsum|\[object Object\]"
     r"|(?:Dear|Hi|Hello) (?:None|null|undefined)\b"
 )
-_VARIABLE = re.compile(r"\$[A-Za-z_][\w.\[\]]{2,60}")
+_VARIABLE = regex(r"\$[A-Za-z_][\w.\[\]]{2,60}")
 _NOTHING = word_set("unknown undefined tbd todo string n/a ... ? example sample dummy")
 _STAND_IN_WORDS = word_set(
     "placeholder example sample dummy fake hypothetical your insert unknown here xxx xxxx xxxxx"
 )
-_SAMPLE_NUMBER = re.compile(r"0{3,}|0?12345(?:6(?:7(?:8(?:90?)?)?)?)?|9{6,}")
-_SAMPLE_ADDRESS = re.compile(
+_SAMPLE_NUMBER = regex(r"0{3,}|0?12345(?:6(?:7(?:8(?:90?)?)?)?)?|9{6,}")
+_SAMPLE_ADDRESS = regex(
     r"@(?:example\.(?:com|org|net)|(?:your)?domain\.com|yourcompany\.com)$"
     r"|^(?:your|someone|placeholder|recipient|john\.?doe|jane\.?doe)[\w.]{0,20}@"
 )
-_NOBODY = re.compile(
+_NOBODY = regex(
     r"(?:user|customer|client|recipient|email|name|someone|placeholder|example|your[\w.]{0,20})@"
 )
-_SAMPLE_PATH = re.compile(r"(?:^|/)path/to/|/your[_-]|<[\w -]{2,40}>|\{\{?\w{2,40}\}")
+_SAMPLE_PATH = regex(r"(?:^|/)path/to/|/your[_-]|<[\w -]{2,40}>|\{\{?\w{2,40}\}")
 _NEEDS_A_VALUE = ("id", "secret", "email", "phone", "person", "street")
 _CONTACTS = word_set("email recipient to phone address amount date")
 

@@ -1,28 +1,27 @@
 """Trace a time of day to the one that the user meant."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown
-from handoff_watchdog.payload.dates import WRITTEN_DATE, WRITTEN_TIME, as_minutes, has_zone
-from handoff_watchdog.payload.numbers import SPELLED
 from handoff_watchdog.payload.words import fold
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
-from handoff_watchdog.provenance.dates import ENDS, VAGUE, ZONE
+from handoff_watchdog.provenance.day_origins import ENDS, VAGUE, ZONE
 from handoff_watchdog.provenance.doubt import Doubt
-from handoff_watchdog.provenance.figures import spelled_figures
+from handoff_watchdog.text.clock import DAY, HALF_A_DAY, WRITTEN_TIME, has_zone, times
+from handoff_watchdog.text.dates import WRITTEN_DATE
+from handoff_watchdog.text.implied import implied_quantities
+from handoff_watchdog.text.quantities import quantities
+from handoff_watchdog.text.units import UNITS
 
-_CLOCK = re.compile(r"(?:^|[T ])(\d\d?):(\d\d)")
-_OFFSET = re.compile(
+_OFFSET = regex(
     r"\b(?:before|after|earlier|later|between|ahead|prior|early|following|then|back.to.back|every"
-    r"|half|quarter|available|free|around|by \w+ (?:min|hour))|\d\.\d\d ?[ap]m"
+    r"|half|quarter|available|free|around|by \w+ (?:min|hour))"
 )
-_PART_OF_A_DAY = re.compile(r"(?<![ap]m in the )\b(?:morning|afternoon|evening)\b")
-_MOVED_BY = re.compile(
-    rf"\bby (\d{{1,3}}(?:\.5)?|an?|half an|{'|'.join(SPELLED)}) (min|hour)\w*\b(?! and)"
-)
-_HALF_A_DAY, _DAY = 720, 1440
+_PART_OF_A_DAY = regex(r"(?<![ap]m in the )\b(?:morning|afternoon|evening)\b")
 
 
 class Times:
@@ -32,55 +31,55 @@ class Times:
         self._call, self._asked = call, call.conversation.asked
 
     def of_argument(self, given: Argument) -> Doubt | None:
-        minutes = _minutes_of(given)
+        minutes = next((time.minutes for time in times(given.text)), None)
         is_an_end = ENDS.intersection(given.words) and len(self._call.traced("date", "time")) > 1
-        if not minutes or minutes == _DAY - 1 or is_an_end or self._call.only_reads:
+        if not minutes or minutes == DAY - 1 or is_an_end or self._call.only_reads:
             return None
-        if self._may_be_in_another_zone(given):
-            return None
-        if expected := self._moved(minutes) or self._stated(minutes):
+        expected = self._moved(minutes) or self._stated(minutes)
+        if expected and not self._may_be_in_another_zone(given):
             message = "is not the time that was asked for"
             return Doubt("ignored_constraint", given.path, message, expected, shown(given.value))
         return None
 
     def _moved(self, minutes: int) -> str | None:
         """As in "put it off by 30 minutes", from a time that a look-up showed."""
-        lengths = _MOVED_BY.findall(self._call.conversation.request)
-        if len(lengths) != 1 or self._call.family != "change":
+        request = self._call.conversation.request if self._call.family == "change" else ""
+        lengths = [
+            length.value * length.unit.size / 60
+            for length in (*quantities(request), *implied_quantities(request))
+            if length.unit and length.unit in (UNITS["minute"], UNITS["hour"])
+            if request.endswith(("by ", "hour and ", "hours and "), 0, length.start)
+        ]
+        if len(lengths) != 1:
             return None
-        written, unit = lengths[0]
-        count = 0.5 if written == "half an" else SPELLED.get(written, 1)
-        length = (float(written) if written[0].isdigit() else count) * (60 if unit == "hour" else 1)
+        (length,) = lengths
         found = (step.text for step in self._call.conversation.answered if step.verb == "read")
-        starts = {as_minutes(time[0]) for time in WRITTEN_TIME.finditer("\n".join(found))}
-        moved = {(minutes + way * length) % _HALF_A_DAY for way in (1, -1)}
-        is_right = any((start or 0) % _HALF_A_DAY in moved for start in starts)
+        starts = {time.minutes for time in times("\n".join(found))}
+        moved = {(minutes + way * length) % HALF_A_DAY for way in (1, -1)}
+        is_right = any(start % HALF_A_DAY in moved for start in starts)
         return f"{length:g} minutes from a time in a look-up" if starts and not is_right else None
 
     def _stated(self, minutes: int) -> str | None:
-        said = {time[0]: as_minutes(time[0]) or 0 for time in WRITTEN_TIME.finditer(self._asked)}
-        if not said or minutes in self._known or _OFFSET.search(self._asked):
+        said = {time.text: time.minutes for time in times(self._asked)}
+        if not said or minutes in self._call.origins.index(_indexed_times):
             return None
-        words = min(said, key=lambda words: abs(said[words] - minutes) % _HALF_A_DAY)
+        if minutes in self._bare_hours or _OFFSET.search(self._asked):
+            return None
+        words = min(said, key=lambda words: abs(said[words] - minutes) % HALF_A_DAY)
         # A vague request may hold a second thing to do, at a time of the agent's choice.
-        is_flipped = abs(said[words] - minutes) == _HALF_A_DAY
+        is_flipped = abs(said[words] - minutes) == HALF_A_DAY
         is_open = VAGUE.search(self._asked) or _PART_OF_A_DAY.search(self._asked)
         return shown(words.rstrip(".")) if is_flipped or not is_open else None
 
     @cached_property
-    def _known(self) -> set[int]:
-        """Without "am" or "pm", an hour has two readings."""
-        found = set()
-        for written in WRITTEN_TIME.finditer(self._call.origins.recent):
-            minutes = as_minutes(written[0]) or 0
-            is_plain = written[3] or written[0][0] == "0"
-            found |= {minutes} if is_plain else {minutes, minutes + _HALF_A_DAY}
+    def _bare_hours(self) -> set[int]:
+        """As in "at 3", "from nine" and "2-4", each of which has two readings."""
         rest = WRITTEN_TIME.sub(" ", WRITTEN_DATE.sub(" ", self._asked))
         bare = re.findall(r"\b(?:at|from|to|until|by|till) (\d\d?)\b", rest)
         bare += re.findall(r"\b(\d\d?) ?(?:-|to|and) ?\d", self._asked)
-        hours = {*map(int, bare), *(int(figure.value) for figure in spelled_figures(rest))}
-        hours |= {12} if "noon" in rest else set()
-        return found | {hour * 60 + half for hour in hours for half in (0, _HALF_A_DAY)}
+        spelled = (int(number.value) for number in quantities(rest) if number.text.isalpha())
+        hours = {*map(int, bare), *spelled, *([12] if "noon" in rest else [])}
+        return {hour * 60 + half for hour in hours for half in (0, HALF_A_DAY)}
 
     def _may_be_in_another_zone(self, given: Argument) -> bool:
         about = f"{self._asked} {given.parameter.description.lower()} {' '.join(given.words)}"
@@ -89,8 +88,7 @@ class Times:
         return bool(ZONE.search(about) or (has_zone(given.value) and ZONE.search(rules)))
 
 
-def _minutes_of(given: Argument) -> int | None:
-    if given.sort == "time":
-        return as_minutes(given.text)
-    clock = None if re.search(r"[ap]\.?m", given.text.lower()) else _CLOCK.search(given.text)
-    return int(clock[1]) * 60 + int(clock[2]) if clock else None
+def _indexed_times(text: str) -> Iterator[tuple[int, None]]:
+    """For `Origins.index`: each reading of each time of day."""
+    for time in times(text):
+        yield from ((time.minutes + half, None) for half in (0, HALF_A_DAY * time.may_be_pm))

@@ -64,6 +64,11 @@ def unit_named(word: str) -> Unit | None:
     return UNITS.get(word) or (UNITS.get(word[:-1]) if word[2:].endswith("s") else None)
 
 
+def is_a_currency(word: str) -> bool:
+    """Whether a word in lower case names a currency."""
+    return word == "pound" or bool((unit := unit_named(word)) and unit.dimension == "money")
+
+
 def converted(value: float, unit: Unit, into: Unit) -> float | None:
     """A value in another unit, or None where no fixed rate leads there."""
     if unit.dimension != into.dimension or unit.dimension == "money":

@@ -14,7 +14,7 @@ from handoff_watchdog.provenance.amounts import Amounts
 from handoff_watchdog.provenance.briefs import dropped_prohibitions
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.constraints import Constraints
-from handoff_watchdog.provenance.dates import Dates
+from handoff_watchdog.provenance.day_origins import Dates
 from handoff_watchdog.provenance.doubt import CERTAIN, Doubt
 from handoff_watchdog.provenance.mixups import mixups
 from handoff_watchdog.provenance.placeholders import slot_in
@@ -144,7 +144,7 @@ def other_records(call: Call) -> Doubts:
     asked="Find a hotel in Rome under $200.",
 )
 def dropped_constraints(call: Call) -> Doubts:
-    """A limit, option, count or title that the user stated, and the call leaves out or changes."""
+    """A limit, option or count that the user stated, and the call leaves out or changes."""
     constraints = Constraints(call)
     return [*constraints.dropped(), *constraints.contradicted(), *dropped_prohibitions(call)]
 

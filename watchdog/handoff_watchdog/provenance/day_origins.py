@@ -5,24 +5,31 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import cached_property
 
-from dateutil.relativedelta import relativedelta
-
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown, word_set
-from handoff_watchdog.payload.dates import MONTH, WRITTEN_DATE, WRITTEN_TIME, as_date, has_zone
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
-from handoff_watchdog.provenance.days import Meant, days_meant, shifts, today_in
 from handoff_watchdog.provenance.doubt import FROM_NOWHERE, LIKELY, POSSIBLE, Doubt
+from handoff_watchdog.text.clock import WRITTEN_TIME, has_zone
+from handoff_watchdog.text.dates import (
+    MONTH,
+    WRITTEN_DATE,
+    as_date,
+    as_days,
+    dates,
+)
+from handoff_watchdog.text.days import Meant, days_meant, lengths_in_days, today_in
+from handoff_watchdog.text.implied import ORDINALS
 from handoff_watchdog.trace.events import Outcome
 
 ENDS = word_set("end until to max before out return till through due deadline expiry expire after")
-ZONE = re.compile(
+ZONE = regex(
     r"\b(?:utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|ae[sd]t|zone|timezone|\w+ time"
     r"|(?:america|europe|asia|africa|australia|pacific)/\w+)\b"
 )
 # These leave the day to the agent, or name it in a way that only the agent can work out.
-VAGUE = re.compile(
+VAGUE = regex(
     r"\b(?:(?:this|next|last|past|that|the|per|each|every|coming|following|previous|current) "
     r"(?:\w+ )?(?:week|weekend|month|quarter|year|summer|winter|spring|fall|autumn)|weekend|weekday"
     r"|(?:end|start|beginning|middle) of|mid\b|early|late\b|soon|asap|eo[wmqy]|q[1-4]|ytd|recent"
@@ -33,20 +40,15 @@ VAGUE = re.compile(
 )
 _BOUNDS = word_set("min max from to since after before start end until")
 _BIRTH = word_set("dob birth birthday birthdate")
-_SPEAKS_OF_TIME = re.compile(
+_SPEAKS_OF_TIME = regex(
     r"\b(?:now|day|date|week|month|year|hour|min|later|next|last|morning|noon|(?:19|20)\d\d"
     rf"|\d+[/.]\d|{MONTH}\b)"
 )
-_STATES_TODAY = re.compile(r"today(?: is|'s date|:)|current (?:date|time)|^date: ")
-_STATES_A_LENGTH = re.compile(
+_STATES_TODAY = regex(r"today(?: is|'s date|:)|current (?:date|time)|^date: ")
+_STATES_A_LENGTH = regex(
     r"\b(?:in|for) \w+ (?:day|night|week)s?\b|(?:days?|weeks?) from (?:now|today)"
 )
 _HAPPENED = r"\b(?:\w{2,20}(?<!e)ed|was|were|bought|made|got|paid|came) (?:\w+ ){0,2}(?:on |last )"
-_ORDINALS = (
-    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
-    "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth",
-    "eighteenth", "nineteenth", "twentieth",
-)  # fmt: skip
 _MOST_MEANT = 30
 
 
@@ -81,6 +83,7 @@ class Dates:
             return None
         # A payment or a note is fairly dated by the agent. A booking is not.
         is_a_booking = self._call.verb in ("book", "reserve", "schedule", "reschedule", "rebook")
+        is_a_booking &= not self._call.traced("amount")
         is_near = abs((day - (self._today or date.today())).days) <= 31
         is_unasked = is_a_booking and not (is_near or _SPEAKS_OF_TIME.search(self._asked))
         is_miscounted = self._today and _STATES_A_LENGTH.search(self._asked)
@@ -124,19 +127,19 @@ class Dates:
         return list(dict.fromkeys(days_meant(self._asked, self._today)))[-_MOST_MEANT:]
 
     @cached_property
-    def _shown(self) -> list[Meant]:
-        """The days in results, in rules, and in what the user agreed to."""
-        said = {meant.words for meant in self._meant}
-        written = dict.fromkeys(WRITTEN_DATE.findall(self._call.origins.recent))
-        found = (m for words in written if words not in said for m in days_meant(words, None))
+    def _agreed(self) -> list[Meant]:
         agreed = days_meant(fold(self._conversation.words_of("agreed")), self._today)
-        return [
-            *(meant for meant in found if meant.days != (self._today,)),
-            *(meant for meant in agreed if meant.days or meant.day_of_year),
-        ]
+        return [meant for meant in agreed if meant.days or meant.day_of_year]
+
+    def _shown(self, on: date | None = None) -> list[Meant]:
+        """The latest days in results, rules and agreed proposals, or only those `on` a day."""
+        said = {meant.words for meant in self._meant}
+        written = self._call.origins.grouped(_indexed_dates, on and (on.month, on.day))
+        found = (m for w in written[-_MOST_MEANT:] if w not in said for m in days_meant(w, None))
+        return [*(meant for meant in found if meant.days != (self._today,)), *self._agreed]
 
     def _has_an_origin(self, day: date, given: Argument) -> bool:
-        if any(meant.covers(day) for meant in self._shown) or self._names_its_number(day):
+        if any(meant.covers(day) for meant in self._shown(day)) or self._names_its_number(day):
             return True
         may_be_today = not self._meant or "now" in tokens(self._asked)
         if may_be_today and day == (self._today or date.today()):
@@ -149,12 +152,12 @@ class Dates:
         around = (day + timedelta(1), day - timedelta(1)) if is_elsewhere or is_an_end else ()
         if any(meant.covers(other) for meant in self._meant for other in around):
             return True
-        anchors = list(self._anchors(given))
+        anchors = list(self._anchors(given)) if self._shifts else []
         return any(a.covers(start) for start in self._starts(day, given) for a in anchors)
 
     def _anchors(self, given: Argument) -> Iterator[Meant]:
         """The days that a length of time may be counted from."""
-        named = [*self._meant, *self._shown[-_MOST_MEANT:]]
+        named = [*self._meant, *self._shown()]
         yield from (a for a in named if a.days or a.day_of_year or a.weekday is not None)
         yield Meant("another argument", tuple(self._other_days(given)) or (date.min,))
         # Where today is unknown, any day may be.
@@ -170,17 +173,16 @@ class Dates:
             yield from (start for start in inclusive if is_a_bound and start != day)
 
     @cached_property
-    def _shifts(self) -> list[relativedelta]:
+    def _shifts(self) -> list[timedelta]:
         rules = f"{self._conversation.words_of('system', 'agreed')} {self._call.parameters.offered}"
-        text = f"{self._asked}\n{fold(rules)}"
-        text = re.sub(r"\bday (?:after tomorrow|before yesterday)", "", text)
-        return list(shifts(text))[:_MOST_MEANT]
+        lengths = lengths_in_days(f"{self._asked}\n{fold(rules)}")
+        return [timedelta(days) for days in dict.fromkeys(lengths)][: 2 * _MOST_MEANT]
 
     def _names_its_number(self, day: date) -> bool:
         """As "the 20th" and "May 3-5" do, or a month's name or a year alone."""
         rest = WRITTEN_TIME.sub(" ", WRITTEN_DATE.sub(" ", self._asked))
-        ones = _ORDINALS[day.day % 10 - 1] if day.day % 10 else ""
-        ordinal = _ORDINALS[day.day - 1] if day.day <= 20 else rf"(?:twenty|thirt)\w*[ -]?{ones}"
+        ones = ORDINALS[day.day % 10 - 1] if day.day % 10 else ""
+        ordinal = ORDINALS[day.day - 1] if day.day <= 20 else rf"(?:twenty|thirt)\w*[ -]?{ones}"
         number = rf"(?<![\w$#.])(?<!\w-)0?{day.day}(?:st|nd|rd|th)?\b"
         uncounted = r"(?! ?(?:people|guest|adult|night|day|seat|ticket))"
         month = f"{day:%B}".lower()
@@ -209,7 +211,7 @@ class Dates:
             is_a_bound = _BOUNDS.intersection(given.words)
             return bool(is_a_bound or any(map(WRITTEN_DATE.search, tried)))
         # The day may only pick out a record, as in "move my Friday meeting".
-        known = [day for meant in self._shown for day in meant.days]
+        known = [day for meant in self._shown() for day in meant.days]
         return len(self._meant) == 1 and any(map(unused[0].covers, known))
 
     def _is_history(self, meant: Meant) -> bool:
@@ -220,8 +222,16 @@ class Dates:
 
 def _days_of(given: Argument) -> list[date]:
     """Of a value with a year. Arithmetic needs room at both ends of the calendar."""
-    meant = days_meant(given.text.lower(), None) if given.sort == "date" else ()
-    return [day for one in meant for day in one.days if 1100 < day.year < 8900]
+    days = sorted(as_days(given.text), key=lambda day: day[1:]) if given.sort == "date" else []
+    return [
+        found for d in days if 1100 < (d.year or 0) < 8900 and (found := d.in_year(d.year or 0))
+    ]
+
+
+def _indexed_dates(text: str) -> Iterator[tuple[tuple[int, int] | None, str]]:
+    """For `Origins.grouped`: each written date under its month and day, and under None."""
+    for written in dates(text.lower()):
+        yield from ((key, written.text) for key in (None, *(day[1:] for day in written.days)))
 
 
 def _distance(meant: Meant, day: date) -> int:
