@@ -3,6 +3,7 @@
 import json
 import random
 import string
+import subprocess
 import time
 import uuid
 from pathlib import Path
@@ -12,7 +13,8 @@ from urllib.parse import quote
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import SecretStr
+from pydantic import BaseModel, Field, SecretStr
+from pydantic.dataclasses import dataclass
 
 from handoff_watchdog import HandoffRejectedError, Watchdog
 from handoff_watchdog.payload.redaction import Redactor
@@ -309,6 +311,132 @@ def test_secrets_are_found_among_arguments_without_running_their_code():
     assert secrets_among(arguments) == {"in-a-client", "wrapped", "in-a-url", "739146"}
 
 
+CORPUS = json.loads(Path(__file__).with_name("secret_spellings.json").read_text("utf-8"))
+KINDS = {
+    "§": [secret_for("corpus")],
+    "¶": ["Tulip-Gate7", "S3cr3t!pw", "Winter2026!", "blue_Falcon88"],
+    "¤": ["marmalade"],
+    "№": ["739146"],
+    "¦": [uuid.UUID(int=3**80).hex],
+}
+
+
+@pytest.mark.parametrize("spelling", CORPUS["secret"], ids=ascii)
+def test_a_secret_of_each_kind_goes_from_its_spelling(spelling):
+    written = json.dumps(spelling, ensure_ascii=False)
+    (mark,) = (mark for mark in KINDS if mark in written)
+    for secret in KINDS[mark]:
+        assert not pieces_in(str(cleaned(json.loads(written.replace(mark, secret)))), secret, 5)
+
+
+def test_harmless_text_near_a_name_stays_readable():
+    assert [value for value in CORPUS["harmless"] if cleaned(value) != value] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["curl", "-u", "kim:§", "https://a.example"],
+        ["mysql", "-u", "root", "-p§"],
+        ["mongosh", "-u", "app", "-p", "§", "--quiet"],
+        ["tool", "--password", "two words §"],
+        ["sh", "-c", "curl -u kim:§ https://a.example"],
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize(
+    "hold", [list, tuple, repr, lambda command: subprocess.CalledProcessError(1, command)]
+)
+def test_a_command_is_read_as_a_list_and_in_an_exception(command, hold):
+    held = hold(plant(command, "Tulip-Gate7"))
+    verdict = Watchdog(None, record="all").check("shell", {"ran": held})
+    assert "Tulip" not in f"{verdict}{log_text()}" and command[0] in log_text()
+
+
+MAIL = "kim@mail.example"
+
+
+@pytest.mark.parametrize("path", ["email", "$..email", "rows.email", "$.rows[*].email"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"columns": ["id", "email"], "rows": [[71, MAIL]]},
+        {"rows": [[71, MAIL]], "fields": [{"name": "id"}, {"name": "email"}]},
+        {"description": [["id", None], ["Email", None]], "rows": [[71, MAIL]]},
+        {"schema": {"fields": [{"name": "id"}, {"name": "email"}]}, "rows": [[71, MAIL]]},
+        {"rows": [["id", "email"], [71, MAIL]]},
+        {"rows": f"email,id\n{MAIL},71"},
+        {"rows": f"| id | Email |\n|---|---|\n| 71 | {MAIL} |"},
+        {"rows": f"<tr><th>id</th><th>email</th></tr><tr><td>71</td><td>{MAIL}</td></tr>"},
+        {"rows": f"INSERT INTO users (id, email) VALUES (71, '{MAIL}')"},
+    ],
+    ids=str,
+)
+def test_a_path_hides_the_column_of_a_table(table, path):
+    text = str(cleaned(table, [path]))
+    assert MAIL not in text and "71" in text
+
+
+HIDDEN = {"type": "string", "writeOnly": True}
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        {"properties": {"words": HIDDEN}},
+        {"allOf": [{"properties": {"words": {"oneOf": [HIDDEN, {"type": "null"}]}}}]},
+        {"properties": {"words": {"$ref": "#/definitions/hidden"}, "next": {"$ref": "#"}}},
+        {"additionalProperties": HIDDEN},
+    ],
+    ids=str,
+)
+def test_write_only_holds_at_any_depth(login):
+    schema = {
+        "properties": {"logins": {"items": login}},
+        "definitions": {"hidden": HIDDEN},
+        "required": ["absent"],
+    }
+    Watchdog(None).check("e", {"user": "kim", "logins": [{"words": "Aunt May"}]}, schema=schema)
+    assert "kim" in log_text() and "Aunt May" not in log_text()
+
+
+class Account(BaseModel):
+    user: str
+    aunt: str = Field(exclude=True, alias="auntsName", max_length=8)
+
+
+@dataclass
+class Member:
+    user: str
+    aunt: str = Field(exclude=True)
+
+
+def test_an_excluded_field_is_hidden_in_the_data_that_was_meant_for_it():
+    verdict = Watchdog(None).check("e", {"user": "kim", "auntsName": "Philippa X"}, schema=Account)
+    assert verdict.outcome == "reject" and "Philippa" not in f"{verdict}{log_text()}"
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        [Account(user="kim", auntsName="Philippa")],
+        Member("kim", "Philippa"),
+        b'{"access_token": "Philippa"}',
+        {"file": "password=Philippa".encode("utf-16")},
+        (("user", "password"), ("kim", "Philippa")),
+    ],
+    ids=ascii,
+)
+def test_a_result_that_holds_a_secret_in_any_form_is_not_stored(result):
+    @Watchdog(None, record="all").action(once=["user"], mode="observe")
+    def open_account(user):
+        return result
+
+    assert open_account("kim") is result
+    stored = everything_stored()
+    assert "it holds a secret" in stored and "Philippa" not in stored
+
+
 def seconds(value, paths=()):
     started = time.process_time()
     cleaned(value, paths)
@@ -330,7 +458,7 @@ REPEATED = [
     "sk-", "eyJ", "key", "key=", "key ", 'key="', "key=“", "key=[", "token: ", "token [", "<token>",
     "://a:", ":a@", "a,pin\n", "pin:\n ", "Cookie: ", " -u ", "mysql -", "token,", "Bearer ", "token(",
     "BEGIN PRIVATE KEY-----", "a,pin,pin\nb,c,d\n", "'", "key:{'", "password is ", "token ‘",
-    "secret a ", "auth(a,", "value=a name=token ", "a:bbbbbbb@",
+    "secret a ", "%3D", "\\", "pin (a) values (", "login ", "password for ", " -p a", "echo ", "auth(a,", "value=a name=token ", "a:bbbbbbb@",
 ]
 # fmt: on
 

@@ -17,6 +17,7 @@ from weakref import WeakValueDictionary
 
 from pydantic import AnyUrl, BaseModel, ConfigDict, TypeAdapter
 
+from handoff_watchdog.payload.plain import Copier, excluded_fields
 from handoff_watchdog.payload.redaction import Redactor
 
 MOST_CHARACTERS = 1_000_000
@@ -45,13 +46,16 @@ class NotKeptError(Exception):
 
 def encode(result: Any, redactor: Redactor) -> str:
     try:
-        data = _encoded(result)
+        binary: list[bytes] = []
+        data = _encoded(result, binary)
         text = json.dumps(data)
     except (ValueError, RecursionError):
         raise NotKeptError("it cannot be written as JSON") from None
     if len(text) > MOST_CHARACTERS:
         raise NotKeptError(f"it is longer than {MOST_CHARACTERS:,} characters")
-    if redactor.data(data) != data:
+    # The stored form wraps objects and encodes bytes, which would keep rules from matching.
+    decoded = [part.replace(b"\0", b"").decode(errors="replace") for part in binary]
+    if any(redactor.data(form) != form for form in (data, Copier().payload(result), *decoded)):
         raise NotKeptError(_HOLDS_A_SECRET)
     return text
 
@@ -63,34 +67,38 @@ def decode(text: str) -> Any:
         raise NotKeptError("its class has changed, or is not imported") from None
 
 
-def _encoded(value: Any) -> Any:
+def _encoded(value: Any, binary: list[bytes]) -> Any:
     kind = type(value)
     if value is None or kind in (bool, int, float, str):
         return value
     if kind is list:
-        return [_encoded(item) for item in value]
+        return [_encoded(item, binary) for item in value]
     if kind is dict and _TYPE not in value and all(type(key) is str for key in value):
-        return {key: _encoded(item) for key, item in value.items()}
-    if hasattr(kind, "get_secret_value"):
+        return {key: _encoded(item, binary) for key, item in value.items()}
+    excluded = excluded_fields(value).items()
+    is_secret = any(getattr(value, name, default) is not default for name, default in excluded)
+    if is_secret or hasattr(kind, "get_secret_value"):
         raise NotKeptError(_HOLDS_A_SECRET)
+    if isinstance(value, bytes):
+        binary.append(value)
     name = f"{kind.__module__}:{kind.__qualname__}"
     _known[name] = kind
-    return {_TYPE: name, "value": _contents(value)}
+    return {_TYPE: name, "value": _encoded(_contents(value), binary)}
 
 
 def _contents(value: Any) -> Any:
     if isinstance(value, _SIMPLE):
         return _adapter(type(value)).dump_python(value, mode="json")
     if isinstance(value, BaseModel):
-        return _encoded(dict(value))
+        return dict(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return _encoded({f.name: getattr(value, f.name) for f in dataclasses.fields(value)})
+        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return _encoded(dict(value._asdict()))
+        return dict(value._asdict())
     if type(value) in _COLLECTIONS:
-        return _encoded(list(value))
+        return list(value)
     if type(value) is dict:
-        return _encoded([list(pair) for pair in value.items()])
+        return [list(pair) for pair in value.items()]
     raise NotKeptError(f"a {type(value).__name__} is not data that can be stored")
 
 

@@ -36,17 +36,38 @@ _HOLDING_A_SCHEMA = word_set(
 
 def field_notes(document: Mapping[str, Any]) -> tuple[dict[str, str], frozenset[str]]:
     """The descriptions of a schema's fields, and the names of those that hold a secret."""
-    descriptions, secret_keys = {}, set()
+    descriptions = {}
     for definition in [*document.get("$defs", {}).values(), document]:
         fields = definition.get("properties", {}) if isinstance(definition, dict) else {}
         for name, field in fields.items():
-            field = field if isinstance(field, dict) else {}
-            if "description" in field:
+            if isinstance(field, dict) and "description" in field:
                 descriptions[name] = field["description"]
-            options = [field, *field.get("anyOf", ()), field.get("items")]
-            if any(isinstance(o, dict) and o.get("writeOnly") for o in options):
-                secret_keys.add(name)
-    return descriptions, frozenset(secret_keys)
+    return descriptions, write_only_keys(document)
+
+
+def write_only_keys(document: Mapping[str, Any]) -> frozenset[str]:
+    """The fields, at any depth, that are `writeOnly` or hold nothing but what is."""
+    keys, seen = set(), set()
+    waiting: list[tuple[str, Any]] = [("", document)]
+    for name, part in waiting:
+        if isinstance(part, list):
+            waiting += [(name, item) for item in part]
+        elif isinstance(part, Mapping) and (name, id(part)) not in seen:
+            seen.add((name, id(part)))
+            if part.get("writeOnly") is True:
+                keys.add(name)
+            for keyword, inner in part.items():
+                if keyword == "properties" and isinstance(inner, Mapping):
+                    waiting += inner.items()
+                else:
+                    waiting.append((name, _target(inner, document) if keyword == "$ref" else inner))
+    return frozenset(keys - {""})
+
+
+def _target(reference: Any, document: Any) -> Any:
+    for step in str(reference).split("/")[1:]:
+        document = document.get(step) if isinstance(document, Mapping) else None
+    return document if "/" in str(reference) else None
 
 
 class JsonSchema:

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Protocol
@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails, SchemaError, SchemaValidator, core_schem
 
 from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.handoff import Evidence
-from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.paths import Path, children
 from handoff_watchdog.core.text import shown
 from handoff_watchdog.gate.json_schema import MOST_ERRORS, field_notes, json_schema
 from handoff_watchdog.gate.typeddicts import with_portable_typeddicts
@@ -49,6 +49,7 @@ class TypeSchema:
         self._classes: set[str] = set()
         self._recheck = SchemaValidator(self._for_objects(adapter.core_schema)).validate_python
         self._read_json_schema(adapter)
+        self.secret_keys |= frozenset(_excluded_keys(adapter.core_schema))
         self.allows_none = adapter.core_schema["type"] in ("none", "nullable")
 
     def parse(self, payload: Any) -> tuple[Any, list[Evidence]]:
@@ -168,6 +169,15 @@ class TypeSchema:
         expected = detail["msg"].removeprefix("Input should be ").removeprefix("Value error, ")
         seen = shown(Copier().payload(detail["input"]))
         return Evidence("schema", path, "does not fit the schema", expected, seen)
+
+
+def _excluded_keys(node: Any, name: str = "") -> Iterator[str]:
+    """The names and aliases of a core schema's fields that have `exclude=True`."""
+    if isinstance(node, dict) and node.get("serialization_exclude") is True:
+        names = (node.get("name", name), node.get("validation_alias"))
+        yield from (key for key in names if isinstance(key, str))
+    for step, child in children(node):
+        yield from _excluded_keys(child, str(step))
 
 
 def _is_pydantics_own(function: Any) -> bool:

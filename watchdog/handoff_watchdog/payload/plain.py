@@ -29,7 +29,16 @@ from handoff_watchdog.payload.limits import (
     limit_values,
 )
 
-__all__ = ["MAX_DEPTH", "REDACTED", "UNREAD", "Copier", "LimitError", "leaves", "scalars"]
+__all__ = [
+    "MAX_DEPTH",
+    "REDACTED",
+    "UNREAD",
+    "Copier",
+    "LimitError",
+    "excluded_fields",
+    "leaves",
+    "scalars",
+]
 
 _NOT_DATA = object()
 _WRITTEN_AS_TEXT = (
@@ -160,9 +169,8 @@ class Copier:
         if isinstance(value, RootModel):
             return value.root
         if isinstance(value, BaseModel):
-            hidden = {name for name, info in type(value).model_fields.items() if info.exclude}
             fields = mapped_fields(value).items() if is_mapped(value) else value
-            return {name: child for name, child in fields if name not in hidden}
+            return self._less_excluded(value, dict(fields))
         if isinstance(value, enum.Enum):
             return value.value
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -170,7 +178,8 @@ class Copier:
                 return _NOT_DATA
             if is_mapped(value):
                 return mapped_fields(value)
-            return {f.name: getattr(value, f.name, None) for f in dataclasses.fields(value)}
+            held = {f.name: getattr(value, f.name, None) for f in dataclasses.fields(value)}
+            return self._less_excluded(value, held)
         if isinstance(value, Mapping):
             return dict(value)
         if isinstance(value, tuple) and hasattr(value, "_asdict"):
@@ -180,6 +189,19 @@ class Copier:
         if isinstance(value, list | tuple | deque):
             return list(value)
         return _scalar(value)
+
+    def _less_excluded(self, model: Any, fields: dict[str, Any]) -> dict[str, Any]:
+        for name in excluded_fields(model):
+            hidden = fields.pop(name, None)
+            if type(hidden) is str and hidden:
+                self.secrets.add(hidden)
+        return fields
+
+
+def excluded_fields(model: Any) -> dict[str, Any]:
+    """The fields of a Pydantic model or dataclass that have `exclude=True`, and their defaults."""
+    fields = getattr(type(model), "__pydantic_fields__", {})
+    return {name: info.default for name, info in fields.items() if info.exclude}
 
 
 def _scalar(value: Any) -> Any:

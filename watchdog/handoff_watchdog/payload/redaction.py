@@ -8,25 +8,23 @@ from handoff_watchdog.core.paths import START, Path, States, parse_pattern
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.payload.json_text import parsed_json
 from handoff_watchdog.payload.limits import MAX_DEPTH, REDACTED
+from handoff_watchdog.payload.secrets.decoding import Span
 from handoff_watchdog.payload.secrets.echoes import Echoes
-from handoff_watchdog.payload.secrets.named import named_secrets
 from handoff_watchdog.payload.secrets.names import (
+    CERTAIN,
+    VAGUE,
     is_about_a_secret,
+    is_opaque,
+    is_plain,
     is_secret,
-    looks_secret,
     secrecy,
 )
-from handoff_watchdog.payload.secrets.shapes import Span, shaped_secrets
-from handoff_watchdog.payload.secrets.tables import (
-    holds_a_value,
-    is_secret_row,
-    secret_columns,
-    secret_places,
-)
+from handoff_watchdog.payload.secrets.scanning import secrets_in
+from handoff_watchdog.payload.secrets.tables import headings, holds_a_value, is_secret_row
 
 # This much of each end of a value is read, far more than a quote goes on to show.
 _SCANNED = 30_000
-_SHORTEST_TELLING_TEXT = 7
+_LONGEST_COMMAND = 200
 
 
 class Redactor:
@@ -39,9 +37,10 @@ class Redactor:
         self, data: Iterable[Any], paths: Iterable[str], keys: frozenset[str], known: Iterable[str]
     ) -> None:
         self._patterns = [parse_pattern(_anywhere_if_bare(path)) for path in paths]
-        self._keys = keys.union(pattern.text.removeprefix("$..") for pattern in self._patterns)
+        bare_names = (pattern.text.removeprefix("$..") for pattern in self._patterns)
+        self._keys = frozenset(name.lower() for name in (*keys, *bare_names))
         last_steps = (step for pattern in self._patterns for step in pattern.steps[-1:])
-        self._last_keys = frozenset(step for step in last_steps if isinstance(step, str))
+        self._names_in_text = self._keys | {s.lower() for s in last_steps if isinstance(s, str)}
         self._echoes = Echoes()
         self._spans: dict[str, list[Span]] = {}
         self._cleaned: dict[int, tuple[Any, Any, int]] = {}
@@ -61,7 +60,8 @@ class Redactor:
 
     def hides(self, path: Path) -> bool:
         return any(pattern.covers(path) for pattern in self._patterns) or any(
-            isinstance(step, str) and (step in self._keys or looks_secret(step)) for step in path
+            isinstance(step, str) and (step.lower() in self._keys or secrecy(step) in CERTAIN)
+            for step in path
         )
 
     def data(self, value: Any) -> Any:
@@ -79,6 +79,8 @@ class Redactor:
 
     def quoted(self, text: str, limit: int) -> str:
         """Clipped text in which no piece of a secret is left, though a check cut it out of one."""
+        if (value := text.strip('"')) and value in self._echoes.secrets and len(value) < 4:
+            return REDACTED
         short = clip(self.text(clip(text, _SCANNED)), limit)
         return _blanked(short, self._echoes.fragments(short)) if self.has_secrets else short
 
@@ -93,7 +95,7 @@ class Redactor:
         self._cleaned[id(value)] = value, cleaned, 0
 
     def _walk(self, value: Any, states: tuple[States, ...], depth: int) -> Any:
-        if states and any(p.is_met(s) for p, s in zip(self._patterns, states, strict=True)):
+        if states and self._is_met(states):
             return self._remove(value)
         if isinstance(value, str):
             return self._string(value, states, depth)
@@ -105,40 +107,78 @@ class Redactor:
         return REDACTED if is_echo and str(value) in self._echoes.secrets else value
 
     def _record(self, record: dict[str, Any], states: tuple[States, ...], depth: int) -> Any:
-        cleaned, columns = {}, set[int]()
+        cleaned = {}
         for key, item in record.items():
-            level = secrecy(key)
-            if (
-                key in self._keys
-                or (level and is_secret(level, item))
-                or (holds_a_value(key) and is_secret_row(record, key))
-            ):
+            inner = states and self._advance(states, key)
+            if self._is_hidden(key, item) or (holds_a_value(key) and is_secret_row(record, key)):
                 item = self._remove(item)
             elif type(item) is list:
-                if level:
-                    item = [self._remove(i) if is_secret(level, i) else i for i in item]
-                if columns and item and type(item[0]) is list:
-                    item = [self._without(row, columns) for row in item]
-                columns = columns or secret_columns(item)
-                item = self._walk(item, states and self._advance(states, key), depth)
+                if secrecy(key) in VAGUE:
+                    item = [self._remove(i) if self._is_hidden(key, i) else i for i in item]
+                if item and type(item[0]) is list and len(record) < 50:
+                    for header in (other for other in record.values() if other is not item):
+                        item = self._table(headings(header), item, inner)
+                item = self._walk(item, inner, depth)
             else:
-                item = self._walk(item, states and self._advance(states, key), depth)
+                item = self._walk(item, inner, depth)
             cleaned[self._plain_text(key)] = item
         return cleaned
 
+    def _is_hidden(self, name: str, value: Any) -> bool:
+        level = secrecy(name)
+        return (bool(level) and is_secret(level, value)) or name.lower() in self._keys
+
     def _items(self, items: list[Any], states: tuple[States, ...], depth: int) -> Any:
-        if len(items) > 1 and (columns := secret_columns(items[0])):
-            items = [items[0], *(self._without(row, columns) for row in items[1:])]
-        items = self._without(items, secret_places(items))
+        if len(items) > 1 and type(items[0]) is list:
+            items[1:] = self._table(headings(items[0]), items[1:], states)
+        elif 1 < len(items) < _LONGEST_COMMAND and type(items[0]) is str:
+            self._read_together(items)
         return [
             self._walk(item, states and self._advance(states, place), depth)
             for place, item in enumerate(items)
         ]
 
-    def _without(self, row: Any, places: set[int]) -> Any:
-        if not places or not isinstance(row, list):
-            return row
-        return [self._remove(cell) if place in places else cell for place, cell in enumerate(row)]
+    def _table(self, names: list[str], rows: list[Any], states: tuple[States, ...]) -> list[Any]:
+        """A cell is hidden if it would be as a field that is named by its heading."""
+        in_a_row = self._advance(states, 0)
+        listed = {name for name in names if self._is_met(self._advance(in_a_row, name))}
+        if not listed and not any(secrecy(name) or name.lower() in self._keys for name in names):
+            return rows
+        return [
+            [
+                self._remove(cell) if name in listed or self._is_hidden(name, cell) else cell
+                for name, cell in zip(names, row, strict=False)
+            ]
+            + row[len(names) :]
+            if type(row) is list and 0 < len(row) <= len(names)
+            else row
+            for row in rows
+        ]
+
+    def _read_together(self, items: list[Any]) -> None:
+        """Neighbours name each other, as in ["Authorization", …] and a command's arguments."""
+        name, value = items[:2]
+        is_a_pair = type(value) is str and (
+            is_opaque(value) or (len(items) == 2 and not is_plain(value))
+        )
+        if is_a_pair and is_plain(name) and " " not in name and self._is_hidden(name, value):
+            items[1] = self._remove(value)
+        elif self._is_learning and any(type(item) is str and item[:1] == "-" for item in items):
+            words = [str(item) for item in items]
+            quoted = [f'"{word}"' if " " in word else word for word in words]
+            spans, at = self._find(" ".join(quoted)), 0
+            for word, written in zip(words, quoted, strict=True):
+                left = at + (word != written)
+                own = [
+                    (max(a - left, 0), b - left)
+                    for a, b in spans
+                    if a < left + len(word) and b > left
+                ]
+                self._spans[word] = [*self._spans.get(word, self._find(word)), *own]
+                at += len(written) + 1
+
+    def _is_met(self, states: tuple[States, ...]) -> bool:
+        return any(p.is_met(s) for p, s in zip(self._patterns, states, strict=True))
 
     def _advance(self, states: tuple[States, ...], step: str | int) -> tuple[States, ...]:
         return tuple(p.advance(s, step) for p, s in zip(self._patterns, states, strict=True))
@@ -160,9 +200,7 @@ class Redactor:
         return _blanked(text, [*spans, *self._echoes.spans(text)])
 
     def _find(self, text: str) -> list[Span]:
-        if len(text) < _SHORTEST_TELLING_TEXT:
-            return []
-        spans = [*shaped_secrets(text), *named_secrets(text, self._keys, self._last_keys)]
+        spans = secrets_in(text, self._names_in_text)
         for start, end in spans:
             self._echoes.add(text[start:end])
         return spans

@@ -9,6 +9,7 @@ from pydantic import Secret, SecretBytes, SecretStr
 
 from handoff_watchdog.payload.plain import Copier
 from handoff_watchdog.payload.secrets.names import is_secret, secrecy
+from handoff_watchdog.payload.secrets.places import placed_secrets
 from handoff_watchdog.payload.secrets.shapes import shaped_secrets
 
 _DEEPEST = 4
@@ -25,10 +26,13 @@ def secrets_among(arguments: Mapping[str, Any]) -> set[str]:
     waiting = [(name, value, 0) for name, value in arguments.items()]
     for name, value, depth in waiting:
         with suppress(Exception):
-            if isinstance(value, str):
-                found.update(_in_text(name, value))
-            elif isinstance(value, int):
-                found.update([str(value)] if value > 1 and secrecy(name) == "always" else [])
+            if isinstance(value, str | bytes) or (isinstance(value, int) and value > 1):
+                text = value[:_LONGEST_TEXT].decode() if isinstance(value, bytes) else str(value)
+                found.update([text] if is_secret(secrecy(name), text) else [])
+                if 16 <= len(text) <= _LONGEST_TEXT:
+                    found.update(
+                        text[a:b] for a, b in (*shaped_secrets(text), *placed_secrets(text))
+                    )
             elif isinstance(value, SecretStr | SecretBytes | Secret):
                 copier = Copier()
                 copier.request(value)
@@ -36,14 +40,7 @@ def secrets_among(arguments: Mapping[str, Any]) -> set[str]:
             elif depth < _DEEPEST and (room := _MOST_VALUES - len(waiting)) > 0:
                 parts = itertools.islice(_parts(name, value), min(room, 100))
                 waiting += [(key, part, depth + 1) for key, part in parts if type(key) is str]
-    return found
-
-
-def _in_text(name: str, text: str) -> Iterator[str]:
-    if text and is_secret(secrecy(name), text):
-        yield text
-    elif 16 <= len(text) <= _LONGEST_TEXT:
-        yield from (text[start:end] for start, end in shaped_secrets(text))
+    return found - {""}
 
 
 def _parts(name: str, value: Any) -> Iterator[tuple[Any, Any]]:

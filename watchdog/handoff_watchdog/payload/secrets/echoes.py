@@ -2,13 +2,13 @@
 
 import html
 import json
-import re
 from collections.abc import Iterator
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import quote, quote_plus
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.limits import REDACTED
+from handoff_watchdog.payload.secrets.decoding import Decoded, Span, folded
 from handoff_watchdog.payload.secrets.names import is_opaque
-from handoff_watchdog.payload.secrets.shapes import Span
 
 # Shorter values would match ordinary text by chance.
 _SHORTEST = 4
@@ -16,28 +16,22 @@ _SHORTEST_INSIDE_A_WORD = 8
 _END = 12
 # Up to this many, each is searched for. Past it, each place in the text is looked up.
 _FEW = 100
-_LONG_PART = re.compile(r"[\w+/-]{16,}", re.ASCII)
-_PART = re.compile(r"[A-Za-z0-9]{4,}")
-_REST_OF_WORD = re.compile(r"[a-z0-9]*+")
-_NEEDS_NO_ESCAPE = re.compile(r"[\w.-]*+", re.ASCII)
-
-
-def _folded(text: str) -> str:
-    """In lower case, and of the same length."""
-    return text.replace("İ", "i").lower()
+_LONG_PART = regex(r"(?a)[\w+/-]{16,}")
+_PART = regex(r"[A-Za-z0-9]{4,}")
+_IN_A_WORD = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 
 def _forms(secret: str) -> set[str]:
     """A secret as it may be escaped, and the parts of it that a cut may leave."""
     forms = {secret}
-    if not _NEEDS_NO_ESCAPE.fullmatch(secret):
+    if not (secret.isascii() and secret.isalnum()):
         raw = secret.encode(errors="replace")
         forms |= {repr(secret)[1:-1], json.dumps(secret)[1:-1], html.escape(secret)}
-        forms |= {quote(raw, safe=""), quote_plus(raw), unquote(secret), secret.strip()}
+        forms |= {quote(raw, safe=""), quote_plus(raw), Decoded(secret).text.strip()}
     for part in filter(is_opaque, _LONG_PART.findall(secret, 0, 4000)):
         longest = max(_PART.findall(part), key=len, default="")
         forms |= {part, longest[:_END], longest[-_END:]} if len(longest) >= 16 else {part}
-    return {_folded(form) for form in forms if len(form) >= _SHORTEST}
+    return {folded(form) for form in forms if len(form) >= _SHORTEST}
 
 
 class Echoes:
@@ -55,20 +49,19 @@ class Echoes:
             self._lengths.setdefault(form[:_SHORTEST], set()).add(len(form))
 
     def spans(self, text: str) -> Iterator[Span]:
-        if not self._forms:
-            return
-        folded, reached = _folded(text), 0
-        for start, end in sorted(self._places(folded), key=lambda span: (span[0], -span[1])):
-            form = folded[start:end]
+        lower, reached = folded(text), 0
+        for start, end in sorted(self._places(lower), key=lambda span: (span[0], -span[1])):
+            form = lower[start:end]
             if len(form) < _SHORTEST_INSIDE_A_WORD and (form.isalpha() or form.isdigit()):
                 # The PIN 4821 is not in ORD-48210, nor the password "test" in "latest".
                 same_kind = str.isdigit if form.isdigit() else str.isalpha
-                if same_kind(folded[start - 1 : start]) or same_kind(folded[end : end + 1]):
+                if same_kind(lower[start - 1 : start]) or same_kind(lower[end : end + 1]):
                     continue
             elif len(form) == _END and end > reached:
                 # One end of a secret that was cut short: the rest of the word belongs to it.
-                start -= _word_length(folded[max(reached, start - 200) : start][::-1], 0)
-                end += _word_length(folded, end)
+                lead, rest = lower[max(reached, start - 200) : start], lower[end : end + 200]
+                start -= len(lead) - len(lead.rstrip(_IN_A_WORD))
+                end += len(rest) - len(rest.lstrip(_IN_A_WORD))
             reached = max(reached, end)
             yield start, end
 
@@ -80,20 +73,15 @@ class Echoes:
             if not is_a_word and word[0].lower() in known:
                 yield word.span()
 
-    def _places(self, folded: str) -> Iterator[Span]:
+    def _places(self, lower: str) -> Iterator[Span]:
         if len(self._forms) <= _FEW:
             for form in self._forms:
-                at = folded.find(form)
+                at = lower.find(form)
                 while at >= 0:
                     yield at, at + len(form)
-                    at = folded.find(form, at + len(form))
+                    at = lower.find(form, at + len(form))
             return
-        for at in range(len(folded) - _SHORTEST + 1):
-            for length in self._lengths.get(folded[at : at + _SHORTEST], ()):
-                if at + length <= len(folded) and folded[at : at + length] in self._forms:
+        for at in range(len(lower) - _SHORTEST + 1):
+            for length in self._lengths.get(lower[at : at + _SHORTEST], ()):
+                if at + length <= len(lower) and lower[at : at + length] in self._forms:
                     yield at, at + length
-
-
-def _word_length(text: str, at: int) -> int:
-    rest = _REST_OF_WORD.match(text, at)
-    return len(rest[0]) if rest else 0

@@ -1,80 +1,95 @@
 """Names under which a secret stands, and what kind of value could be one."""
 
-import re
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, Literal
 
-from handoff_watchdog.core.text import key_words, spelled_key, word_set
+from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.core.text import key_words, word_set
 
-Secrecy = Literal["", "if random", "if opaque", "always"]
+Secrecy = Literal["", "if random", "if opaque", "if text", "number", "token", "password"]
+"""A person chooses a password and a machine a token. Under a vague name, the value decides."""
+CERTAIN, VAGUE = ("number", "token", "password"), ("if random", "if opaque")
 
+_FOREIGN = "passwort kennwort contraseña senha wachtwoord hasło пароль 密码 パスワード 비밀번호"
 STEMS = word_set(
-    "pass pw secret token key auth cookie credential creds jwt bearer cvv cvc ssn otp dsn pin sig "
-    "sess card code mnemonic phrase psk pat appid"
+    "pass pw secret token key auth cookie cred jwt bearer cvv cvc ssn otp dsn pin sig sess code "
+    f"mnemonic phrase psk pat appid answer securestring {_FOREIGN}"
 )
 """Each name that may be secret holds one of these, so that text is searched for them alone."""
 
-_WORDS = word_set(
-    "pwd pw passphrase passcode authorization cookie credential cred jwt bearer cvv cvc ssn otp "
-    "totp dsn mnemonic jsessionid phpsessid sessionid psk requirepass storepass"
-)
-_ENDINGS = ("password", "passwd", "pwd", "secret", "apikey", "privatekey", "accesskey", "secretkey")
-_SECOND_AFTER = {
-    "key": word_set(
-        "api access private secret signing encryption license client auth master subscription ssh "
-        "app application admin service session"
-    ),
-    "pass": word_set("db database smtp mail ftp user admin root redis mysql proxy auth login"),
-    "code": word_set("auth security verification recovery backup mfa fa pin"),
-    "phrase": word_set("pass seed recovery"),
-    "number": word_set("card"),
-    "pin": word_set("card user account atm sim"),
-    "auth": word_set("basic proxy x"),
-}
 _ABOUT_A_SECRET = word_set(
     "id name type count url uri status at required enabled policy length arn file path ref "
     "description expiry expire date method endpoint"
 )
-_STAGES = word_set("live test prod production staging dev sandbox old new")
-_HARMLESS_TOKENS = word_set("next page continuation pagination prev previous eos bos pad stop")
-_HARMLESS_KEYS = word_set(
-    "idempotency public primary foreign partition sort cache object row dedup routing order issue"
+_BEFORE_AN_ID = _ABOUT_A_SECRET | word_set(
+    "commit sha hash digest checksum etag revision version order request trace account user "
+    "username customer ticket message record document cursor line port"
 )
-_UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
-_TOKEN = re.compile(r"[\w+/=.~%-]{16,}", re.ASCII)
-_WORD = r"(?:[A-Z]?[a-z]{1,14}+|[A-Z]{1,14}+)"
-_WORDS_ALONE = re.compile(rf"{_WORD}\d{{0,2}}(?:[-_./ ]++(?:{_WORD}\d{{0,2}}|\d{{1,8}}))*+")
-_PLAIN = re.compile(rf"{_WORD}(?:[-_' ]?{_WORD})*+")
+# The first pattern that is found in a name's words gives its level.
+_LEVELS: dict[str, Secrecy] = {
+    r"(password|passwd|pwd|passphrase|secret|\b(pw|psk|credential|mnemonic|de passe|secure ?string"
+    r"|(pass|seed|recovery) phrase|(security|recovery) answer|(require|store|user)pass))\b"
+    r"|\bcred$|^((basic|proxy|x) )?auth$": "password",
+    r"\b(cvv|cvc|ssn|t?otp|passcode|card number|(card|user|account|atm|sim) pin|^pin$"
+    r"|(auth|security|verification|recovery|backup|mfa|fa|pin|time|login|sms) code)\b": "number",
+    r"\b(next|page|continuation|pagination|prev|previous|eos|bos|pad|stop)\b.*token"
+    r"|\b(idempotency|public|primary|foreign|partition|sort|cache|object|row|dedup|routing|order"
+    r"|issue) key$|boarding pass": "",
+    r"(token|(api|access|priv|private|secret) ?key|\b(authorization(?! number)|cookie|jwt|bearer"
+    r"|dsn|phpsessid|j?sessionid|(signing|encryption|hmac|license|client|auth|master|subscription"
+    r"|ssh|app|shared|application|admin|service|session) key))\b": "token",
+    r"\bpass$": "if text",
+    r"^(key|sig|signature|session)$": "if random",
+    r"\b(key|auth|sig|signature|session|pat)( (live|test|prod|production|staging|dev|sandbox|old"
+    r"|new))?$": "if opaque",
+}
+_PATTERNS = [(regex(pattern), level) for pattern, level in _LEVELS.items()]
+
+UUID = r"(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
+_TOKEN = regex(r"(?a)(?=.*[A-Za-z])[\w+/=.~%-]{16,}")
+_UUID = regex(UUID)
+_WORD = r"(?:[A-Z]?[a-z]{1,14}+|[A-Z]{1,14}+)(?:[A-Z][a-z]{2,14}+)*+"
+_WORDS_ALONE = regex(rf"[/.]*+{_WORD}\d{{0,2}}(?:[-_./ ]++(?:{_WORD}\d{{0,2}}|\d{{1,8}}))*+")
+_PLAIN = regex(rf"{_WORD}(?:[-_' ]{_WORD})*+")
 
 
 @lru_cache(maxsize=8192)
 def secrecy(name: str) -> Secrecy:
-    """What a value under this name must look like to be taken for a secret."""
-    words = tuple(word for word in key_words(name) if not word.isdigit())
-    if not words or words[-1] in _ABOUT_A_SECRET:
+    """What kind of secret a value under this name may be."""
+    lower = name.lower()
+    if not any(map(lower.__contains__, (*STEMS, "card"))) or is_about_a_secret(name):
         return ""
-    if any(word in _WORDS or word.endswith(_ENDINGS) for word in words):
-        return "always"
-    if any(word.endswith("token") for word in words):
-        # "max_tokens" counts them and "next_token" turns a page.
-        if not _HARMLESS_TOKENS.isdisjoint(words):
-            return ""
-        return "always" if spelled_key(name).endswith("token") else "if opaque"
-    pairs = pairwise(words)
-    if words in (("auth",), ("pin",)) or any(a in _SECOND_AFTER.get(b, ()) for a, b in pairs):
-        return "always"
-    if words[-1] == "pass" and name.isupper() and len(words) > 1:
-        return "always"
-    last = words[-2] if len(words) > 2 and words[-1] in _STAGES else words[-1]
-    if last in ("key", "pass", "auth", "sig", "signature", "session", "pat"):
-        is_bare = len(words) == 1 and last not in ("pass", "pat")
-        return "if random" if is_bare else "if opaque" if _HARMLESS_KEYS.isdisjoint(words) else ""
-    return ""
+    if any(word in lower for word in _FOREIGN.split()):
+        return "password"
+    words = " ".join(word for word in key_words(name) if not word.isdigit())
+    level: Secrecy = next((level for pattern, level in _PATTERNS if pattern.search(words)), "")
+    # "max_tokens" and "token_limit" hold counts.
+    is_a_count = "token" in lower and not lower.rstrip("_-0123456789").endswith("token")
+    return "if opaque" if level == "token" and is_a_count else level
 
 
-def looks_secret(name: str) -> bool:
-    return secrecy(name) == "always"
+def secrecy_after(before: str, name: str) -> Secrecy:
+    """In text, what comes before a name may change its meaning, as in "API key" and "?code="."""
+    level, word = secrecy(name), name.lower().rstrip("s")
+    if before.endswith(("?", "&")) and word.endswith(
+        ("key", "sig", "signature", "code", "session", "appid")
+    ):
+        return level if level in CERTAIN else "if opaque"
+    if before.endswith((" ", ".")) and word in (
+        "key",
+        "code",
+        "phrase",
+        "token",
+        "answer",
+        "passe",
+    ):
+        both = secrecy(f"{before[:-1].rpartition(' ')[2]} {name}")
+        return level if both in VAGUE else both
+    return level
+
+
+def labels_an_id(word: str) -> bool:
+    return not _BEFORE_AN_ID.isdisjoint(key_words(word)[-1:])
 
 
 def is_about_a_secret(name: str) -> bool:
@@ -82,8 +97,10 @@ def is_about_a_secret(name: str) -> bool:
 
 
 def is_secret(level: Secrecy, value: Any) -> bool:
-    if level in ("", "always") or not isinstance(value, str):
-        return level == "always"
+    if level == "if text":
+        return isinstance(value, str | int) and len(str(value)) > 3
+    if level not in VAGUE or not isinstance(value, str):
+        return level in CERTAIN
     if not is_opaque(value) or _UUID.fullmatch(value):
         return False
     # Under a bare `key`, one case or a dot suggests a hash or a file.
@@ -92,7 +109,7 @@ def is_secret(level: Secrecy, value: Any) -> bool:
 
 def is_opaque(text: str) -> bool:
     """Long, and made of neither words nor digits alone."""
-    return bool(_TOKEN.fullmatch(text)) and not text.isdigit() and not is_wordy(text)
+    return len(text) >= 16 and bool(_TOKEN.fullmatch(text)) and not is_wordy(text)
 
 
 def is_wordy(text: str) -> bool:
@@ -102,8 +119,4 @@ def is_wordy(text: str) -> bool:
 
 def is_plain(text: str) -> bool:
     """Only words, as in prose or in a field's name."""
-    return bool(_PLAIN.fullmatch(text[:200])) and (len(text) < 16 or not _is_jumbled(text[:200]))
-
-
-def _is_jumbled(text: str) -> bool:
-    return len(re.findall("[a-z][A-Z]", text)) * 6 > len(text)
+    return bool(_PLAIN.fullmatch(text[:200]))

@@ -1,52 +1,100 @@
-"""A value that stands near a secret's name, in a syntax that nothing else here knows."""
+"""What stands near a secret's name is hidden, in any syntax, unless it is plainly harmless."""
 
-import re
+import string
+from collections.abc import Iterator
 
-from handoff_watchdog.core.text import key_words, word_set
-from handoff_watchdog.payload.secrets.names import is_about_a_secret, is_secret
-from handoff_watchdog.payload.secrets.shapes import Span
+from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.payload.secrets import names
+from handoff_watchdog.payload.secrets.decoding import Span, folded
+from handoff_watchdog.payload.secrets.tables import column_under
+from handoff_watchdog.payload.secrets.ties import Mention, tied_value
 
-_REACH = 60
-_TELLING_NAME = re.compile("pass|pw|secret|token|key", re.IGNORECASE)
-_ESCAPE = re.compile(r"\\u[\da-fA-F]{4}|\\[nrt]|%[\dA-F]{2}|&\w{2,4};")
-_ESCAPE_OR_TOKEN = re.compile(rf"{_ESCAPE.pattern}|([A-Za-z\d][\w+-]{{15,}}+=*)", re.ASCII)
-_PREFIXED_ID = re.compile(r"[A-Za-z]{1,8}[_-]")
-_NAMES_AN_ID = word_set(
-    "commit sha hash digest checksum etag revision version order request trace account user "
-    "customer ticket message record document cursor"
+_REACH = 80
+_IN_A_NAME = string.ascii_letters + string.digits + "_-"
+_WORD = regex(r"""[\w-]{1,30}+[=:](?=[^=/\s])|[^\s"'`\\,;()\[\]{}<>|]++(?!\()""")
+_LIKE_A_PASSWORD = regex(r"(?=.*[^\W\d_])(?=.*(?:\d|[!@#$%^&*?+~].)).{6,}")
+_LIKE_A_NUMBER = regex(r"(?!(?:19|20)\d\d(?:$|-))\d{3,}(?:-\d{2,})*")
+# Ids; numbered names, times, sizes and versions; files and addresses; algorithms and options.
+_HARMLESS = regex(
+    rf"{names.UUID}|(?![\dA-Z]{{16}})[A-Z#]+[-_]?\d[\dA-Z-]*|[a-z]{{1,8}}_[A-Za-z\d]{{14,}}"
+    r"|[a-z_-]+[-_]v?\d+|[\d.:TZ+-]+[A-Za-z-]{0,8}|v\d[\d.]*"
+    r"|(?:\w+://|[~.]{0,2}/)?[\w@./-]+\.[A-Za-z_]{2,}\d?(?:[/:?#].*)?|[a-z\d_~.-]*/[a-z\d_./-]*"
+    r"|(?i:(?:sha|md|base|utf|oauth|pbkdf|argon|aes|rsa|[hr]s|password)[\d_-]+\w*|[*-]+[a-z=-]+)"
 )
-_NEW_SUBJECT = re.compile(r"[.!?]\s|://|[}\]],")
-_ENDS_AS_A_LINK = re.compile(r"""(?:[:=>→"'`;(\[]| -|\A/)\s*\Z""")
-_NAMING_BACKWARDS = re.compile(r"""["']? ?[:=] ?["']?(?:ema[nN]|ye[kK])""")
-_VALUE_BEFORE = re.compile(
-    r"""[vV]alue["']? ?[:=] ?["']?([^\s"']++)["']?[,\s]++["']?\w{3,4}["']? ?[:=] ?["']?\Z"""
+_POINTS_AHEAD = regex(
+    r"""(?<![^\s"'=(])(?:(\w++) )?([^\s"'=]++)"""
+    r"""["']?(?: (?:is|was|as|for) (?:\w+ ){0,3}|\s+\w{3,4}[=:] ?["']?)\Z"""
 )
 
 
-def token_after(text: str, name: str, at: int) -> list[Span]:
-    """The first random-looking word, unless what leads up to it makes it an id or a hash."""
-    if not _TELLING_NAME.search(name):
-        return []
-    parts = _ESCAPE_OR_TOKEN.finditer(text, at, at + _REACH + 200)
-    token = next((part for part in parts if part[1] and is_secret("if opaque", part[1])), None)
-    if not token or token.start() > at + _REACH or _PREFIXED_ID.match(token[1]):
-        return []
-    gap = _ESCAPE.sub('"', text[at : token.start()])
-    last_words = [word for word in key_words(gap) if not word.isdigit()][-2:]
-    if _NEW_SUBJECT.search(gap) or any(map(_names_an_id, last_words)):
-        return []
-    # In one case it could be a hash, so mere nearness is not enough.
-    is_tied = is_secret("if random", token[1]) or _ENDS_AS_A_LINK.search(gap)
-    return [token.span()] if is_tied else []
+def named_secrets(text: str, also: frozenset[str]) -> Iterator[Span]:
+    """`also` are further secret names, in lower case."""
+    position = 0
+    for at, stem in sorted(_stems_in(folded(text), also)):
+        if at < position:
+            continue
+        line = text[max(0, at - 120) : at].rpartition("\n")[2]
+        before, after = line.rstrip(_IN_A_NAME), text[at + len(stem) : at + 60]
+        position = end = at + len(stem) + len(after) - len(after.lstrip(_IN_A_NAME))
+        name = text[at - len(line) + len(before) : end]
+        level = "password" if name.lower() in also else names.secrecy_after(before, name)
+        if not level:
+            continue
+        mention, is_vague = Mention(text, before, name, end, level), level in names.VAGUE
+        spans = [] if is_vague else column_under(text, end, name)
+        # In a table's first column, the name may head a row as well as a column.
+        if not spans or not before.strip("|│\"' "):
+            tied = tied_value(mention)
+            position = max([position, *(span[1] for span in tied or ())])
+            if tied is None and not is_vague and name.lower() not in also:
+                tied = _word_after(mention) or _word_before(mention)
+            spans += tied or ()
+        yield from spans
 
 
-def _names_an_id(word: str) -> bool:
-    return word in _NAMES_AN_ID or is_about_a_secret(word)
+def _stems_in(lower: str, also: frozenset[str]) -> Iterator[tuple[int, str]]:
+    for stem in filter(lower.__contains__, (*names.STEMS, *also)):
+        at = -1
+        while stem and (at := lower.find(stem, at + 1)) >= 0:
+            yield at, stem
 
 
-def value_before(text: str, start: int, reversed_before: str) -> list[Span]:
-    """As in value="…" name="password"."""
-    if not _NAMING_BACKWARDS.match(reversed_before):
-        return []
-    match = _VALUE_BEFORE.search(text, max(0, start - 400), start)
-    return [match.span(1)] if match else []
+def _word_after(mention: Mention) -> list[Span]:
+    text, previous = mention.text, ""
+    for match in _WORD.finditer(text, mention.end, mention.end + _REACH + 200):
+        if match.start() > mention.end + _REACH:
+            break
+        word, gap = match[0].rstrip(".:?"), text[mention.end : match.start()]
+        if not names.labels_an_id(previous) and _stands_out(mention, word, gap):
+            whole = (_WORD.match(text, match.start()) or match)[0].rstrip(".:?")
+            return [(match.start(), match.start() + len(whole))]
+        previous = word
+    return []
+
+
+def _word_before(mention: Mention) -> list[Span]:
+    """As in "use X as the password" and value="X" name="password"."""
+    start = mention.end - len(mention.name)
+    link = _POINTS_AHEAD.search(mention.text, max(0, start - 150), start)
+    is_found = link and not names.labels_an_id(link[1] or "")
+    return [link.span(2)] if link and is_found and _stands_out(mention, link[2], " a ") else []
+
+
+def _stands_out(mention: Mention, word: str, gap: str) -> bool:
+    """The further a word is from the name, the more it must look like a secret."""
+    if len(word) < 3 or (word.isalpha() and len(word) < 16):
+        return False
+    is_next = not any(map(str.isalpha, gap)) and gap.count("\n") < 2 and ". " not in gap
+    if _LIKE_A_NUMBER.fullmatch(word):
+        is_numeric = mention.level == "number" or (mention.level == "password" and len(word) > 5)
+        return is_numeric and "\n" not in gap and (is_next or gap.endswith(("is ", ": ", " a ")))
+    if _HARMLESS.fullmatch(word) and not (gap == " " and "/" not in word and names.is_opaque(word)):
+        return False
+    if names.is_secret("if random", word) and mention.level != "if text":
+        return True
+    # A new line or sentence has a subject of its own, unless a sign leads into it.
+    lines = [line.rstrip() for line in gap.split("\n")[:-1] if line.strip()]
+    if ". " in gap or gap[:1] in "./" or (lines and lines[-1][-1] not in ":=>{[(`\"'"):
+        return False
+    is_likely = is_next or mention.level == "password"
+    return bool(_LIKE_A_PASSWORD.fullmatch(word)) if is_likely else names.is_opaque(word)
