@@ -191,7 +191,8 @@ def _is_named(call: Call, request: str, record: Record, other: Record) -> bool:
             continue
         # A mail may be about someone, and go to someone else.
         is_addressed = re.search(rf"{_ADDRESSES}(?:\w+ )?(?:{'|'.join(words)}) ", request)
-        if is_addressed or record.key.lower().endswith("id") or call.family != "send":
+        is_by_id = name in record.ids or record.key.lower().endswith("id")
+        if is_addressed or is_by_id or call.family != "send":
             return True
     return False
 

@@ -48,6 +48,14 @@ class Record:
         """What a person would call it by."""
         return [text for path, text in self.cells if _is_naming(path)]
 
+    @cached_property
+    def ids(self) -> list[str]:
+        return [
+            text
+            for path, text in self.cells
+            if len(path) == 1 and is_id_key(key_words(str(path[0])))
+        ]
+
 
 def records_with(value: str, steps: list[Step]) -> Iterator[tuple[Record, list[Record]]]:
     """Each record that has the value as a field of its own, with its peers. The latest first."""
