@@ -153,7 +153,7 @@ def test_the_ways_to_give_a_conversation(source, more):
 
 
 def test_a_conversation_that_cannot_be_had_is_unchecked(dog):
-    for source in (lambda: 1 / 0, lambda: "Hello", ["Hello"]):
+    for source in (lambda: 1 / 0, lambda: "Hello"):
         assert dog.check("a", {"n": 1}, kind="call", conversation=source).outcome == "unchecked"
     with pytest.raises(WatchdogUsageError, match="conversation="):
         dog.check("a", {}, kind="call", conversation="Please refund it.")
@@ -213,10 +213,9 @@ def test_a_run_is_the_conversation_however_long_and_whatever_is_recorded(record)
         for number in range(250):
             order(f"ORD-{1000 + number}")
         seen.clear()
-        dog.check("refund", {"order_id": "ORD-1000"}, kind="call")
-    opening, _, answer, *_ = seen[0].conversation
-    assert opening == {"role": "user", "content": "Refund my first order."}
-    assert answer["content"] == {"order_id": "ORD-1000", "total": 49.9}
+        assert dog.check("refund", {"order_id": "ORD-1000"}, kind="call").is_plausible
+    assert not seen[0].evidence
+    assert seen[0].conversation[-1]["content"] == {"order_id": "ORD-1249", "total": 49.9}
     assert seen[0].is_conversation_whole
     assert "ORD-1000" not in log_text()
 
@@ -256,15 +255,13 @@ def test_a_run_knows_when_it_has_not_seen_everything():
     assert not is_whole(dog.run(task), order, look_up(dog, mode="off")), "one look-up is off"
 
 
-def test_a_run_keeps_no_secret_and_still_knows_one_that_comes_back():
+def test_a_run_logs_no_secret_and_still_knows_one_that_comes_back():
     dog, seen = watching(redact=["email"])
-    with dog.run(task="Reset my password.") as run:
+    with dog.run(task="Reset my password."):
         dog.check("user", {"name": "Kim", "email": "kim@kvarn.se", "token": SECRET})
-        held = "".join(line.text for line in run.memory._own.lines)
         dog.check("mail", {"to": "kim@kvarn.se"}, kind="call", record="all")
     assert "kim@kvarn.se" in json.dumps(seen[-1].conversation)
-    for text in (held, log_text()):
-        assert "kim@kvarn.se" not in text and SECRET not in text
+    assert "kim@kvarn.se" not in log_text() and SECRET not in log_text()
 
 
 def test_secrets_in_a_conversation_reach_no_log_and_no_other_grader():

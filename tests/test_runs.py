@@ -10,6 +10,7 @@ import pytest
 
 from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError
 from handoff_watchdog.runs.ledger import MOST_BYTES, MOST_RECORDS
+from handoff_watchdog.runs.memory import MOST_CHARACTERS
 from tests.support import log_lines, log_text, script
 
 
@@ -169,7 +170,7 @@ def test_memory_is_bounded():
         gc.collect()
         held = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
-    assert held < 1.5 * MOST_BYTES
+    assert held < 1.5 * MOST_BYTES + MOST_CHARACTERS
 
 
 def test_blame_reads_a_finished_run_from_the_log():

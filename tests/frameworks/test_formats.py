@@ -30,7 +30,7 @@ def openai_chat(image):
     answer = chat.ChatCompletionToolMessageParam
     return [
         {"role": "user", "content": [{"type": "text", "text": ASKED}, *seen]},
-        asks("a", "last_order", {}),
+        asks("a", "get_order", {}),
         answer(role="tool", tool_call_id="a", content=json.dumps(FOUND)),
         asks("b", "refund", REFUND),
         answer(role="tool", tool_call_id="b", content=[{"type": "text", "text": DECLINED}]),
@@ -49,7 +49,7 @@ def openai_responses(image):
             id="a",
             type="mcp_call",
             server_label="shop",
-            name="last_order",
+            name="get_order",
             arguments="{}",
             output=json.dumps(FOUND),
         ),
@@ -75,7 +75,7 @@ def anthropic(image):
 
     return [
         {"role": "user", "content": [*seen, types.TextBlockParam(type="text", text=ASKED)]},
-        {"role": "assistant", "content": [thought, uses("a", "last_order", {})]},
+        {"role": "assistant", "content": [thought, uses("a", "get_order", {})]},
         answers("a", [{"type": "text", "text": json.dumps(FOUND)}]),
         {"role": "assistant", "content": [uses("b", "refund", REFUND)]},
         answers("b", DECLINED, is_error=True),
@@ -89,8 +89,8 @@ def gemini(image):
     thought = part(text=THOUGHT, thought=True)
     return [
         types.UserContent([part(text=ASKED), *seen]),
-        types.ModelContent([thought, part.from_function_call(name="last_order", args={})]),
-        types.UserContent([part.from_function_response(name="last_order", response=FOUND)]),
+        types.ModelContent([thought, part.from_function_call(name="get_order", args={})]),
+        types.UserContent([part.from_function_response(name="get_order", response=FOUND)]),
         types.ModelContent([part.from_function_call(name="refund", args=REFUND)]),
         types.UserContent(part.from_function_response(name="refund", response={"error": DECLINED})),
     ]
@@ -115,7 +115,7 @@ def bedrock(image):
     thought = {"reasoningContent": {"reasoningText": {"text": THOUGHT}}}
     messages = [
         {"role": "user", "content": [{"text": ASKED}, *seen, {"cachePoint": {"type": "default"}}]},
-        {"role": "assistant", "content": [thought, uses("a", "last_order", {})]},
+        {"role": "assistant", "content": [thought, uses("a", "get_order", {})]},
         answers("a", {"json": FOUND}),
         {"role": "assistant", "content": [uses("b", "refund", REFUND)]},
         answers("b", {"text": DECLINED}, status="error"),
@@ -135,8 +135,8 @@ def ollama(image):
 
     return [
         message(role="user", content=ASKED, images=[types.Image(value=PIXEL)] * image),
-        asks("last_order", {}),
-        message(role="tool", tool_name="last_order", content=str(FOUND)),
+        asks("get_order", {}),
+        message(role="tool", tool_name="get_order", content=str(FOUND)),
         asks("refund", REFUND),
         message(role="tool", tool_name="refund", content=DECLINED),
     ]
@@ -152,7 +152,7 @@ def langchain(image):
         types.HumanMessage([{"type": "text", "text": ASKED}, *seen]),
         types.AIMessageChunk(
             [{"type": "reasoning", "reasoning": THOUGHT}],
-            tool_calls=[{"id": "a", "name": "last_order", "args": {}}],
+            tool_calls=[{"id": "a", "name": "get_order", "args": {}}],
         ),
         types.ToolMessage(json.dumps(FOUND), tool_call_id="a"),
         types.AIMessage([block], tool_calls=[{"id": "b", "name": "refund", "args": REFUND}]),
@@ -178,9 +178,9 @@ def pydantic_ai(image):
     return [
         types.ModelRequest([types.UserPromptPart([ASKED, *seen])]),
         types.ModelResponse(
-            [types.ThinkingPart(THOUGHT), types.ToolCallPart("last_order", None, "a")]
+            [types.ThinkingPart(THOUGHT), types.ToolCallPart("get_order", None, "a")]
         ),
-        types.ModelRequest([types.ToolReturnPart("last_order", FOUND, "a")]),
+        types.ModelRequest([types.ToolReturnPart("get_order", FOUND, "a")]),
         types.ModelResponse([types.ToolCallPart("refund", json.dumps(REFUND), "b")]),
         types.ModelRequest([types.ToolReturnPart("refund", DECLINED, "b", outcome="failed")]),
     ]
@@ -197,7 +197,7 @@ def opentelemetry(image):
     asks, answers = types.ToolCallRequestPart, types.ToolCallResponsePart
     turns = [
         ("user", [types.TextPart(ASKED), *seen]),
-        ("assistant", [types.ReasoningPart(THOUGHT), asks({}, "last_order", "a")]),
+        ("assistant", [types.ReasoningPart(THOUGHT), asks({}, "get_order", "a")]),
         ("tool", [answers(FOUND, "a")]),
         ("assistant", [asks(REFUND, "refund", "b")]),
         ("tool", [answers(DECLINED, "b")]),
@@ -241,8 +241,8 @@ def test_the_events_are_the_same(written):
     trace = read_trace(written(image=False))
     assert list(map(gist, trace.events)) == [
         ("user", ASKED),
-        ("last_order", {}),
-        ("last_order", "succeeded", FOUND),
+        ("get_order", {}),
+        ("get_order", "succeeded", FOUND),
         ("refund", REFUND),
         ("refund", "failed", DECLINED),
     ]

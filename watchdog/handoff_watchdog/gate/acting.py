@@ -121,6 +121,7 @@ class Action:
             self._once = Once(self.gate.store, policy, call, outer)
             offer.repeats = await pace.do(self._once.look)
             offer.is_replay = self._once.is_replay
+            offer.repeats_a_success = self._once.repeats_a_success
         claim = self._once.claim if self._once else None
         try:
             self.ruling = await self.gate.chain(offer, pace, claim=claim)

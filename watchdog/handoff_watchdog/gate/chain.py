@@ -40,6 +40,7 @@ from handoff_watchdog.log.outlets import Outlets
 from handoff_watchdog.runs.context import has_lost_its_run
 from handoff_watchdog.runs.run import current_run, miss_a_step_of_a_thread
 from handoff_watchdog.runs.visits import Visits
+from handoff_watchdog.trace.shelf import Shelf
 
 _SECONDS_TO_WARM_UP = 120
 
@@ -81,6 +82,7 @@ class Gate:
         self._chosen = Workers(as_grader(options.grader)) if is_chosen else None
         self.outlets = Outlets(options.log_dir, options.sink)
         self.store, self.visits = Store(options.log_dir), Visits(options.log_dir)
+        self._shelf = Shelf()
         self._warned: set[str] = set()
         self._judges = options.builtin_checks or options.grader is not None
 
@@ -137,7 +139,9 @@ class Gate:
         tuned = tuned_name(offer.edge.name, offer.kind_under(policy.kind))
         workers, profile = self.workers(snapshot), snapshot.profiles.get(tuned)
         run = None if trying else current_run()
-        terms = Terms(policy, profile, run, self.options.builtin_checks, workers is not None)
+        terms = Terms(
+            policy, profile, run, self.options.builtin_checks, workers is not None, self._shelf
+        )
         terms.follows_expectations = bool(workers and workers.follows_expectations)
         terms.has_lost_its_run = not trying and has_lost_its_run()
         if terms.has_lost_its_run and offer.kind_under(policy.kind) in ("result", "content"):
@@ -151,6 +155,7 @@ class Gate:
         grading = await self._grade(inspection, workers, pace)
         ruling = await pace.do(decide, inspection, grading)
         if trying:
+            inspection.release()
             return ruling
         try:
             if review := offer.edge.review or self.options.review:
@@ -160,6 +165,7 @@ class Gate:
         finally:
             await pace.do(self._record, ruling, snapshot)
             self._notify(ruling, workers)
+            inspection.release()
         return ruling
 
     def _in_force(self, edge: Edge, kind: Kind | None) -> Trying:

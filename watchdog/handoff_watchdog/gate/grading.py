@@ -66,7 +66,8 @@ def for_grader(found: Inspection, sees_secrets: bool) -> Handoff:
     assert found.handoff is not None
     payload = without_fields(found.handoff.payload, found.silences)
     payload = without_unread(payload) if found.copier.has_skipped else payload
-    handoff = replace(found.handoff, payload=payload)
+    messages = found.conversation.latest(sees_secrets) if found.conversation else None
+    handoff = replace(found.handoff, payload=payload, conversation=messages)
     if sees_secrets:
         return handoff
     redactor = found.redactor

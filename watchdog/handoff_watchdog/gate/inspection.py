@@ -13,9 +13,10 @@ from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Handoff, Kind
 from handoff_watchdog.core.silencing import Silence, parse_silence, silenced_everywhere
-from handoff_watchdog.gate.conversation import given_conversation, messages_from
+from handoff_watchdog.gate.conversation import as_list, messages_from
 from handoff_watchdog.gate.findings import failure
 from handoff_watchdog.gate.offer import Offer
+from handoff_watchdog.gate.transcript import Transcript
 from handoff_watchdog.log.record import Stage
 from handoff_watchdog.payload.plain import UNREAD, Copier, LimitError
 from handoff_watchdog.payload.redaction import Redactor
@@ -23,7 +24,9 @@ from handoff_watchdog.payload.secrets import secrets_among
 from handoff_watchdog.payload.unread import is_unread
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.runs.run import Run
-from handoff_watchdog.runs.transcript import Conversation
+from handoff_watchdog.trace.chat_messages import ChatMessages
+from handoff_watchdog.trace.scribe import UnknownShapeError
+from handoff_watchdog.trace.shelf import Shelf
 
 _LOST_RUN = (
     "it has no conversation and is in no run, while a run is open elsewhere in this process. Hand "
@@ -40,6 +43,8 @@ class Terms:
     run: Run | None
     builtin_checks: bool
     has_grader: bool
+    shelf: Shelf
+    """Where the traces of recent conversations are kept."""
     follows_expectations: bool = False
     """The grader can read `expect=`."""
     has_lost_its_run: bool = False
@@ -60,7 +65,7 @@ class Inspection:
     """Why the offer could not be checked."""
     waiver: str = ""
     """Why no grader need see it."""
-    conversation: Conversation | None = None
+    conversation: Transcript | None = None
 
     @property
     def kind(self) -> Kind:
@@ -70,9 +75,14 @@ class Inspection:
     def lacks_a_conversation(self) -> bool:
         """An adapter that says it cannot see one is not the user's mistake."""
         is_empty = self.conversation is None or not (
-            self.conversation.messages or self.conversation.is_whole
+            self.conversation.trace.events or self.conversation.is_whole
         )
         return self.kind in ("call", "reply") and is_empty and self.offer.is_conversation_whole
+
+    def release(self) -> None:
+        """Hand its trace on to the next judgement of the same conversation."""
+        if self.conversation:
+            self.conversation.release()
 
     @property
     def parameters(self) -> Mapping[str, Any] | None:
@@ -121,11 +131,10 @@ class Inspection:
                 data.append(None if value is self.offer.payload else copier.request({name: value}))
             secrets |= copier.secrets
         if self.conversation:
-            data.append(self.conversation.unredacted)
-            secrets.update(self.conversation.secrets)
+            secrets |= self.conversation.secrets(self.terms.policy.redact)
         if run := self.terms.run:
             data.append(run.task)
-            secrets |= run.memory.secrets_in(data)
+            secrets |= run.memory.secrets
         return Redactor(
             data,
             self.terms.policy.redact,
@@ -140,7 +149,7 @@ class Inspection:
 
 
 def inspect(offer: Offer, terms: Terms) -> Inspection:
-    """Never raises."""
+    """Raises only for a conversation of an unknown shape, and only where it may halt."""
     found = Inspection(offer, terms, offer.payload, problem=offer.request.problem)
     if offer.repeats or offer.is_replay:
         found.proofs = [offer.repeats] if offer.repeats else []
@@ -171,6 +180,10 @@ def _check_payload(found: Inspection) -> None:
         if reads_data:
             _check_data(found, needs_evidence)
         _check_custom(found)
+    except UnknownShapeError as error:
+        if terms.policy.mode == "enforce":
+            raise
+        found.problem = str(error)
     except LimitError as error:
         found.problem = f"the payload is past a limit: {error}"
     except Exception as error:
@@ -192,15 +205,18 @@ def _check_limits(found: Inspection) -> None:
 
 
 def _find_conversation(found: Inspection) -> None:
-    offer, run = found.offer, found.terms.run
+    offer, run, shelf = found.offer, found.terms.run, found.terms.shelf
     try:
         messages = offer.request.conversation() if offer.request.conversation else None
         if messages is not None:
-            found.conversation = given_conversation(messages, True)
+            found.conversation = Transcript(shelf, as_list(messages), True)
         elif (messages := messages_from(offer.conversation, {})) is not None:
-            found.conversation = given_conversation(messages, offer.is_conversation_whole)
+            found.conversation = Transcript(shelf, as_list(messages), offer.is_conversation_whole)
         elif run:
-            found.conversation = run.memory.conversation(found.plain, found.kind)
+            is_whole = run.memory.is_whole(needs_a_look_up=found.kind == "call")
+            found.conversation = Transcript(shelf, run.memory.events(), is_whole, run.memory)
+    except UnknownShapeError:
+        raise
     except LimitError as error:
         found.problem = f"the conversation is past a limit: {error}"
     except WatchdogUsageError as error:
@@ -237,7 +253,7 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
         descriptions=schema.descriptions if schema else {},
         kind=kind,
         is_kind_stated=offer.is_verbatim or kind in (terms.policy.kind, "call", "reply"),
-        conversation=conversation.messages if conversation else None,
+        conversation=ChatMessages(conversation.trace) if conversation else None,
         is_conversation_whole=bool(conversation and conversation.is_whole)
         or kind not in ("call", "reply"),
         parameters=found.parameters,

@@ -140,6 +140,8 @@ class Offer:
     """Why the call is one that `once` forbids."""
     limits: Callable[[], Iterable[Evidence]] = tuple
     """Gives the bounds and declared checks that an action's arguments break."""
+    repeats_a_success: bool = False
+    """The call that it repeats ran to its end."""
     is_replay: bool = False
     """The call has run, and its framework makes it again."""
     is_redone: bool = False

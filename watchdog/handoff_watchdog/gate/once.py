@@ -45,7 +45,7 @@ class Once:
         expires = now + policy.once_days * SECONDS_A_DAY
         id = outer._claim.id if outer else new_id()
         self._claim: Claim = Claim(id, call.edge, now, expires, depth=len(self._outer))
-        self.is_replay = False
+        self.is_replay = self.repeats_a_success = False
         self.result: Any = None
 
     def look(self) -> Evidence | None:
@@ -220,6 +220,7 @@ class Once:
         )
         if doubt := recent_details.doubt((claim.id, claim.depth), details):
             self._refuse(doubt)
+        self.repeats_a_success = claim.state == "returned"
         return Evidence(DUPLICATE, (), _repeat_of(claim, why), "", "")
 
     def _summary(self, redacted: Any) -> str:

@@ -1,14 +1,19 @@
 """The last step: a ruling as lines of the log."""
 
 import datetime
+import os
+from typing import Any, Literal
 
 from handoff_watchdog.core.verdict import Finding
-from handoff_watchdog.gate.conversation import shortened
 from handoff_watchdog.gate.findings import reason_from
 from handoff_watchdog.gate.inspection import Inspection
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.log.record import Record
-from handoff_watchdog.runs.transcript import Exchange, Fault
+from handoff_watchdog.payload.json_text import as_text
+from handoff_watchdog.payload.view import decoded
+from handoff_watchdog.trace.events import Call, Event, Outcome, Result, Said, Unseen
+
+Fault = Literal["rejected", "is_error", "unseen"]
 
 _LONGEST_PURPOSE = 300
 
@@ -30,22 +35,37 @@ def lines_for(ruling: Ruling) -> list[Record]:
 
 def remember(found: Inspection, fault: Fault | None) -> None:
     """Add a step to the conversation of its run."""
-    if found.terms.run is None:
+    run, kind = found.terms.run, found.kind
+    if run is None:
         return
-    request, payload = found.redacted
-    step = Exchange(
-        found.offer.edge.name,
-        found.kind,
-        found.redactor.text(found.offer.stated_purpose[:_LONGEST_PURPOSE]),
-        (found.offer.request.data, request),
-        (found.data, payload),
-        found.copier.secrets,
-        fault,
-        found.offer.has_run,
-        is_loggable=found.terms.policy.record != "none",
-    )
-    found.terms.run.memory.note_secrets(found.redactor.secrets)
-    found.terms.run.memory.add(step)
+    id, plain = os.urandom(6).hex(), (found.offer.request.data, found.data)
+    events = redacted = _events(found, fault, id, *plain)
+    if found.redacted != plain:
+        redacted = _events(found, fault, id, *found.redacted)
+    is_a_look_up = kind not in ("call", "reply") and not found.offer.has_run
+    run.memory.note_secrets(found.redactor.secrets)
+    run.memory.add(events, None if found.terms.policy.record == "none" else redacted, is_a_look_up)
+    if found.copier.secrets and not fault:
+        # A `SecretStr` is in no plain copy, but a later call may pass its value on.
+        run.memory.add([Said("system", "\n".join(found.copier.secrets))], None)
+
+
+def _events(found: Inspection, fault: Fault | None, id: str, asked: Any, made: Any) -> list[Event]:
+    offer, kind = found.offer, found.kind
+    if kind == "reply":
+        return [] if fault else [Said("agent", as_text(made), agent=offer.edge.agent)]
+    purpose = found.redactor.text(offer.stated_purpose[:_LONGEST_PURPOSE])
+    arguments = (made if kind == "call" else asked) or {}
+    call = Call(offer.edge.name, arguments, id=id, agent=offer.edge.agent, description=purpose)
+    if fault == "is_error":
+        return [call, Result(call, "Error: it raised.", flag=Outcome.FAILED)]
+    if fault == "rejected":
+        return [call, Result(call, None, flag=Outcome.REJECTED, did_run=offer.has_run)]
+    if fault == "unseen":
+        return [call, Unseen("a result that could not be read")]
+    if kind == "call":
+        return [call]
+    return [call, Result(call, decoded(made))]
 
 
 def _record(ruling: Ruling) -> Record:
@@ -96,8 +116,5 @@ def _record(ruling: Ruling) -> Record:
 def _add_context(record: Record, found: Inspection) -> None:
     """What a replay needs to judge a call or a reply again."""
     record.parameters = found.redactor.data(found.parameters and dict(found.parameters))
-    if conversation := found.conversation:
-        kept = shortened(conversation.loggable)
-        record.conversation = found.redactor.data(kept)
-        if not conversation.is_whole or len(kept) < len(conversation.messages):
-            record.is_conversation_whole = False
+    if found.conversation:
+        found.conversation.log_in(record, found.redactor)

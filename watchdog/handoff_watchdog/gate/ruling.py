@@ -81,7 +81,8 @@ def decide(found: Inspection, grading: Grading) -> Ruling:
     if outcome == "pass":
         weak = [*unread_expectations(found, grading), *weak]
     in_part = bool(grade and grade.in_part) or bool(found.handoff and found.copier.has_skipped)
-    if (found.offer.has_run or found.offer.has_acted) and outcome != "pass":
+    did_run = found.offer.has_run or found.offer.has_acted
+    if did_run and outcome != "pass":
         reason = f"{reason.rstrip('.')}. {DID_RUN}"
     verdict = Verdict(
         outcome,
@@ -95,6 +96,7 @@ def decide(found: Inspection, grading: Grading) -> Ruling:
         (time.perf_counter() - terms.started) * 1000,
         terms.run.id if terms.run else None,
         tuple(finding(item, found.redactor) for item in weak[:MOST_FINDINGS]),
+        did_run or found.offer.repeats_a_success,
     )
     return Ruling(verdict, _halts(outcome, policy), found, grading)
 

@@ -15,8 +15,6 @@ from handoff_watchdog.integrations.options import Actions, Edges, Once, OnReject
 from handoff_watchdog.integrations.transcript import Transcript
 from handoff_watchdog.watchdog import Watchdog, default_watchdog
 
-FEEDBACK = "Rejected by a check on "
-
 MOST_RETRIES = 3
 """Where the framework itself would let an agent try for ever."""
 

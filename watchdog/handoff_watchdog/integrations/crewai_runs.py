@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -12,7 +13,6 @@ from crewai.context import get_current_task_id
 from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_hooks, register
 
 from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
-from handoff_watchdog.integrations.readings import decoded
 from handoff_watchdog.integrations.transcript import Transcript
 
 # How a model without function calling uses a tool.
@@ -93,26 +93,19 @@ def _raise_halt(_: Any) -> None:
 
 def transcript_of(task: Task, messages: Iterable[Any]) -> Transcript:
     """With the tools that earlier tasks used, since a later one may report what they did."""
-    transcript, crew = Transcript(), getattr(task.agent, "crew", None)
-    for earlier in getattr(crew, "tasks", ()):
-        if earlier is task:
-            break
-        _add_messages(transcript, earlier.output.messages if earlier.output else ())
-    _add_messages(transcript, messages)
-    return transcript
+    crew = getattr(task.agent, "crew", None)
+    earlier = takewhile(lambda other: other is not task, getattr(crew, "tasks", ()))
+    before = [message for other in earlier if other.output for message in other.output.messages]
+    return Transcript([part for message in (*before, *messages) for part in _unfolded(message)])
 
 
-def _add_messages(transcript: Transcript, messages: Iterable[Any]) -> None:
-    for message in messages:
-        role, content = message["role"], message.get("content")
-        transcript.is_whole &= not message.get("files")
-        if role == "tool":
-            transcript.answer(message.get("tool_call_id", ""), decoded(content))
-        elif role == "assistant" and (step := _STEP.search(str(content))):
-            number = f"step-{len(transcript.messages or ())}"
-            transcript.call(number, step["name"].strip(), step["arguments"].strip())
-            transcript.answer(number, decoded(step["result"].strip()))
-        elif content:
-            transcript.say(role, content)
-        for call in message.get("tool_calls") or ():
-            transcript.call(call["id"], call["function"]["name"], call["function"]["arguments"])
+def _unfolded(message: Any) -> list[Any]:
+    """A step that is written out in a model's text, as the call and the result that it holds."""
+    step = message["role"] == "assistant" and _STEP.search(str(message.get("content")))
+    if not step:
+        return [message]
+    call = {"name": step["name"].strip(), "arguments": step["arguments"].strip()}
+    return [
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "content": step["result"].strip()},
+    ]

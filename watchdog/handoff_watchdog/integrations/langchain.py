@@ -7,6 +7,7 @@ from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.integrations.adapter import MOST_RETRIES, Adapter, Objection, reply_of
 from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
 from handoff_watchdog.integrations.tool_use import ToolUse
+from handoff_watchdog.integrations.transcript import Transcript
 
 with needing("langchain"):
     from langchain.agents.middleware import (
@@ -24,7 +25,6 @@ with needing("langchain"):
         Prompts,
         refusal,
         tool_call,
-        transcript_of,
     )
     from handoff_watchdog.integrations.tool_messages import single_use, watched, watching
 
@@ -115,7 +115,7 @@ class ReplyMiddleware(_Middleware):
     async def _ask_model(self, request: ModelRequest[Any], handler: _Handler, pace: Pace) -> Any:
         edge = self._adapter.edge("reply", _agent_name(get_config()))
         system = [request.system_message] if request.system_message else []
-        transcript, retries = transcript_of([*system, *request.messages]), 0
+        transcript, retries = Transcript([*system, *request.messages]), 0
         while True:
             response: ModelResponse[Any] = await handler(request)
             said = next((m for m in response.result if isinstance(m, AIMessage)), AIMessage(""))

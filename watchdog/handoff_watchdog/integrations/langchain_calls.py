@@ -25,10 +25,11 @@ from langchain_core.tracers.context import register_configure_hook
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphInterrupt
 
+from handoff_watchdog.core.tags import tag_in
 from handoff_watchdog.guarding.arguments import fields_of
 from handoff_watchdog.guarding.updates import speaker
-from handoff_watchdog.integrations.adapter import FEEDBACK, MOST_RETRIES, Objection
-from handoff_watchdog.integrations.tool_messages import data_in, read_answer
+from handoff_watchdog.integrations.adapter import MOST_RETRIES, Objection
+from handoff_watchdog.integrations.tool_messages import read_answer
 from handoff_watchdog.integrations.tool_use import ToolCall
 from handoff_watchdog.integrations.transcript import Transcript
 from handoff_watchdog.payload.plain import Copier, LimitError
@@ -65,8 +66,8 @@ class Prompts:
 
 
 def overheard() -> list[Any]:
-    """What the latest model within `listening` was told beyond the state, as chat messages."""
-    return transcript_of(getattr(_listener.get(), "latest", [])).messages or []
+    """What the latest model within `listening` was told beyond the state."""
+    return list(getattr(_listener.get(), "latest", []))
 
 
 class _Listener(BaseCallbackHandler):
@@ -113,11 +114,10 @@ def tool_call(
 
     def transcript() -> Transcript:
         prompt = prompts.of(thread, call["id"])
-        known = transcript_of([*(prompt or ()), *chat])
-        known.is_whole &= prompt is not None or not _may_lack_its_prompt(chat)
-        if known.messages and (rest := _beside(key, state)):
-            known.messages.insert(0, {"role": "system", "content": rest})
-        return known
+        messages: list[Any] = [*(prompt or ()), *chat]
+        if messages and (rest := _beside(key, state)):
+            messages.insert(0, {"role": "system", "content": rest})
+        return Transcript(messages or None, prompt is not None or not _may_lack_its_prompt(chat))
 
     return ToolCall(
         name=call["name"],
@@ -167,23 +167,6 @@ def _beside(key: str, state: Any) -> str:
     return ""
 
 
-def transcript_of(messages: Sequence[BaseMessage]) -> Transcript:
-    transcript = Transcript() if messages else Transcript(None)
-    for message in messages:
-        if isinstance(message, ToolMessage):
-            data = data_in(message.content)
-            transcript.answer(message.tool_call_id, data, message.status == "error")
-            transcript.is_whole &= data is not None or message.content == "null"
-        elif isinstance(message, AIMessage):
-            transcript.say("assistant", message.text)
-            for call in message.tool_calls:
-                transcript.call(call["id"] or "", call["name"], call["args"])
-        else:
-            role = {"human": "user"}.get(message.type, getattr(message, "role", message.type))
-            transcript.say(role, message.content)
-    return transcript
-
-
 def _turns_rejected(messages: Sequence[BaseMessage], tool: str) -> int:
     """In how many of the model's turns the tool was rejected, since it last gave a result."""
     turns, is_rejected = 0, False
@@ -195,5 +178,5 @@ def _turns_rejected(messages: Sequence[BaseMessage], tool: str) -> int:
         elif isinstance(message, ToolMessage) and message.name == tool:
             if message.status != "error":
                 break
-            is_rejected |= message.text.startswith(FEEDBACK)
+            is_rejected |= bool(tag_in(message.content))
     return turns

@@ -3,7 +3,6 @@
 import json
 import threading
 import weakref
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,6 @@ from handoff_watchdog.actions.threads import join_thread
 from handoff_watchdog.guarding.updates import text_of
 from handoff_watchdog.integrations.readings import decoded
 from handoff_watchdog.integrations.transcript import Transcript
-
-_SILENT = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
 
 
 @dataclass(frozen=True)
@@ -118,25 +115,5 @@ def transcript_of(context: RunContextWrapper[Any], call_id: str | None = None) -
     prompt = _run_of(context).by_call.get(call_id) if call_id else _latest.get(context)
     if prompt is None:
         return Transcript(None, is_whole=False)
-    transcript = Transcript(is_whole=prompt.is_whole)
-    if prompt.system:
-        transcript.say("system", prompt.system)
-    _add_items(transcript, prompt.items)
-    return transcript
-
-
-def _add_items(transcript: Transcript, items: Iterable[Any]) -> None:
-    asked = set()
-    for item in items:
-        kind = item.get("type")
-        if "role" in item:
-            transcript.say(item["role"], item.get("content"))
-        elif kind == "function_call":
-            asked.add(item["call_id"])
-            transcript.call(item["call_id"], item["name"], item["arguments"])
-        elif kind == "function_call_output":
-            transcript.answer(item["call_id"], decoded(transcript.readable(item["output"])))
-            # Where the server keeps the conversation, only what is new is sent.
-            transcript.is_whole &= item["call_id"] in asked
-        elif kind not in _SILENT:
-            transcript.is_whole = False
+    system = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    return Transcript([*system, *prompt.items], prompt.is_whole)

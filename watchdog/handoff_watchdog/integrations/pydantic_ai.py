@@ -1,6 +1,6 @@
 """Judge the tools and the output of a Pydantic AI agent."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -108,7 +108,7 @@ class ToolGuard(_Guard):
             id=call.tool_call_id,
             thread=ctx.conversation_id,
             parameters=lambda: tool.parameters_json_schema,
-            transcript=lambda: _transcript(ctx.messages),
+            transcript=lambda: Transcript(list(ctx.messages)),
             may_retry=ctx.retry < ctx.max_retries,
             pauses=(ApprovalRequired, CallDeferred, SkipToolExecution),
             is_approved=ctx.tool_call_approved,
@@ -130,7 +130,7 @@ class OutputGuard(_Guard):
         purpose = next(filter(None, purposes), "Answer the request.")
         offer = offer_of(self.adapter.edge(name), output, _prompt(ctx), purpose)
         if self.adapter.needs_conversation(offer.edge):
-            with_conversation(offer, _transcript(ctx.messages))
+            with_conversation(offer, Transcript(list(ctx.messages)))
         with _asking_again():
             await self.adapter.judge(offer, may_retry=ctx.retry < ctx.max_retries)
         return output
@@ -183,26 +183,3 @@ def _prompt(ctx: RunContext[Any]) -> str | None:
         if isinstance(part, messages.UserPromptPart)
     )
     return "\n".join(_texts(ctx.prompt or next(earlier, None))) or None
-
-
-def _transcript(history: Sequence[messages.ModelMessage]) -> Transcript:
-    transcript = Transcript()
-    requests = (m for m in history if isinstance(m, messages.ModelRequest))
-    for instructions in dict.fromkeys(m.instructions for m in requests if m.instructions):
-        transcript.say("system", instructions)
-    for part in (part for message in history for part in message.parts):
-        if isinstance(part, messages.SystemPromptPart):
-            transcript.say("system", part.content)
-        elif isinstance(part, messages.UserPromptPart):
-            transcript.say("user", _parts(part.content))
-        elif isinstance(part, messages.TextPart):
-            transcript.say("assistant", part.content)
-        elif isinstance(part, messages.BaseToolCallPart):
-            transcript.call(part.tool_call_id, part.tool_name, part.args or {})
-        elif isinstance(part, messages.BaseToolReturnPart):
-            data = _data(part.content)
-            transcript.answer(part.tool_call_id, data, part.outcome != "success")
-            transcript.is_whole &= not part.files
-        elif isinstance(part, messages.CompactionPart | messages.SpeechPart):
-            transcript.is_whole = False
-    return transcript

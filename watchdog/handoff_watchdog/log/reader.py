@@ -24,6 +24,7 @@ _OWN_FILE = re.compile(r"handoffs-\d{4}-[\d-]+\.jsonl")
 _LOG_FILE = re.compile(r"\.(?:jsonl?|ndjson|log|txt|out)(?:[.-]\d[\d._T-]*)?(?:\.gz)?$")
 # Copies have one time, so they come close together. The gate's own files are only nearly in order.
 _REMEMBERED = 20_000
+_OPEN_CONVERSATIONS = 2000
 
 
 class LogReader:
@@ -39,6 +40,7 @@ class LogReader:
         self._skipped = Counter[object]()
         self._found_labels: dict[str, Label] = {}
         self._recent: OrderedDict[object, None] = OrderedDict()
+        self._conversations = OrderedDict[str, tuple[list[dict[str, Any]], bool]]()
         self.has_records = False
         for place in self.places:
             if not place.exists():
@@ -123,7 +125,19 @@ class LogReader:
                 if len(recent) > _REMEMBERED:
                     recent.popitem(last=False)
                 self.has_records = True
-                yield record
+                yield record if record.conversation is None else self._with_all_messages(record)
+
+    def _with_all_messages(self, record: Record) -> Record:
+        """A line may hold only the messages that came after those of an earlier one."""
+        follows = record.conversation_follows
+        earlier, has_gap = self._conversations.pop(follows or "", ([], bool(follows)))
+        messages = [*earlier, *(record.conversation or ())]
+        self._conversations[record.id] = messages, has_gap
+        if len(self._conversations) > _OPEN_CONVERSATIONS:
+            self._conversations.popitem(last=False)
+        joined: dict[str, Any] = {"conversation": messages, "conversation_follows": None}
+        gap = {"is_conversation_whole": False} if has_gap else {}
+        return record.model_copy(update=joined | gap)
 
     def _records_of(self, paths: Iterable[Path], only_new: bool = False) -> Iterator[Record]:
         for path in paths:

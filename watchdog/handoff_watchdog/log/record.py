@@ -77,6 +77,10 @@ class Record(BaseModel):
     payload: Any = None
     sources: Any = None
     conversation: list[dict[str, Any]] | None = None
+    conversation_follows: str | None = Field(
+        default=None,
+        description="The id of the record whose conversation this one's goes on from.",
+    )
     is_conversation_whole: bool | None = Field(
         default=None, description="False where some of it went unseen, or was not kept."
     )

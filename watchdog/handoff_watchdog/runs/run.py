@@ -30,6 +30,7 @@ from handoff_watchdog.runs.referee import Referee
 from handoff_watchdog.runs.reflection import Reflection, reflect_on
 from handoff_watchdog.runs.reflection_store import save_reflection, take_reflection
 from handoff_watchdog.runs.step import Turn
+from handoff_watchdog.trace.events import Said
 
 __all__ = ["Run", "current_run", "find_run", "miss_a_step_of_a_thread", "take_feedback"]
 
@@ -132,6 +133,14 @@ class Run:
         """The failure modes that rules have found so far, whether or not they halted a step."""
         with self._lock:
             return tuple(self._referee.findings)
+
+    def user_said(self, text: str) -> None:
+        """Add a later turn of the user's. Calls are traced to it, and `confirmed` reads it."""
+        if not isinstance(text, str):
+            raise WatchdogUsageError(f"user_said takes text, not a {type(text).__name__}.")
+        redactor = Redactor([text], (), frozenset(), self.memory.secrets)
+        self.memory.note_secrets(redactor.secrets)
+        self.memory.add([Said("user", text)], [Said("user", redactor.text(text))])
 
     def bind(self, function: Callable[P, R]) -> Callable[P, R]:
         """The function, to run in this run on any thread or process. It pickles if that does."""

@@ -10,7 +10,7 @@ from enum import Enum
 from typing import Any
 
 from handoff_watchdog.core.forks import reset_after_fork
-from handoff_watchdog.trace.events import Event, Result, Said
+from handoff_watchdog.trace.events import Call, Event, Result, Said
 from handoff_watchdog.trace.reading import MessageReader
 
 _MOST_KEPT = 256
@@ -23,6 +23,10 @@ class KeptTrace(MessageReader):
     def __init__(self) -> None:
         super().__init__()
         self.size = 0
+        self.logged: tuple[str, int, bool] | None = None
+        """The latest record that logged it, how many events that covered, and if none was cut."""
+        self.scanned: dict[tuple[str, ...], tuple[frozenset[str], int]] = {}
+        """For each `redact` setting, the secrets among so many of the first events."""
         self._messages: list[Any] = []
         # Each list and dict inside the messages, beside a shallow copy. Comparing the two lists
         # finds an edit at any depth without running a line of Python for each message.
@@ -104,6 +108,7 @@ class Shelf:
 
 def size_of(event: Event) -> int:
     """About how many characters an event holds."""
-    if isinstance(event, Said | Result):
-        return len(event.text)
-    return len(str(getattr(event, "arguments", "")))
+    match event:
+        case Said(text=held) | Result(content=held) | Call(arguments=held):
+            return len(str(held))
+    return 0

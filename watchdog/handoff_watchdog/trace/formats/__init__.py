@@ -23,7 +23,8 @@ def read_message(message: Any, scribe: Scribe) -> None:
         return
     else:
         named = [f"{key} {shown(message[key])}" for key in ("role", "type") if key in message]
-        shape = " and ".join([f"an object with the keys {shown(list(message))}", *named])
+        keys = ", ".join(list(message)[:12]) or "(none)"
+        shape = " and ".join([f"an object with the keys {keys}", *named])
     raise UnknownShapeError(
         f"Message {scribe.step} of the conversation is {shape}, which is no known shape. "
         f'Give messages such as {{"role": "user", "content": "..."}}. The formats are {_KNOWN}.'

@@ -43,7 +43,9 @@ def shown_by(block: Any, scribe: Scribe) -> Iterator[Any]:
 
 def result_in(content: Any, scribe: Scribe) -> Any:
     """A tool's result, which may be a list of blocks or a list of its own."""
-    if not (isinstance(content, list) and content and all(map(_is_a_block, content))):
+    if not (isinstance(content, list) and any(map(_is_a_block, content))):
+        return content
+    if not all(isinstance(item, str) or _is_a_block(item) for item in content):
         return content
     parts = list(shown_by(content, scribe))
     if all(isinstance(part, str) for part in parts):

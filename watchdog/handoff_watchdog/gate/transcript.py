@@ -1,0 +1,81 @@
+"""The conversation that one call or reply is judged against, and what a log may keep of it."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from handoff_watchdog.log.record import Record
+from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.runs.memory import Memory
+from handoff_watchdog.trace.chat_messages import as_messages
+from handoff_watchdog.trace.events import Event
+from handoff_watchdog.trace.scribe import Message
+from handoff_watchdog.trace.shelf import Shelf
+
+# In characters. A short conversation is logged whole each time, which is easier to read.
+_LONGEST_REPEATED = 4000
+_MOST_LOGGED = 200_000
+_OPENING_MESSAGES = 2
+_MOST_GRADED = 100
+
+
+class Transcript:
+    """`trace` is this judgement's alone until `release`. With `memory`, it is a run's."""
+
+    def __init__(
+        self, shelf: Shelf, messages: list[Any], is_whole: bool, memory: Memory | None = None
+    ) -> None:
+        self._shelf: Shelf | None = shelf
+        self._kept, self._memory = shelf.take(messages), memory
+        self.trace = self._kept.trace
+        self.is_whole = is_whole and self.trace.is_whole
+        self._length = len(self.trace.events)
+
+    def release(self) -> None:
+        shelf, self._shelf = self._shelf, None
+        if shelf:
+            shelf.put_back(self._kept)
+
+    def secrets(self, paths: Iterable[str]) -> set[str]:
+        """Each message is searched once. A run has noted its own as its steps came."""
+        if self._memory:
+            return set()
+        known, count = self._kept.scanned.get(key := tuple(paths), (frozenset[str](), 0))
+        if count < self._length:
+            known = known.union(Redactor([self._messages(count)], key, frozenset(), ()).secrets)
+            self._kept.scanned[key] = known, self._length
+        return {*known, *self._kept.copier.secrets}
+
+    def latest(self, may_hold_secrets: bool) -> list[Message]:
+        """The end of the conversation, which is what a grader is shown of it."""
+        start = max(0, self._length - _MOST_GRADED)
+        if may_hold_secrets:
+            return list(as_messages(self.trace.events[start : self._length]))
+        return self._messages(start)
+
+    def log_in(self, record: Record, redactor: Redactor) -> None:
+        """Only what is new since an earlier record, so that the log grows as the run does."""
+        earlier = self._kept.logged if self._kept.size > _LONGEST_REPEATED else None
+        record.conversation_follows, start, is_uncut = earlier or (None, 0, True)
+        messages = _shortened(self._messages(start))
+        record.conversation = redactor.data(messages)
+        is_uncut &= len(messages) == self._length - start
+        record.is_conversation_whole = None if is_uncut and self.is_whole else False
+        self._kept.logged = record.id, self._length, is_uncut
+
+    def _messages(self, start: int) -> list[Message]:
+        events: Iterable[Event] = self.trace.events[start : self._length]
+        if self._memory:
+            events = filter(None, map(self._memory.for_the_log, events))
+        return list(as_messages(events))
+
+
+def _shortened(messages: list[Message]) -> list[Message]:
+    opening = range(min(_OPENING_MESSAGES, len(messages)))
+    room, kept = _MOST_LOGGED, []
+    for position in (*opening, *range(len(messages) - 1, len(opening) - 1, -1)):
+        room -= len(json.dumps(messages[position]))
+        if room < 0:
+            break
+        kept.append(position)
+    return [messages[position] for position in sorted(kept)]
