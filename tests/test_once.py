@@ -153,9 +153,8 @@ def test_a_claim_expires(dog):
     pay("INV-2041")
     time.sleep(0.1)
     pay("INV-2041")
-    assert (
-        len(ran) == 2 and len(sqlite3.connect(STORE).execute("SELECT * FROM keys").fetchall()) == 1
-    )
+    claims = sqlite3.connect(STORE).execute("SELECT DISTINCT id FROM keys").fetchall()
+    assert len(ran) == 2 and len(claims) == 1
 
 
 @pytest.mark.parametrize("trouble", ["no folder", "not a database", "a later format"])

@@ -99,20 +99,27 @@ def test_a_node_is_not_retried_after_an_action_on_another_thread(dog, hand_over,
     assert charged == [1]
 
 
-@pytest.mark.parametrize("whose", ["another run", "another branch"])
-def test_an_action_of_other_work_does_not_cost_a_retry(dog, whose):
+def test_a_worker_that_began_before_the_node_still_stops_its_retry(dog):
+    charged = []
+    charge = dog.action("charge")(lambda: charged.append(1))
+    with dog.run(task=KIM), pytest.raises(HandoffRejectedError):
+        worker = contextvars.copy_context()
+        node = dog.guard("node", retries=2, checks=[lambda payload: "it is curt"])
+        node(lambda: on_a_thread(lambda: worker.run(charge)))()
+    assert charged == [1]
+
+
+def test_an_action_of_another_run_does_not_cost_a_retry(dog):
     charge, answers = dog.action("charge")(lambda: None), iter(["", "Done."])
 
     def in_another_run():
         with dog.run(task=LEE):
             charge()
 
+    @dog.guard(retries=1, checks=[lambda payload: bool(payload)])
+    def node():
+        on_a_thread(in_another_run)
+        return next(answers)
+
     with dog.run(task=KIM):
-        branch = contextvars.copy_context()
-
-        @dog.guard(retries=1, checks=[lambda payload: bool(payload)])
-        def node():
-            on_a_thread(in_another_run if whose == "another run" else lambda: branch.run(charge))
-            return next(answers)
-
         assert node() == "Done."

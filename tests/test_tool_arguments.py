@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import BaseModel, Field, ValidationError, create_model
 
-from handoff_watchdog.actions.identity import fingerprint
+from handoff_watchdog.actions.fingerprints import fingerprint
 from handoff_watchdog.integrations.tool_arguments import as_received
 
 

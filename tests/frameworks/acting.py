@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 import pytest
+from pydantic import AfterValidator
 
-from handoff_watchdog import HandoffRejectedError, WatchdogUsageError
+from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError, checks
 from handoff_watchdog.testing import capture_verdicts
 from tests.frameworks.contract import without_model
 
@@ -125,6 +127,36 @@ class Actions:
     def test_arguments_that_the_framework_refuses_do_not_use_up_the_claim(self):
         short = ("refund", {"order_id": "ORD-48213"})
         assert self.run(short, REFUND, once={"refund": ["order_id"]}, on_reject="feedback")
+
+    @pytest.mark.parametrize("again", [{"amount": "49.90"}, {"account_id": ""}])
+    def test_a_repeat_in_another_spelling_does_not_run(self, again):
+        calls = REFUND, LOOK, ("refund", REFUND[1] | again)
+        assert len(self.run(*calls, once={"refund": True}, on_reject="feedback")) == 1
+
+    def test_a_check_of_an_argument_holds_before_the_tool_runs(self):
+        edges = {"refund": {"checks": [checks.in_range("amount", 0, 40)]}}
+        assert not self.run(REFUND, actions=["refund"], edges=edges, on_reject="feedback")
+        assert "out_of_range" in self.shop.heard[1]
+
+    def test_a_tools_own_validators_use_up_no_claim_and_say_what_is_the_same(self):
+        def in_capitals(text):
+            if len(text) > 20:
+                raise ValueError("it is too long")
+            return text.upper()
+
+        def validated(refund):
+            refund.__annotations__["account_id"] = Annotated[str, AfterValidator(in_capitals)]
+            return refund
+
+        if not self.hears_the_user:
+            pytest.skip("a server's validators cannot be seen")
+        options = {"on_reject": "feedback", "watchdog": Watchdog(None, builtin_checks=False)}
+        calls = refund_from("acc-90001"), LOOK, refund_from("ACC-90001")
+        assert (
+            len(self.run(*calls, shop=Shop(wrap=validated), once={"refund": True}, **options)) == 1
+        )
+        calls = refund_from("ACC-90001" * 3), REFUND
+        assert self.run(*calls, shop=Shop(wrap=validated), once={"refund": ["order_id"]}, **options)
 
     def test_feedback_on_a_result_says_that_the_action_did_run(self):
         shop = Shop(answer={"ok": False, "error": "upstream timed out"})

@@ -106,6 +106,20 @@ def test_each_kickoff_is_a_thread_of_its_own():
     assert len(shop.refunds) == 2
 
 
+@pytest.mark.parametrize("is_restarted", [False, True])
+@pytest.mark.parametrize("once", [True, ["order_id"]])
+def test_a_replayed_task_gets_the_first_result(monkeypatch, tmp_path, once, is_restarted):
+    monkeypatch.setenv("CREWAI_STORAGE_DIR", str(tmp_path / "crewai"))
+    shop, options = Shop(), {"watchdog": without_model(), "once": {"refund": once}}
+    crew = guard_tools(crew_of(shop, [LOOK, REFUND]), **options)
+    crew.kickoff()
+    later = guard_tools(crew_of(shop, [LOOK, REFUND]), **options) if is_restarted else crew
+    # A replay stores its own task's id in place of the earlier one.
+    for earlier in (crew, later):
+        later.replay(str(earlier.tasks[0].id))
+        assert shop.refunds == ["ORD-48213"] and "RF-3141" in shop.heard[1]
+
+
 def test_a_misspelt_action_is_refused():
     with pytest.raises(WatchdogUsageError, match="The names are: get_order, refund"):
         guard_tools(crew_of(Shop(), []), actions=["refnud"])

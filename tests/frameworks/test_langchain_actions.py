@@ -9,9 +9,10 @@ import pytest
 pytest.importorskip("langchain")
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import ToolRetryMiddleware
+from langchain.agents.middleware import ToolRetryMiddleware, wrap_tool_call
 from langchain_core.language_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage, SystemMessage
+from langchain_core.messages import AIMessage, SystemMessage, ToolMessage
+from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -300,3 +301,30 @@ def test_the_manuals_examples_run():
     graph = builder_of(shop, [LOOK, INVENTED], "I have refunded order ZX-550917.")
     run_from_manual("langgraph", graph=graph, checkpointer=InMemorySaver(), ticket=TICKET)
     assert shop.refunds == ["ORD-48213", "ZX-550917"]
+
+
+def test_a_call_that_middleware_stops_before_the_tool_uses_up_no_claim():
+    shop, is_logged_in = Shop(), iter([False, True])
+
+    @wrap_tool_call
+    def log_in(request, handler):
+        if request.tool_call["name"] != "refund" or next(is_logged_in):
+            return handler(request)
+        return ToolMessage("Log in first.", tool_call_id=request.tool_call["id"], status="error")
+
+    guard = guard_tools(watchdog=without_model(), once={"refund": True})
+    model = model_of(shop, [LOOK, REFUND, REFUND])
+    create_agent(model, shop.tools(), middleware=[guard, log_in]).invoke(OPENING, thread())
+    assert shop.refunds == ["ORD-48213"]
+
+
+def test_a_bound_in_a_json_schema_holds_though_langchain_does_not_read_it():
+    shop = Shop()
+    fields = {"order_id": {"type": "string"}, "amount": {"type": "number", "maximum": 40}}
+    get_order, refund = shop.tools()
+    refund = StructuredTool.from_function(refund, args_schema={"properties": fields})
+    guard = guard_tools(watchdog=without_model(), actions=["refund"])
+    agent = create_agent(model_of(shop, [LOOK, REFUND]), [get_order, refund], middleware=[guard])
+    with pytest.raises(HandoffRejectedError, match=r"\$.amount.*maximum 40"):
+        agent.invoke(OPENING)
+    assert not shop.refunds

@@ -174,3 +174,11 @@ def test_the_manuals_example_runs():
     shop = Shop()
     names = run_from_manual("openai-agents", agent=agent_of(shop, [LOOK, INVENTED]), ticket=TICKET)
     assert ("state" in names, shop.refunds) == (True, ["ZX-550917"])
+
+
+def test_a_refusal_in_the_tools_own_words_uses_up_no_claim():
+    shop, calls = Shop(), [LOOK, ("refund", {"order_id": "ORD-48213"}), REFUND]
+    agent = agent_of(shop, calls, failure_error_function=lambda context, error: "Add the amount.")
+    once = {"refund": ["order_id"]}
+    run(guard_tools(agent, watchdog=without_model(), once=once, on_reject="feedback"))
+    assert shop.refunds == ["ORD-48213"]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from weakref import WeakSet
 
+from handoff_watchdog.actions.graph import current_task
 from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.runs import context
 from handoff_watchdog.runs.run import current_run
@@ -61,11 +62,16 @@ def note_a_beginning() -> None:
     with _retried.lock:
         calls = list(_retried.calls)
     for call in calls:
-        if run and call.run:
-            # A run that came here with its context brought the callers along, if there were any.
-            is_ours = run.outermost_id == call.run.outermost_id and not context.is_inherited()
+        is_elsewhere = call.thread != thread
+        if not (run and call.run):
+            is_ours = is_elsewhere or call.run is not run
+        elif context.is_inherited():
+            # A graph's node and a task on this thread bring their callers in their context.
+            is_ours = (
+                run.outermost_id == call.run.outermost_id and is_elsewhere and not current_task()
+            )
         else:
-            is_ours = call.thread != thread or call.run is not run
+            is_ours = run.outermost_id == call.run.outermost_id
         call.may_have_any |= is_ours
 
 

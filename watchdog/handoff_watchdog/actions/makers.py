@@ -1,5 +1,6 @@
 """Tell apart functions that have one name, where the user has not named their edges."""
 
+import functools
 import inspect
 import sys
 from collections.abc import Callable
@@ -26,13 +27,20 @@ class Maker:
 
     def marks(self) -> dict[str, Mark]:
         """The held arguments, under names that no parameter can have."""
-        return {f"#{n}": mark_of(value, is_subject=True) for n, value in enumerate(self.held)}
+        return {f"#{n}": _mark_of_held(value) for n, value in enumerate(self.held)}
+
+
+def _mark_of_held(value: Any) -> Mark:
+    # A list that a function holds may be where it keeps its books, and so never the same twice.
+    is_a_container = isinstance(value, dict | list | set)
+    return Mark("container", str(id(value))) if is_a_container else mark_of(value, is_subject=True)
 
 
 def maker_of(function: Callable[..., Any], is_named: bool) -> Maker:
     """Called when the function is decorated, before it can change what it has closed over."""
-    held = [*getattr(function, "args", ()), *getattr(function, "keywords", {}).values()]
-    target = getattr(function, "func", function)
+    target, held = function, []
+    if isinstance(function, functools.partial):
+        target, held = function.func, [*function.args, *function.keywords.values()]
     if inspect.ismethod(target) or not inspect.isroutine(target):
         held.append(getattr(target, "__self__", target))
     if is_named:

@@ -23,10 +23,15 @@ from handoff_watchdog.runs.run import current_run
 
 DUPLICATE = "duplicate_action"
 _LONGEST_SUMMARY = 200
+_NO_LOG_DIR = "once= keeps its claims in the log folder, so give a log_dir"
 
 
 class Once:
-    """Without `once` there is no claim, but a result is kept if a review may have it replayed."""
+    """The claim of one call: `look` for an earlier one, `claim`, and then say how the call ended.
+
+    An edge with `review=` and no `once` claims nothing. Its result is still kept while a review
+    of it is paused, so that the action does not run again when the framework resumes.
+    """
 
     def __init__(
         self, store: Store, policy: Policy, call: CallIdentity, outer: "Once | None"
@@ -49,7 +54,7 @@ class Once:
         self.result: Any = None
 
     def look(self) -> Evidence | None:
-        """Before the call is judged, since no check and no review can make a repeat right."""
+        """Why the call is a repeat, if it is. Asked first, since no review can allow a repeat."""
         try:
             self._find_keys()
         except LimitError as error:
@@ -62,14 +67,10 @@ class Once:
         return None
 
     def claim(self, found: Inspection) -> bool:
-        """After the call has passed. False means that the inspection has something new to say."""
+        """Claim a call that has passed. If that fails, add the reason to `found` and give False."""
         if self.is_replay or not self._policy.once or found.rejected_by == "once":
             return True
-        problem = self._problem or (
-            ""
-            if self._store.is_durable
-            else "once= keeps its claims in the log folder, so give a log_dir"
-        )
+        problem = self._problem or ("" if self._store.is_durable else _NO_LOG_DIR)
         repeat = None
         if not problem and self._keys:
             self._claim.arguments = self._summary(found.redacted[1])
@@ -141,7 +142,7 @@ class Once:
             self._settle([self._replay_key])
 
     def closed(self) -> None:
-        """Some models use a call's id again, so it marks a replay no longer than it must."""
+        """Forget a replayed call's id, since some models give a later call the same one."""
         if self.is_replay and self._replay_key and not self._task:
             with suppress(StoreError):
                 self._store.forget(self._replay_key)
@@ -176,7 +177,8 @@ class Once:
 
     def _read_the_arguments_again(self) -> None:
         if self._is_claimed and self._call_keys:
-            with suppress(LimitError):
+            # The action has run, and its result must not be lost over this.
+            with suppress(Exception):
                 self._call_keys.read_again()
             self._keys = self._call_keys.current
             recent_details.add((self._claim.id, self._claim.depth), self._call_keys.details)

@@ -114,9 +114,7 @@ class _ActionCall(Call):
             return self._complete(action, lambda: action.result)
         action.finish(self._offers)
         self._result, self._ruling = action.result, action.ruling
-        if self._guard.options.fallback and self._is_rejected():
-            self._fall_back()
-        return self._settle() if self._pending is None else self._settle_later()
+        return self._conclude()
 
     async def aact(self) -> Any:
         action = await self._begin(AWAITING)
@@ -130,9 +128,7 @@ class _ActionCall(Call):
                 action.result = await body()
         await action.afinish(self._offers)
         self._result, self._ruling = action.result, action.ruling
-        if self._guard.options.fallback and self._is_rejected():
-            await self._afall_back()
-        return self._settle()
+        return await self._aconclude()
 
     async def _begin(self, pace: Pace) -> Action:
         tool, signature = self._tool, self._guard.signature

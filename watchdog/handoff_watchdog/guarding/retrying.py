@@ -7,8 +7,6 @@ from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
-import tenacity
-
 from handoff_watchdog.actions.effects import Effects
 from handoff_watchdog.core.verdict import Verdict
 from handoff_watchdog.gate.chain import Gate
@@ -64,50 +62,41 @@ class Call:
         return take_feedback(self._gate.options.log_dir, agent) if current_run() else None
 
     def run(self) -> Any:
-        options, function = self._guard.options, self._guard.function
-        if options.retries:
-            tenacity.Retrying(**self._rules())(self._attempt, function)
-        else:
-            self._attempt(function)
+        self._attempt(self._guard.function)
+        while self._takes_a_retry():
+            self._attempt(self._guard.function)
         if self._pending is not None:
             # An async function under a plain decorator, which hides that it is async.
             return self.arun()
-        if options.fallback and self._is_rejected():
-            self._fall_back()
-        return self._settle() if self._pending is None else self._settle_later()
+        return self._conclude()
 
     async def arun(self) -> Any:
-        options, function = self._guard.options, self._guard.function
-        if options.retries:
-            await tenacity.AsyncRetrying(**self._rules())(self._aattempt, function)
-        else:
-            await self._aattempt(function)
-        if options.fallback and self._is_rejected():
-            await self._afall_back()
+        await self._aattempt(self._guard.function)
+        while self._takes_a_retry():
+            await self._aattempt(self._guard.function)
+        return await self._aconclude()
+
+    def _conclude(self) -> Any:
+        """The last result, or the fallback's after a rejection. Raises if that halts too."""
+        if (fallback := self._guard.options.fallback) and self._is_rejected():
+            self._is_falling_back = True
+            self._attempt(fallback)
+        return self._settle() if self._pending is None else self._settle_later()
+
+    async def _aconclude(self) -> Any:
+        if (fallback := self._guard.options.fallback) and self._is_rejected():
+            self._is_falling_back = True
+            await self._aattempt(fallback)
         return self._settle()
 
-    def _rules(self) -> dict[str, Any]:
-        return {
-            # Without `failed`, tenacity would obey a TryAgain that the function itself raises.
-            "stop": lambda state: state.outcome.failed or not self._may_retry(),
-            "before_sleep": lambda _: setattr(self, "_retries_left", self._retries_left - 1),
-            "retry": tenacity.retry_if_result(lambda _: self._is_rejected()),
-            "retry_error_callback": lambda state: state.outcome.result(),
-        }
+    def _takes_a_retry(self) -> bool:
+        is_due = self._is_rejected() and self._may_retry()
+        self._retries_left -= is_due
+        return is_due
 
     def _may_retry(self) -> bool:
         """Running the function again would repeat any action inside it."""
         return self._retries_left > 0 and not self._effects.may_have_any
-
-    def _fall_back(self) -> None:
-        assert self._guard.options.fallback is not None
-        self._is_falling_back = True
-        self._attempt(self._guard.options.fallback)
-
-    async def _afall_back(self) -> None:
-        assert self._guard.options.fallback is not None
-        self._is_falling_back = True
-        await self._aattempt(self._guard.options.fallback)
 
     def _offer(self) -> Offer:
         offer = self._guard.offer(self._result, self._request)

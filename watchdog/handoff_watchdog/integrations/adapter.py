@@ -13,7 +13,7 @@ from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.integrations.options import Actions, Edges, Once, OnReject
 from handoff_watchdog.integrations.transcript import Transcript
-from handoff_watchdog.watchdog import Watchdog, default_watchdog
+from handoff_watchdog.watchdog import LastingGate, Watchdog
 
 MOST_RETRIES = 3
 """Where the framework itself would let an agent try for ever."""
@@ -45,9 +45,10 @@ class Adapter:
         if not isinstance(self._watchdog, Watchdog | None):
             raise WatchdogUsageError(f"watchdog= takes a Watchdog, not {self._watchdog!r}.")
         self.edges = Edges(rest, actions, once)
+        self._default_gate = LastingGate()
 
     def gate(self) -> Gate:
-        return (self._watchdog or default_watchdog())._find_gate()
+        return self._watchdog._find_gate() if self._watchdog else self._default_gate()
 
     def edge(self, name: str, agent: str | None = None, schema: Any = None) -> Edge:
         """The user's options outrank what the framework says."""

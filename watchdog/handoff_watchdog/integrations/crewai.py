@@ -15,6 +15,7 @@ with needing("crewai"):
     from crewai.utilities.converter import convert_to_model
     from crewai.utilities.guardrail_types import GuardrailCallable
 
+    from handoff_watchdog.integrations.crewai_kickoffs import listen_for_kickoffs
     from handoff_watchdog.integrations.crewai_runs import listen, running_task, transcript_of
     from handoff_watchdog.integrations.crewai_tools import guarded_tool
 
@@ -46,6 +47,7 @@ def guard_tools(
     for holder in holders:
         holder.tools = [twins.get(id(tool), tool) for tool in holder.tools]
     listen()
+    listen_for_kickoffs(crew)
     return crew
 
 

@@ -1,7 +1,7 @@
 """Which task and agent are at work in CrewAI, and what they were told. Only hooks are shown it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import takewhile
@@ -43,12 +43,9 @@ class Calling:
     agent: Any = None
     task: Any = None
     crew: Any = None
+    given: Collection[str] = ()
+    """The names of the arguments that the model gave."""
     halt: HookAborted | None = None
-
-    @property
-    def thread(self) -> str | None:
-        """One kickoff."""
-        return f"{self.crew.id} {self.crew.tasks[0].start_time}" if self.crew else None
 
     def transcript(self) -> Transcript:
         if not (self.task and self.agent and self.agent.agent_executor):
@@ -81,7 +78,7 @@ def _note_task(context: Any) -> None:
 
 
 def _note_call(context: Any) -> None:
-    calling.set(Calling(context.agent, context.task, context.crew))
+    calling.set(Calling(context.agent, context.task, context.crew, list(context.tool_input)))
 
 
 def _raise_halt(_: Any) -> None:

@@ -12,6 +12,7 @@ from crewai.tools.base_tool import Tool
 from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.integrations.adapter import Adapter, Objection
+from handoff_watchdog.integrations.crewai_kickoffs import crew_of, thread_and_call_id
 from handoff_watchdog.integrations.crewai_runs import (
     Calling,
     RejectedCrewError,
@@ -42,7 +43,12 @@ def _guarded(adapter: Adapter, tool: BaseTool, function: Callable[..., Any]) -> 
         """CrewAI has filled in the defaults, which the model did not choose."""
         fields = tool.args_schema.model_fields
         given = dict(zip(fields, args, strict=False)) | kwargs
-        return {n: v for n, v in given.items() if n not in fields or v != fields[n].default}
+        defaults = {n for n, v in given.items() if n in fields and v == fields[n].default}
+        if caller := calling.get():
+            defaults |= {
+                n for n, f in fields.items() if f.default_factory and n not in caller.given
+            }
+        return {name: value for name, value in given.items() if name not in defaults}
 
     @functools.wraps(function)
     def run(*args: Any, **kwargs: Any) -> Any:
@@ -75,12 +81,17 @@ async def _use(
         read=_read,
         description=tool.description,
         agent=caller.agent.role.strip() if caller.agent else None,
-        thread=caller.thread,
+        validate=lambda: arguments,
         parameters=tool.args_schema.model_json_schema,
         transcript=caller.transcript,
     )
+    use = ToolUse(adapter, call, pace)
+    if use.once and (crew := caller.crew or crew_of(caller.task)):
+        log_dir = adapter.gate().options.log_dir
+        place = crew, caller.task, log_dir, tool.name, arguments
+        use.within(*await pace.do(thread_and_call_id, *place))
     try:
-        return await ToolUse(adapter, call, pace).run(body)
+        return await use.run(body)
     except Objection as objection:
         return ToolFailure(message=str(objection))
     except HandoffRejectedError as error:

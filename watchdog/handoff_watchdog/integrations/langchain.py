@@ -26,7 +26,12 @@ with needing("langchain"):
         refusal,
         tool_call,
     )
-    from handoff_watchdog.integrations.tool_messages import single_use, watched, watching
+    from handoff_watchdog.integrations.tool_messages import (
+        single_use,
+        watched,
+        watching,
+        with_watched_tool,
+    )
 
 __all__ = ["guard_reply", "guard_tools"]
 
@@ -101,7 +106,7 @@ class HandoffWatchdogMiddleware(_Middleware):
         with watching() as returned:
             agent = _agent_name(config)
             call = tool_call(asked, tool, request.state, config, agent, self._prompts, returned)
-            use = ToolUse(self._adapter, call, pace)
+            use = ToolUse(self._adapter, with_watched_tool(call, tool), pace)
             if tool:
                 twin = watched(single_use(tool) if use.once == "enforce" else tool)
                 request = request.override(tool=twin)

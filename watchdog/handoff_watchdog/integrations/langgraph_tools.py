@@ -12,7 +12,7 @@ from langgraph.types import Command
 from handoff_watchdog.gate.pace import BLOCKING, Pace
 from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.langchain_calls import Prompts, chat_in, refusal, tool_call
-from handoff_watchdog.integrations.tool_messages import watched, watching
+from handoff_watchdog.integrations.tool_messages import watched, watching, with_watched_tool
 from handoff_watchdog.integrations.tool_use import ToolUse
 
 
@@ -32,7 +32,7 @@ class GuardedTools:
                 known = tool_call(
                     call, tool, state, config, self._name, self._prompts, returned, self._key
                 )
-                uses.append((call, ToolUse(self._adapter, known, pace)))
+                uses.append((call, ToolUse(self._adapter, with_watched_tool(known, tool), pace)))
             if any(use.is_action for _, use in uses):
                 return await self._in_turn(uses, state, config, pace)
             update = await self._invoke(given, config, pace)

@@ -48,6 +48,7 @@ def described(call: ToolCall, tool: Wire) -> ToolCall:
     is_usable = parameters and isinstance(parameters.get("properties", {}), dict)
     return replace(
         call,
+        is_validated_elsewhere=True,
         description=description if isinstance(description, str) else None,
         parameters=lambda: parameters if is_usable else None,
         is_read_only=hints.get("readOnlyHint") is True,

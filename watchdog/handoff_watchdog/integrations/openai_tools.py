@@ -17,9 +17,10 @@ from agents import (
     ToolOutputText,
     default_tool_error_function,
 )
+from agents.function_schema import function_schema
 from agents.tool import ValidToolOutputPydanticModels, ValidToolOutputPydanticModelsTypeAdapter
 from agents.tool_context import ToolContext
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from handoff_watchdog.core.threads import off_loop
 from handoff_watchdog.guarding.updates import one_or_all
@@ -32,10 +33,13 @@ from handoff_watchdog.integrations.openai_halts import (
     raise_inner_halt,
 )
 from handoff_watchdog.integrations.openai_runs import thread_of, transcript_of, waiting_uses
-from handoff_watchdog.integrations.readings import Reading, decoded
-from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse
+from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
+from handoff_watchdog.integrations.tool_arguments import as_validated
+from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse, waits_for_a_login
 
 _FAILED = default_tool_error_function(RunContextWrapper(None), Exception())
+
+_LOGIN = object()
 
 _mcp_results: ContextVar[list[Any] | None] = ContextVar("mcp_results", default=None)
 
@@ -50,10 +54,14 @@ def watch_server(server: Any) -> None:
 
     @functools.wraps(call_tool)
     async def noting(*args: Any, **kwargs: Any) -> Any:
-        result = await call_tool(*args, **kwargs)
-        if (results := _mcp_results.get()) is not None:
-            results.append(result)
-        return result
+        results = _mcp_results.get()
+        results = [] if results is None else results
+        try:
+            results.append(await call_tool(*args, **kwargs))
+        except Exception as error:
+            results += [_LOGIN] if waits_for_a_login(error) else []
+            raise
+        return results[-1]
 
     if "call_tool" not in vars(server):
         server.call_tool = noting
@@ -149,7 +157,10 @@ class GuardedTool:
             parameters=lambda: tool.params_json_schema,
             transcript=lambda: transcript_of(context, call_id),
             is_approved=context.is_tool_approved(tool.name, call_id) is True,
+            is_validated_elsewhere=self._is_mcp,
         )
+        if hasattr(tool, "__wrapped__"):
+            call = replace(call, validate=functools.partial(self._validated, arguments))
         if hints := tool.mcp_annotations:
             call = replace(
                 call,
@@ -158,8 +169,20 @@ class GuardedTool:
             )
         return ToolUse(self._adapter, call)
 
+    def _validated(self, arguments: Any) -> dict[str, Any] | None:
+        is_an_object = isinstance(arguments or {}, dict)
+        return as_validated(self._model, arguments or {}) if is_an_object else None
+
+    @functools.cached_property
+    def _model(self) -> type[BaseModel]:
+        """The SDK keeps its own to itself, so it is asked to make another."""
+        schema = function_schema(self._inner.__wrapped__, strict_json_schema=False)
+        return schema.params_pydantic_model
+
     def _read(self, output: Any) -> Reading:
         if self._is_mcp and (results := _mcp_results.get()):
+            if results[-1] is _LOGIN:
+                return replace(LOUD_FAILURE, is_paused=True)
             return read_with_failures(results[-1].model_dump(by_alias=True, exclude_none=True))
         parts = [*map(_part, output if isinstance(output, list | tuple) and output else [output])]
         if None in parts:

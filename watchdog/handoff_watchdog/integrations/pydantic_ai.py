@@ -80,7 +80,7 @@ class ToolGuard(_Guard):
         if not self.adapter.is_action(call.tool_name):
             return await handler(args)
         with _asking_again():
-            return await self._use(ctx, call, tool_def).run(lambda: handler(args))
+            return await self._use(ctx, call, tool_def, args).run(lambda: handler(args))
 
     async def after_tool_execute(
         self,
@@ -93,12 +93,18 @@ class ToolGuard(_Guard):
     ) -> Any:
         if not self.adapter.is_action(call.tool_name):
             with _asking_again():
-                await self._use(ctx, call, tool_def).judge_result(result)
+                await self._use(ctx, call, tool_def, args).judge_result(result)
         return result
 
     def _use(
-        self, ctx: RunContext[Any], call: messages.ToolCallPart, tool: ToolDefinition
+        self,
+        ctx: RunContext[Any],
+        call: messages.ToolCallPart,
+        tool: ToolDefinition,
+        args: dict[str, Any],
     ) -> ToolUse:
+        # Arguments that came through unchanged may have met no validator, as with a bare schema.
+        is_converted = args != call.args_as_dict()
         known = ToolCall(
             name=call.tool_name,
             arguments=call.args_as_dict(),
@@ -111,6 +117,7 @@ class ToolGuard(_Guard):
             transcript=lambda: Transcript(list(ctx.messages)),
             may_retry=ctx.retry < ctx.max_retries,
             pauses=(ApprovalRequired, CallDeferred, SkipToolExecution),
+            validate=(lambda: args) if is_converted else None,
             is_approved=ctx.tool_call_approved,
             is_read_only=bool(tool.annotations and tool.annotations.read_only),
             is_open_world=bool(tool.annotations and tool.annotations.open_world),

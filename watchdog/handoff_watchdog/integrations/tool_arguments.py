@@ -3,19 +3,21 @@
 Frameworks and servers convert types, fill in defaults and drop unknown names before a tool runs.
 """
 
+import copy
 import datetime
 import json
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache, reduce
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
-from handoff_watchdog.core.text import word_set
+from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.text import shown, word_set
 
 _LIMITS = word_set(
     """enum const minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
@@ -31,6 +33,7 @@ _TYPES: dict[str, Any] = {
     "null": type(None),
 }
 _FORMATS = {"date-time": datetime.datetime, "date": datetime.date, "uuid": uuid.UUID}
+_MOST_BROKEN = 20
 # A schema is another program's word, so any part of it may have the wrong shape.
 _UNUSABLE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
@@ -42,6 +45,8 @@ class Received:
     value: Any
     is_refused: bool = False
     """It does not fit, so a framework that validates would not start the tool."""
+    broken: tuple[Evidence, ...] = ()
+    """The bounds that it breaks. A wrong type or a missing field is not among them."""
 
 
 def as_received(parameters: Mapping[str, Any] | None, arguments: Mapping[str, Any]) -> Received:
@@ -51,6 +56,18 @@ def as_received(parameters: Mapping[str, Any] | None, arguments: Mapping[str, An
         if isinstance(received.value, dict):
             return received
     return Received(dict(arguments))
+
+
+def as_validated(model: type[BaseModel], arguments: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The arguments as the tool's own model gives them, or None if it refuses them."""
+    try:
+        parsed = model.model_validate(copy.deepcopy(dict(arguments)))
+    except Exception:
+        return None
+    # A factory may give a new id or time at each call, and the model did not choose that.
+    made_up = {name for name, field in model.model_fields.items() if field.default_factory}
+    made_up -= parsed.model_fields_set
+    return {name: value for name, value in parsed if not (name in made_up and value)}
 
 
 class _Receiver:
@@ -63,10 +80,12 @@ class _Receiver:
         # As in Pydantic, a value that fits one option as it is stays so. A number beside a
         # string is how a Decimal is described, though, and "49.90" is then 49.9.
         first = "number" if "number" in kinds and isinstance(value, str) else _type_of(value)
+        broken: tuple[Evidence, ...] = ()
         for option in sorted(options, key=lambda option: option.get("type") != first):
             if not (received := self._as_one(option, value)).is_refused:
                 return received
-        return received if len(options) == 1 else Received(value, is_refused=bool(options))
+            broken = broken or received.broken
+        return received if len(options) == 1 else Received(value, bool(options), broken)
 
     def _options(self, schema: Any) -> Iterator[dict[str, Any]]:
         """The schema's alternatives, each with one type at most."""
@@ -89,16 +108,18 @@ class _Receiver:
             value = _converted(value, schema.get("type"), schema.get("format"))
         except ValueError:
             return Received(value, is_refused=True)
-        is_refused = _breaks_a_limit(schema, value)
+        broken = _broken_limits(schema, value)
+        parts: dict[Any, Received] = {}
         if isinstance(value, list) and "prefixItems" not in schema:
-            items = [self.receive(schema.get("items"), item) for item in value]
-            is_refused |= any(item.is_refused for item in items)
-            value = [item.value for item in items]
+            parts = {n: self.receive(schema.get("items"), item) for n, item in enumerate(value)}
+            value = [item.value for item in parts.values()]
         elif isinstance(value, dict):
-            fields = self._fields(schema, value)
-            is_refused |= any(field.is_refused for field in fields.values())
-            value = {name: field.value for name, field in fields.items()}
-        return Received(value, is_refused)
+            parts = self._fields(schema, value)
+            value = {name: field.value for name, field in parts.items()}
+        for step, part in parts.items():
+            broken += [replace(fault, path=(step, *fault.path)) for fault in part.broken]
+        is_refused = bool(broken) or any(part.is_refused for part in parts.values())
+        return Received(value, is_refused, tuple(broken[:_MOST_BROKEN]))
 
     def _fields(self, schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Received]:
         declared, others = schema.get("properties", {}), schema.get("additionalProperties")
@@ -144,7 +165,7 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def _breaks_a_limit(schema: dict[str, Any], value: Any) -> bool:
+def _broken_limits(schema: dict[str, Any], value: Any) -> list[Evidence]:
     import jsonschema_rs
 
     limits = {name: rule for name, rule in schema.items() if name in _LIMITS}
@@ -152,5 +173,9 @@ def _breaks_a_limit(schema: dict[str, Any], value: Any) -> bool:
         # Python's \w takes in "é", and JavaScript's does not, so the tool may have accepted it.
         limits.pop("pattern", None)
     with suppress(ValueError):
-        return bool(limits) and not jsonschema_rs.is_valid(limits, value)
-    return False
+        return [
+            Evidence("schema", (), "does not fit the schema", f"{name} {shown(rule)}", shown(value))
+            for name, rule in limits.items()
+            if not jsonschema_rs.is_valid({name: rule}, value)
+        ]
+    return []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeGuard
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
@@ -14,6 +14,11 @@ from pydantic import BaseModel
 
 from handoff_watchdog.guarding.updates import one_or_all
 from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
+from handoff_watchdog.integrations.tool_arguments import as_validated
+from handoff_watchdog.integrations.tool_use import ToolCall, note_the_beginning
+
+# A tool that overrides one of these may act without passing through `_run`.
+_PLAIN_ENTRIES = (BaseTool.invoke, BaseTool.run, BaseTool.arun)
 
 _returned: ContextVar[list[Any] | None] = ContextVar("returned", default=None)
 
@@ -29,15 +34,42 @@ def watched(tool: BaseTool) -> BaseTool:
 
     @functools.wraps(tool._run)
     def run(*args: Any, **kwargs: Any) -> Any:
+        note_the_beginning()
         return noted(tool._run(*args, **kwargs))
 
     @functools.wraps(tool._arun)
     async def arun(*args: Any, **kwargs: Any) -> Any:
+        note_the_beginning()
         return noted(await tool._arun(*args, **kwargs))
 
     twin = tool.model_copy()
     vars(twin).update(_run=run, _arun=arun)
     return twin
+
+
+def with_watched_tool(call: ToolCall, tool: BaseTool | None) -> ToolCall:
+    """Add what is known of a call because its tool is `watched`. With no tool, nothing is."""
+    if tool is None:
+        return call
+    kind, model = type(tool), tool.tool_call_schema
+
+    def validate() -> dict[str, Any]:
+        # Only the full model has the tool's own validators, but it may want injected arguments.
+        models = [m for m in (tool.args_schema, model) if _is_a_model(m)]
+        parsed = (as_validated(m, call.arguments) for m in models)
+        # What these refuse, `tells_its_beginning` shows for certain.
+        return next(filter(None, parsed), {})
+
+    return dataclasses.replace(
+        call,
+        validate=None if isinstance(model, dict) else validate,
+        is_validated_elsewhere="mcp" in (tool.metadata or {}),
+        tells_its_beginning=(kind.invoke, kind.run, kind.arun) == _PLAIN_ENTRIES,
+    )
+
+
+def _is_a_model(kind: Any) -> TypeGuard[type[BaseModel]]:
+    return isinstance(kind, type) and issubclass(kind, BaseModel)
 
 
 def single_use(tool: BaseTool) -> BaseTool:

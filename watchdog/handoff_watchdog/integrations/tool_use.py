@@ -4,7 +4,9 @@ import json
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from handoff_watchdog.core.text import key_words, word_set
@@ -19,11 +21,33 @@ from handoff_watchdog.integrations.tool_arguments import Received, as_received
 from handoff_watchdog.integrations.transcript import Transcript
 
 _FILES = word_set("path paths file files filename filepath")
+_URL_ELICITATION_REQUIRED = -32042
+_MOST_CAUSES = 4
 _READING = word_set("read cat content contents")
 
 
 class NeverBeganError(Exception):
     """The call did not reach its tool, so it uses up no claim."""
+
+
+class _Beginning:
+    """Whether a tool's body has begun. Once the answer was no, the body may not begin."""
+
+    def __init__(self) -> None:
+        self._answers: dict[str, bool] = {}
+
+    def settle(self, has_begun: bool) -> bool:
+        """The first answer stands, whichever thread gives it."""
+        return self._answers.setdefault("has begun", has_begun)
+
+
+_beginning: ContextVar[_Beginning | None] = ContextVar("handoff_watchdog_tool", default=None)
+
+
+def note_the_beginning() -> None:
+    """Called first in a tool's body. Raises if its call was given up while it waited its turn."""
+    if (beginning := _beginning.get()) and not beginning.settle(True):
+        raise NeverBeganError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +66,15 @@ class ToolCall:
     may_retry: bool = True
     pauses: tuple[type[BaseException], ...] = ()
     """What is raised when nothing was done yet, as in waiting for a person."""
+    validate: Callable[[], Mapping[str, Any] | None] | None = None
+    """Gives the arguments as the framework will convert them, or None if it will refuse them.
+
+    Without it the gate itself holds them to the bounds in `parameters`.
+    """
+    is_validated_elsewhere: bool = False
+    """A server holds the arguments to `parameters`, and its own refusal is passed on."""
+    tells_its_beginning: bool = False
+    """The tool calls `note_the_beginning`, so a failure without that came before its body."""
     is_approved: bool = False
     """A person approved this call's id, in the framework's own flow."""
     is_read_only: bool = False
@@ -56,6 +89,7 @@ class ToolUse:
         self._edge = adapter.edge(call.name, call.agent)
         self._halt: Ruling | None = None
         self._is_approved = False
+        self._beginning = _Beginning()
         self.is_action = adapter.is_action(call.name)
 
     @property
@@ -64,8 +98,8 @@ class ToolUse:
         policy = self._adapter.gate().policy(self._edge, "call")
         return policy.mode if policy.once else None
 
-    def within(self, thread: str) -> None:
-        self._call = replace(self._call, thread=thread)
+    def within(self, thread: str, call_id: str | None = None) -> None:
+        self._call = replace(self._call, thread=thread, id=call_id or self._call.id)
 
     async def vet(self) -> bool:
         """Whether `run` will go ahead, for a framework that can pause only before the call.
@@ -87,14 +121,15 @@ class ToolUse:
         action, may_retry = self._action(), self._call.may_retry
         self._adapter.enforce(self._halt or await action.begin_at(self._pace), may_retry)
         if not action.is_replay:
-            with action.running():
-                try:
+            outer = _beginning.get()
+            _beginning.set(self._beginning)
+            try:
+                with action.running():
                     action.result = await body()
-                except NeverBeganError:
-                    action.abandon()
-                    raise
+            finally:
+                _beginning.set(outer)
         reading = self._call.read(action.result)
-        if reading.is_paused or (reading.has_failed and self._received().is_refused):
+        if reading.is_paused or (not action.is_replay and self._was_refused(reading.has_failed)):
             action.abandon()
             await self.judge_result(action.result)
         else:
@@ -124,17 +159,40 @@ class ToolUse:
             is_conversation_whole=transcript.is_whole,
             scope=call.thread,
             call_id=call.id,
-            is_harmless=lambda error: isinstance(error, (NeverBeganError, *call.pauses)),
+            is_harmless=lambda error: isinstance(error, call.pauses),
+            has_not_begun=self._has_not_begun,
             is_approved=call.is_approved,
-            bound=self._received().value,
+            received=self._validated or self._received.value,
+            bounds=lambda: (
+                () if call.validate or call.is_validated_elsewhere else self._received.broken
+            ),
         )
 
     @property
     def _arguments(self) -> dict[str, Any]:
         return self._call.arguments if isinstance(self._call.arguments, dict) else {}
 
+    @cached_property
     def _received(self) -> Received:
         return as_received(self._call.parameters(), self._arguments)
+
+    @cached_property
+    def _validated(self) -> Mapping[str, Any] | None:
+        return self._call.validate() if self._call.validate else None
+
+    def _has_not_begun(self, error: BaseException) -> bool:
+        if isinstance(error, NeverBeganError) or waits_for_a_login(error):
+            return True
+        return not self._call.is_validated_elsewhere and self._was_refused(has_failed=True)
+
+    def _was_refused(self, has_failed: bool) -> bool:
+        """Whether the call ended before the tool's body began."""
+        call = self._call
+        if call.tells_its_beginning and has_failed and not self._beginning.settle(False):
+            return True
+        if call.validate and not call.tells_its_beginning:
+            return self._validated is None
+        return call.is_validated_elsewhere and has_failed and self._received.is_refused
 
     def _offers(self, reading: Reading) -> Iterator[Offer]:
         call = self._call
@@ -164,6 +222,15 @@ class ToolUse:
         call = self._call
         is_text = isinstance(payload, str) and (call.is_open_world or "\n" in payload.strip())
         return call.is_read_only and is_text
+
+
+def waits_for_a_login(error: BaseException | None) -> bool:
+    """Whether an MCP server asked for one, which frameworks raise as the cause of their own."""
+    for _ in range(_MOST_CAUSES):
+        if getattr(getattr(error, "error", None), "code", None) == _URL_ELICITATION_REQUIRED:
+            return True
+        error = error and error.__cause__
+    return False
 
 
 def _as_written(payload: Any) -> dict[str, str] | None:
