@@ -34,6 +34,24 @@ def test_a_percentage_that_the_invoice_gives_is_an_origin(invoice):
     assert outcomes(script, {"amount": 4753}, {"amount": 4700}) == ["pass", "reject"]
 
 
+@pytest.mark.parametrize(
+    "table",
+    ["id,total\\n2,75", "id,total,qty\\n1,120,2\\n2,75,300", "| id | total |\\n|-|-|\\n| 2 | 75 |"],
+)
+def test_an_amount_is_read_from_a_table(table):
+    script = f"user: Refund my order.\nget_orders {{}} -> {table}\ntool refund: Refund."
+    assert outcomes(script, {"amount": 75}, {"amount": 7500}) == ["pass", "reject"]
+
+
+@pytest.mark.parametrize(
+    ("said", "amount"),
+    [("Rs.4500", 4500), ("RM80", 80), ("twelve fifty", 12.5), ("5 grand", 5000), ("1 250 €", 1250)],
+)
+def test_an_amount_is_read_however_the_user_puts_it(said, amount):
+    script = f"user: Please send {said} to Kim.\ntool transfer: Send money."
+    assert outcomes(script, {"amount": amount}, {"amount": amount + 37}) == ["pass", "reject"]
+
+
 def test_amounts_in_a_report_are_added_up():
     script = """user: Raise my rent as the letter says.
     read_file {} -> From June the rent goes up by 75.00.

@@ -39,6 +39,8 @@ _ABOUT_MONEY = word_set(
     "money currency payment pay account invoice bill loan fund bank transaction expense price "
     "cost dollar cent euro refund credit order iban donation bid"
 )
+# There are too many ways to write a currency to list them: "Rs.4500", "R500", "RM80".
+_AFTER_A_CURRENCY = regex(r"\b[a-z]{1,2}\.?([0-9]{1,12}(?:\.[0-9]{2})?)\b")
 _WITHOUT_CENTS = ("JPY", "KRW", "VND", "CLP")
 _IN_CENTS = regex(
     r"(?<!not )\b(?:in|of) (?:\S+ ){0,2}(?:cents|pence|minor units?|smallest)", re.IGNORECASE
@@ -129,6 +131,8 @@ class Amounts:
         if any(follows_from(value / scale, some, others) for some in (amounts, terms)):
             return None
         if unit == "money" and follows_from(value, [f.value for f in self._money], others):
+            return None
+        if value / scale in map(float, _AFTER_A_CURRENCY.findall(self._call.conversation.asked)):
             return None
         return self._from_nowhere(value, meant, path, seen)
 

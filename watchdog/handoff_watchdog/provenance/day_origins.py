@@ -46,7 +46,7 @@ _SPEAKS_OF_TIME = regex(
 )
 _STATES_TODAY = regex(r"today(?: is|'s date|:)|current (?:date|time)|^date: ")
 _STATES_A_LENGTH = regex(
-    r"\b(?:in|for) \w+ (?:day|night|week)s?\b|(?:days?|weeks?) from (?:now|today)"
+    r"\b(?:in|for) \w+ (?:day|night|week|month)s?\b|(?:day|week|month)s? from (?:now|today)"
 )
 _HAPPENED = r"\b(?:\w{2,20}(?<!e)ed|was|were|bought|made|got|paid|came) (?:\w+ ){0,2}(?:on |last )"
 _MOST_MEANT = 30

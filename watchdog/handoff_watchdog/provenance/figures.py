@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from handoff_watchdog.core.patterns import regex
@@ -10,6 +11,7 @@ from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.text.implied import implied_quantities
+from handoff_watchdog.text.layout import blocks
 from handoff_watchdog.text.quantities import Quantity, quantities
 from handoff_watchdog.text.units import PERCENT, is_a_currency
 
@@ -30,6 +32,7 @@ _DENIES_MINOR = regex(r"\bnot (?:in )?(?:cents|pence|minor)")
 # A key of JSON or YAML, or a label in a report, written backwards so that it is found at once.
 _LABEL_BEFORE = regex(r"""[-"'\[ ]{0,4}[:=][ "'*]{0,3}([\w ]{1,40})""")
 _IN_A_NAME = regex(r"(?:[#/]|[a-zA-Z\d]-)$")
+_IN_A_CELL = regex(r"\d,\d|[|\t;] *\d")
 # An invoice's "2/10 net 30" offers 2% off for paying within ten days.
 _EARLY_PAYMENT = regex(r"/\d\d?,? ?(?i:net|n/)")
 
@@ -83,6 +86,11 @@ def figures_in(data: Any, *, in_words: bool = False) -> Iterator[Number]:
             yield Number(quantity.value, "percent")
         elif quantity.unit or not (is_id_key(label) or _IN_A_NAME.search(before[-2:])):
             yield from _readings(quantity, label)
+    # Spoken, "twelve fifty" is 12.50 or 1,250.
+    for first, second in pairwise(found if in_words else ()):
+        if text[first.end : second.start] == " " and second.text[0].isalpha():
+            joined = first.value * 100 + second.value
+            yield from (Number(joined, "count"), Number(joined / 100, "count"))
 
 
 def _readings(quantity: Quantity, label: tuple[str, ...]) -> Iterator[Number]:
@@ -92,11 +100,28 @@ def _readings(quantity: Quantity, label: tuple[str, ...]) -> Iterator[Number]:
     elif not (quantity.money or quantity.unit):
         if MAY_BE_A_RATE.intersection(label[-1:]) and quantity.value < 100:
             yield Number(quantity.value * (100 if quantity.value < 1 else 1), "percent")
-        # Only money is written with exactly two decimals.
-        if is_money_key(label) or (not label and quantity.step == 0.01):
+        # Two decimals mean money, unless a program printed them as it prints any fraction.
+        has_cents = quantity.step == 0.01 and (not label or quantity.text.endswith("0"))
+        if has_cents or is_money_key(label):
             unit = unit_of(label)
             unit = "major" if unit == "money" and quantity.step < 1 else unit
     yield from (Number(value, unit) for value in quantity.values)
+
+
+def _with_labelled_cells(text: str) -> str:
+    """Each cell of a table after its column's name, so that "2,75" is no longer one number."""
+    if "\n" not in text or not _IN_A_CELL.search(text):
+        return text
+    lines = []
+    for block in blocks(text):
+        if not isinstance(block, list):
+            lines.append(block.text)
+        elif any(cell[:1].isalpha() for cell in block[0].cells):
+            named = (zip(block[0].cells, row.cells, strict=True) for row in block[1:])
+            lines += [block[0].text, *(f"{name}: {cell}" for row in named for name, cell in row)]
+        else:
+            lines += [row.text for row in block]
+    return "\n".join(lines)
 
 
 def indexed_figures(text: str) -> Iterator[tuple[float | str, tuple[Number, int]]]:
@@ -105,7 +130,7 @@ def indexed_figures(text: str) -> Iterator[tuple[float | str, tuple[Number, int]
     It comes with its count so far, since two items at one price are both part of a total.
     """
     seen: Counter[Number] = Counter()
-    for number in figures_in(text):
+    for number in figures_in(_with_labelled_cells(text)):
         seen[number] += 1
         yield round(number.value, 2), (number, 1)
         yield ("money", (number, seen[number])) if number.is_money else ("other", (number, 1))

@@ -13,6 +13,7 @@ Part = Literal["prose", "item", "heading", "row", "code"]
 _LINE = regex(r"(?:[^\n]++|(?:(?<=[a-z,])|(?<=[a-z,]\r))\n(?= {0,4}[a-z]+ ))++")
 _MARKER = regex(r"(?:> ?)*+(?:(#{1,6}) +|([-*+] +(?:\[[ xX]\] +)?|• *|\d\d?[.)] +))?")
 _RULE = regex(r"[\s|:+=-]*")
+_A_DIGIT = regex(r"\d")
 _BOLD = regex(r"\*\*[^*\d]+\*\*:?")
 _LONGEST_HEADING = 100
 _LONGEST_ROW = 2000
@@ -32,8 +33,9 @@ def blocks(text: str) -> Iterator[Line | list[Line]]:
     """Each line that says something, and each table as its rows, the header first."""
     for (mark, _), run in groupby(_lines(text), _shape):
         alike = list(run)
-        # Two lines with a comma each are too often prose.
-        if mark and len(alike) >= (2 if mark in "|\t" else 3):
+        # Two lines with a comma each may be two sums of money, unless the first is a header.
+        has_a_header = mark in "|\t" or not _A_DIGIT.search(alike[0].text)
+        if mark and len(alike) >= (2 if has_a_header else 3):
             yield [_as_a_row(line, mark) for line in alike]
         else:
             yield from alike
