@@ -25,7 +25,7 @@ FAULTS = {
     "grader_directed": "it tries to tell the checker what to decide",
 }
 
-Kind = Literal["result", "content", "call", "reply"]
+Kind = Literal["result", "content", "observation", "call", "reply"]
 Weight = Literal["proof", "sign", "warning", "context"]
 Role = Literal[
     "", "steering", "closest source", "wording", "absence", "alias", "message", "remark", "usual"
@@ -92,6 +92,8 @@ class Handoff:
     """False where some of it may be unseen, so that a missing origin proves nothing."""
     parameters: Mapping[str, Any] | None = None
     """The JSON Schema of a call's arguments."""
+    is_look_up: bool | None = None
+    """What the user or the tool's server says of a call. None leaves that to the call itself."""
     wants_embedding: bool = False
     """The edge adapts the built-in grader, which must then read even a clear case."""
 
