@@ -13,7 +13,7 @@ from handoff_watchdog.text.numerals import NUMBER_WORDS, as_number
 Likeness = Literal["same", "alike", "unknown", "different"]
 
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
-_NO_PREFERENCE = word_set("any all * none null auto default dontcare both either me self current")
+_NO_PREFERENCE = word_set("any all * none null auto default both either me self current")
 
 
 def as_bool(value: Any) -> bool | None:

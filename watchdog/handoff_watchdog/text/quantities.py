@@ -25,9 +25,9 @@ _FLAGS = re.IGNORECASE | re.ASCII
 _CODE = "|".join(CURRENCY_CODES)
 # Digits after a letter are part of a name, as in "A320" or "ORD-7", unless it is a currency's.
 _IN_DIGITS = regex(
-    rf"(?=[\d.])(?:(?<![\w.])(?<!(?-i:[A-Z]{{2}})-)|(?<={_CODE})|(?<=fy))"
-    rf"(?P<digits>{IN_DIGITS})(?![\d_])(?:[ -]?(?P<scale>{SCALE}))?",
-    _FLAGS,
+    rf"(?=[\d.])(?:(?<![a-z\d_.])(?<!(?-i:[A-Z]{{2}})-)|(?<={_CODE})|(?<=fy))"
+    rf"(?P<digits>{IN_DIGITS})(?![\d_])(?:[ -]?(?P<scale>(?a:{SCALE})))?",
+    re.IGNORECASE,
 )
 _IN_WORDS = regex(IN_WORDS, _FLAGS)
 _DATE_OR_TIME = regex(f"{WRITTEN_DATE.pattern}|{WRITTEN_TIME.pattern}", _FLAGS)
