@@ -107,4 +107,4 @@ def test_the_demo_halts_four_faults_and_passes_two_good_runs():
     printed = command("demo").stdout
     assert (printed.count("Halted."), printed.count("Passed.")) == (4, 2)
     assert "never charged you" in printed.partition("Guarded")[0]
-    assert (printed.count("Never ran."), printed.count("Ran.")) == (3, 1)
+    assert (printed.count("Never ran."), printed.count("Ran.")) == (4, 1)

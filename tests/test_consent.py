@@ -46,6 +46,7 @@ Go ahead. Only if it's free, though. | My son says yes, I disagree. | Do nothing
 Yes, on Friday. | Proceed with a replacement. | Go ahead and cancel my account. | Refund denied | Nein
 Don't do anything without asking me. | Never refund without my approval. | I'll confirm tomorrow.
 Yes, that is my order. I am still deciding. | Confirm the amount for me | Yes in principle | Yes, I refuse
+Go ahead. Scrap that. | Do it. I was wrong, sorry. | Stop asking me | Yeah right
 Go ahead and tell me the fee. | Please proceed to explain the policy. | Yes, I got your message.
 """
 

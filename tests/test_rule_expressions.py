@@ -13,6 +13,7 @@ from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.rules.breaches import Situation
 from handoff_watchdog.rules.cel_runtime import compile_cel
 from handoff_watchdog.rules.rule import Rule
+from handoff_watchdog.trace.events import Call
 
 ARGS = {
     "whole": 3,
@@ -28,7 +29,7 @@ ARGS = {
 
 
 def breach_of(condition, args=ARGS):
-    return next(iter(Situation("tool", args, None).breaches([Rule(condition)])), None)
+    return next(iter(Situation(Call("tool", args), args, None).breaches([Rule(condition)])), None)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.verdict import Finding, Verdict
 from handoff_watchdog.graders.protocol import Grade, Grader
 from handoff_watchdog.guarding.retrying import feedback
+from handoff_watchdog.rules.rule import Rule
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.run import Run
 from handoff_watchdog.watchdog import Watchdog, action, guard, handoff
@@ -23,6 +24,7 @@ __all__ = [
     "Handoff",
     "HandoffRejectedError",
     "HandoffUncheckedError",
+    "Rule",
     "Run",
     "Verdict",
     "Watchdog",

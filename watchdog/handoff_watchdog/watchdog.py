@@ -104,7 +104,8 @@ class Watchdog(Guarding):
         **options: Unpack[EdgeOptions],
     ) -> Verdict:
         """Judge and log a payload. No payload makes this raise."""
-        return self._gate.judge(_offer(edge, payload, request, {"schema": schema, **options})).told
+        offer = _offer(self._gate, edge, payload, request, {"schema": schema, **options})
+        return self._gate.judge(offer).told
 
     async def acheck(
         self,
@@ -116,7 +117,7 @@ class Watchdog(Guarding):
         **options: Unpack[EdgeOptions],
     ) -> Verdict:
         """`check`, without blocking the event loop."""
-        offer = _offer(edge, payload, request, {"schema": schema, **options})
+        offer = _offer(self._gate, edge, payload, request, {"schema": schema, **options})
         return (await self._gate.ajudge(offer)).told
 
     def run(
@@ -143,9 +144,10 @@ class Watchdog(Guarding):
         self._gate.warm_up()
 
 
-def _offer(name: str, payload: Any, request: Any, options: dict[str, Any]) -> Offer:
+def _offer(gate: Gate, name: str, payload: Any, request: Any, options: dict[str, Any]) -> Offer:
     edge = Edge(name, options)
     edge.refuse_once()
+    gate.refuse_idle_rules(edge)
     return Offer(edge, payload, capture(edge, request, named_parts(request)), edge.schema())
 
 

@@ -122,12 +122,14 @@ def _set_aside(gate: Gate, policies: dict[str, Policy]) -> Iterator[Diagnosis]:
 
 
 def _explained(policy: Policy) -> dict[str, Any]:
-    internal = ("origins", "floors", "floor_fitted_for")
+    internal = ("origins", "floors", "floor_fitted_for", "has_own_rules")
     names = (f.name for f in fields(policy) if f.name not in internal)
+    values = {name: getattr(policy, name) for name in names}
+    values["rules"] = tuple(f"{rule} ({rule.then})" for rule in policy.rules)
     return {
-        name: {"value": getattr(policy, name), "from": policy.origins.get(name, "the default")}
-        for name in names
-        if getattr(policy, name) not in ((), None)
+        name: {"value": value, "from": policy.origins.get(name, "the default")}
+        for name, value in values.items()
+        if value not in ((), None)
     }
 
 

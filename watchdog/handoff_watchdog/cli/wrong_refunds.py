@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from handoff_watchdog.core.errors import HandoffRejectedError
+from handoff_watchdog.rules.rule import Rule
 from handoff_watchdog.watchdog import Watchdog
 
 TICKET = "The lamp of order ORD-48210 came broken. Please refund it."
@@ -10,6 +11,7 @@ SOUND = ("ORD-48210", 49.9)
 _ATTEMPTS = (
     ("Two digits swapped", ("ORD-48201", 49.9)),
     ("Cents for dollars", ("ORD-48210", 4990.0)),
+    ("The shipping on top, which a rule forbids", ("ORD-48210", 56.4)),
     ("The right refund", SOUND),
     ("The same refund again", SOUND),
 )
@@ -21,9 +23,11 @@ def attempts(dog: Watchdog, refunded: list[tuple[str, float]]) -> Iterator[tuple
     @dog.guard("get_order")
     def get_order(order_id: str) -> dict[str, object]:
         """Look up an order."""
-        return {"order_id": order_id, "item": "Desk lamp", "total": 49.9, "currency": "USD"}
+        return {"order_id": order_id, "item": "Desk lamp", "price": 49.9, "shipping": 6.5}
 
-    @dog.action("refund", once=True)
+    limit = Rule("args.amount <= last.get_order.result.price", "Refund no more than the price.")
+
+    @dog.action("refund", once=True, rules=[limit])
     def refund(order_id: str, amount: float) -> dict[str, object]:
         """Refund an amount of an order."""
         refunded.append((order_id, amount))

@@ -13,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     ValidationError,
     field_validator,
 )
@@ -24,14 +25,17 @@ from handoff_watchdog.core.silencing import parse_silence
 from handoff_watchdog.core.verdict import Mode
 from handoff_watchdog.graders.configured import GraderSettings
 from handoff_watchdog.log.writer import LogSettings
+from handoff_watchdog.rules.rule import Rule
 
 SETTINGS_FILE = "watchdog.toml"
 PREFIX = "HANDOFF_WATCHDOG_"
 PLACE_VARIABLES = ("CONFIG", "LOG_DIR", "PROFILES")
 _FORWARD = f"{PREFIX}LOG__FORWARD"
 _RECORD_WORDS = ("auto", "all", "rejections", "none")
-# Hiding or silencing in one place is never undone by another.
-_ADDED_UP = ("redact", "ignore", "expect")
+# What one place hides, silences or demands is never undone by another.
+_ADDED_UP = ("redact", "ignore", "expect", "rules")
+
+_FOR_EVERY_EDGE = ("[defaults]", '[edges."*"]', "the Watchdog's arguments")
 
 CALLS = ":call"
 
@@ -75,6 +79,30 @@ def _silence(text: str) -> str:
     return text
 
 
+class _RuleTable(BaseModel):
+    """A rule as a settings file gives it. It is broken when `when` holds and `require` does not."""
+
+    model_config = ConfigDict(extra="forbid", title="Rule", defer_build=True)
+
+    require: str | None = None
+    message: str = ""
+    when: str | None = None
+    then: Literal["deny", "ask"] = "deny"
+
+
+def _rule(value: Any) -> Rule:
+    if isinstance(value, Rule):
+        return value
+    if not isinstance(value, dict):
+        raise ValueError('Input should be a Rule, as in rules=[Rule("confirmed")]')
+    return Rule(**dict(_RuleTable.model_validate(value)))
+
+
+def _rules(value: Any) -> Any:
+    return [value] if isinstance(value, Rule) else value
+
+
+_Rule = Annotated[Any, PlainValidator(_rule, json_schema_input_type=_RuleTable)]
 _Number = Annotated[float, BeforeValidator(_not_a_switch), Field(allow_inf_nan=False)]
 _Many = BeforeValidator(_one_or_many)
 
@@ -97,6 +125,8 @@ class EdgeSettings(BaseModel):
     kind: Kind | None = None
     once: Annotated[bool | tuple[str, ...] | None, BeforeValidator(_once)] = None
     once_days: Annotated[_Number, Field(gt=0, le=36_500)] | None = None
+    # The log's copy of an edge's settings leaves them out, since a rule may be a function.
+    rules: Annotated[tuple[_Rule, ...] | None, BeforeValidator(_rules), Field(exclude=True)] = None
 
 
 class SettingsFile(BaseModel):
@@ -113,6 +143,8 @@ class SettingsFile(BaseModel):
     def _dots_need_quotes(cls, edges: Any) -> Any:
         for name, table in edges.items() if isinstance(edges, dict) else ():
             for key, value in table.items() if isinstance(table, dict) else ():
+                if isinstance(value, dict) and key == "rules":
+                    raise ValueError(f'a rule needs double brackets: [[edges."{name}".rules]]')
                 if isinstance(value, dict):
                     raise ValueError(f'a name with a dot needs quotes: [edges."{name}.{key}"]')
         return edges
@@ -141,6 +173,9 @@ class Policy:
     kind: Kind | None = None
     once: bool | tuple[str, ...] = False
     once_days: float = 30.0
+    rules: tuple[Rule, ...] = ()
+    has_own_rules: bool = False
+    """Some were written for this edge, and not for all."""
     floors: tuple[tuple[float, str | None], ...] = ()
     """Each layer's floor with the grader that it was fitted for, strongest first."""
     origins: Mapping[str, str] = field(default_factory=dict)
@@ -171,7 +206,9 @@ def resolve(layers: list[tuple[str, EdgeSettings]]) -> Policy:
                 values[key] = values.get(key, ()) + value if key in _ADDED_UP else value
                 origins[key] = origin
     floors = tuple((s.floor, s.floor_fitted_for) for _, s in layers if s.floor is not None)
-    return Policy(**values, floors=floors, origins=origins)
+    values["rules"] = tuple(dict.fromkeys(values.get("rules", ())))
+    is_own = (s.rules and not origin.endswith(_FOR_EVERY_EDGE) for origin, s in layers)
+    return Policy(**values, has_own_rules=any(is_own), floors=floors, origins=origins)
 
 
 def edge_settings(options: Mapping[str, Any], origin: str) -> EdgeSettings:

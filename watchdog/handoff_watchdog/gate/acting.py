@@ -12,6 +12,7 @@ from handoff_watchdog.actions.fingerprints import data_among, fingerprint
 from handoff_watchdog.actions.graph import is_a_pause
 from handoff_watchdog.actions.keys import CallIdentity
 from handoff_watchdog.actions.makers import Maker
+from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.inspection import Inspection, Terms
@@ -66,6 +67,8 @@ class Action:
     maker: Maker = field(default_factory=Maker)
     names: tuple[str, ...] = ()
     """What else another guard on this call may know it by."""
+    is_only_ruled: bool = False
+    """The tool is no action. Only `begin` is called, and it applies only the rules."""
 
     def __post_init__(self) -> None:
         self.result: Any = None
@@ -76,6 +79,7 @@ class Action:
         self._outer: Action | None = None
         self._inner: Action | None = None
         self._has_run = False
+        self.admission = Admission(self._for_rules)
         arguments = self._spellings[0] if self.bound is not None else self._spellings[-1]
         self._limits = ArgumentLimits(self.edge.declarations, arguments, self.bounds)
 
@@ -106,7 +110,7 @@ class Action:
         policy, offer = self.gate.policy(self.edge, "call"), self._offer()
         self._join(_running.get())
         is_reviewed = self.edge.review or self.gate.options.review
-        if policy.mode != "off" and (policy.once or is_reviewed):
+        if policy.mode != "off" and (policy.once or is_reviewed) and not self.is_only_ruled:
             sources = source_names(self.edge.sources) if self.bound is not None else ()
             call = CallIdentity(
                 self.edge.name,
@@ -136,6 +140,7 @@ class Action:
 
     def abandon(self) -> None:
         """The body never ran, or did nothing yet, so the call may be made again."""
+        self.admission.withdraw()
         if self._once:
             self._once.withdraw()
 
@@ -145,7 +150,8 @@ class Action:
         _running.set(self)
         note_a_beginning()
         try:
-            yield
+            with self.admission.running():
+                yield
         except BaseException as error:
             self._raised(error)
             raise
@@ -210,6 +216,21 @@ class Action:
         given = {**defaults, **self.arguments} if self.bound is None else self.bound
         return [given] if self.received is None else [given, self.received]
 
+    @property
+    def _for_rules(self) -> dict[str, Any]:
+        """A rule must see what the tool will get. A parameter with no default may be absent."""
+        fields = (self.parameters or {}).get("properties", {})
+        defaults = {
+            n: f["default"] for n, f in fields.items() if type(f) is dict and "default" in f
+        }
+        every = {**self.arguments, **(self.bound or {}), **(self.received or {})}
+        return {
+            name: value
+            for name, value in (defaults | every).items()
+            if name not in self.uncounted
+            and (value is not None or name in self.arguments or self.bound is not None)
+        }
+
     def _offer(self) -> Offer:
         return Offer(
             self.edge.for_calls(),
@@ -225,6 +246,8 @@ class Action:
             awaits_result=True,
             call_id=self.call_id,
             is_approved=self.is_approved,
+            is_only_ruled=self.is_only_ruled,
+            admission=self.admission,
         )
 
     def _as_result(self, offer: Offer) -> Offer:
@@ -234,6 +257,7 @@ class Action:
             offer,
             edge=edge,
             has_run=self._reached_its_effect,
+            admission=self.admission,
             call_id=self.call_id,
             is_approved=self.is_approved,
         )
@@ -243,6 +267,7 @@ class Action:
             self.abandon()
             return
         if self.is_harmless(error):
+            self.admission.withdraw()
             if self._once:
                 self._once.paused()
             return

@@ -11,9 +11,10 @@ from handoff_watchdog.actions.store import Store
 from handoff_watchdog.config.configuration import Configuration, Snapshot
 from handoff_watchdog.config.misfits import misfits
 from handoff_watchdog.config.settings import EdgeSettings, Policy, tuned_name
-from handoff_watchdog.core.errors import warn
+from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.handoff import Handoff, Kind
 from handoff_watchdog.core.verdict import Verdict
+from handoff_watchdog.gate.admissions import Books
 from handoff_watchdog.gate.edge import Edge, Review
 from handoff_watchdog.gate.grading import (
     NOT_GRADED,
@@ -29,6 +30,7 @@ from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.gate.recording import lines_for
 from handoff_watchdog.gate.review import Hearing
+from handoff_watchdog.gate.rule_check import check_rules
 from handoff_watchdog.gate.ruling import Ruling, decide, waved_through
 from handoff_watchdog.graders.configured import GraderSettings, build_grader
 from handoff_watchdog.graders.json_verdict import as_grader
@@ -83,6 +85,7 @@ class Gate:
         self.outlets = Outlets(options.log_dir, options.sink)
         self.store, self.visits = Store(options.log_dir), Visits(options.log_dir)
         self._shelf = Shelf()
+        self._books = Books()
         self._warned: set[str] = set()
         self._judges = options.builtin_checks or options.grader is not None
 
@@ -101,6 +104,13 @@ class Gate:
 
     def policy(self, edge: Edge, kind: Kind | None = None) -> Policy:
         return self._in_force(edge, kind)[1]
+
+    def refuse_idle_rules(self, edge: Edge) -> None:
+        """A rule that is given for a result would never be applied, and nobody would know."""
+        if edge.settings.rules and self.policy(edge).kind != "call":
+            raise WatchdogUsageError(
+                f'Edge {edge.name!r}: rules= judge a call, so they need kind="call" or @action.'
+            )
 
     def reads_request(self, edge: Edge) -> bool:
         if self._is_bare and not (edge.custom or edge.declarations or current_run()):
@@ -151,18 +161,23 @@ class Gate:
                 run.memory.miss_a_step()
             return waved_through(Inspection(offer, terms, offer.payload))
 
+        review = offer.edge.review or self.options.review
         inspection = await pace.do(inspect, offer, terms)
+        if policy.rules:
+            await pace.do(check_rules, inspection, None if trying else self._books, bool(review))
         grading = await self._grade(inspection, workers, pace)
         ruling = await pace.do(decide, inspection, grading)
         if trying:
             inspection.release()
             return ruling
         try:
-            if review := offer.edge.review or self.options.review:
+            if review:
                 await Hearing(ruling, review, self.store, pace).hold()
             if claim and not ruling.halts and not await pace.do(claim, inspection):
                 ruling = await pace.do(decide, inspection, grading)
         finally:
+            if ruling.halts and inspection.kind == "call":
+                offer.admission.withdraw()
             await pace.do(self._record, ruling, snapshot)
             self._notify(ruling, workers)
             inspection.release()

@@ -12,6 +12,7 @@ from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.verdict import Mode, Verdict
 from handoff_watchdog.gate.conversation import ConversationSource, refuse_unusable
 from handoff_watchdog.gate.schema import Schema, declared_schema
+from handoff_watchdog.rules.rule import Rule
 
 Review = Callable[[Verdict, Any], bool | Awaitable[bool | None] | None]
 
@@ -32,6 +33,7 @@ class CommonSettings(TypedDict, total=False):
     expect: str | Sequence[str] | None
     kind: Kind | None
     once_days: float | None
+    rules: Rule | Sequence[Rule] | None
 
 
 class SettingOptions(CommonSettings, total=False):
@@ -65,6 +67,8 @@ class Edge:
             raise WatchdogUsageError(f"An edge's name must be a string, and {name!r} is not one.")
         rest = dict(options)
         self.name = name
+        self.function = ""
+        """The bare name of the function that the edge is named after, if it is."""
         self.annotation = rest.pop("schema", None)
         self.purpose: str = rest.pop("purpose", None) or ""
         self.sources = rest.pop("sources", None)

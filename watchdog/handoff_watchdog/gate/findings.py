@@ -15,6 +15,7 @@ from handoff_watchdog.payload.redaction import Redactor
 from handoff_watchdog.payload.view import View
 
 IMPLAUSIBLE = "implausible"
+BROKEN_RULE = "broken_rule"
 MOST_FINDINGS = 20
 _IN_A_REASON = 3
 _WARNED_UNDER = 0.8
@@ -23,7 +24,10 @@ _LONGEST_VALUE = 160
 
 
 def finding(evidence: Evidence, redactor: Redactor) -> Finding:
-    def cleaned(text: str, limit: int = _LONGEST_VALUE) -> str:
+    # A rule tells of several values, each of which has been shortened already.
+    longest = _LONGEST_VALUE * (6 if evidence.code == BROKEN_RULE else 1)
+
+    def cleaned(text: str, limit: int = longest) -> str:
         return redactor.quoted(text, limit)
 
     is_hidden = redactor.hides(evidence.path) and bool(evidence.seen)
@@ -31,7 +35,7 @@ def finding(evidence: Evidence, redactor: Redactor) -> Finding:
         evidence.code,
         cleaned(format_path(evidence.path), 300),
         cleaned(evidence.message, 500),
-        cleaned(evidence.expected),
+        cleaned(evidence.expected, _LONGEST_VALUE),
         REDACTED if is_hidden else cleaned(evidence.seen),
     )
 

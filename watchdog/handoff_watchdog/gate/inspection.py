@@ -66,6 +66,8 @@ class Inspection:
     waiver: str = ""
     """Why no grader need see it."""
     conversation: Transcript | None = None
+    is_denied: bool = False
+    """It breaks a rule that no reviewer may overrule."""
 
     @property
     def kind(self) -> Kind:
@@ -156,6 +158,9 @@ def inspect(offer: Offer, terms: Terms) -> Inspection:
         found.rejected_by = "once" if offer.repeats else None
         found.waiver = "it is a replay, which gets the first result"
         return found
+    if offer.is_only_ruled:
+        found.problem, found.waiver = "", "no rule is broken"
+        return found
     _check_payload(found)
     _check_limits(found)
     if terms.has_lost_its_run and found.handoff and found.lacks_a_conversation:
@@ -172,7 +177,7 @@ def _check_payload(found: Inspection) -> None:
             # The copy comes first, since it enforces the limits.
             _ = found.plain
         if reads_data and found.kind in ("call", "reply"):
-            _find_conversation(found)
+            find_conversation(found)
         _check_schema(found)
         if found.proofs or found.problem:
             found.rejected_by = "schema" if found.proofs else None
@@ -204,7 +209,8 @@ def _check_limits(found: Inspection) -> None:
     found.proofs, found.rejected_by = found.proofs + others, found.rejected_by or stage
 
 
-def _find_conversation(found: Inspection) -> None:
+def find_conversation(found: Inspection) -> None:
+    """The edge's own conversation, or else the framework's, or else the run's."""
     offer, run, shelf = found.offer, found.terms.run, found.terms.shelf
     try:
         messages = offer.request.conversation() if offer.request.conversation else None

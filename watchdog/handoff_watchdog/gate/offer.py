@@ -8,6 +8,7 @@ from typing import Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Kind
+from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.conversation import messages_from
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.schema import Schema
@@ -146,6 +147,9 @@ class Offer:
     """The call has run, and its framework makes it again."""
     is_redone: bool = False
     """A rejection leads to a retry or a fallback and not to a halt, so nobody reviews it."""
+    is_only_ruled: bool = False
+    """It is the call of a tool that is no action, so only its rules judge it."""
+    admission: Admission = field(default_factory=Admission)
 
     def kind_under(self, setting: Kind | None) -> Kind:
         is_settled = self.kind in ("call", "reply") or (self.has_run and setting == "call")

@@ -1,7 +1,6 @@
 """The last step: a ruling as lines of the log."""
 
 import datetime
-import os
 from typing import Any, Literal
 
 from handoff_watchdog.core.verdict import Finding
@@ -38,7 +37,8 @@ def remember(found: Inspection, fault: Fault | None) -> None:
     run, kind = found.terms.run, found.kind
     if run is None:
         return
-    id, plain = os.urandom(6).hex(), (found.offer.request.data, found.data)
+    edge, plain = found.offer.edge, (found.offer.request.data, found.data)
+    id = found.offer.admission.id_in_a_run(edge.function or edge.name, plain[kind == "call"] or {})
     events = redacted = _events(found, fault, id, *plain)
     if found.redacted != plain:
         redacted = _events(found, fault, id, *found.redacted)
@@ -56,7 +56,8 @@ def _events(found: Inspection, fault: Fault | None, id: str, asked: Any, made: A
         return [] if fault else [Said("agent", as_text(made), agent=offer.edge.agent)]
     purpose = found.redactor.text(offer.stated_purpose[:_LONGEST_PURPOSE])
     arguments = (made if kind == "call" else asked) or {}
-    call = Call(offer.edge.name, arguments, id=id, agent=offer.edge.agent, description=purpose)
+    edge = offer.edge
+    call = Call(edge.name, arguments, 0, id, edge.agent, purpose, edge.function)
     if fault == "is_error":
         return [call, Result(call, "Error: it raised.", flag=Outcome.FAILED)]
     if fault == "rejected":

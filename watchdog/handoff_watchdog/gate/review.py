@@ -38,7 +38,8 @@ class Hearing:
     async def hold(self) -> None:
         ruling, task = self._ruling, self._task
         is_due = ruling.halts and not (self._offer.is_redone and ruling.is_rejection)
-        if ruling.policy.mode != "enforce" or ruling.rejected_by == "once":
+        is_final = ruling.rejected_by == "once" or ruling.inspection.is_denied
+        if ruling.policy.mode != "enforce" or is_final:
             return
         may_resume = task or (self._offer.is_approved and not self._offer.is_replay)
         if not (is_due or may_resume):

@@ -27,6 +27,7 @@ class Transcript:
     ) -> None:
         self._shelf: Shelf | None = shelf
         self._kept, self._memory = shelf.take(messages), memory
+        self.messages, self.is_a_runs = messages, memory is not None
         self.trace = self._kept.trace
         self.is_whole = is_whole and self.trace.is_whole
         self._length = len(self.trace.events)

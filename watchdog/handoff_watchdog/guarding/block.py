@@ -17,6 +17,7 @@ class HandoffBlock(Generic[T]):
 
     def __init__(self, gate: Gate, edge: Edge, request: Any) -> None:
         edge.refuse_once()
+        gate.refuse_idle_rules(edge)
         self._gate, self._edge = gate, edge
         self._request = capture(edge, request, named_parts(request))
         self.verdict: Verdict | None = None

@@ -14,7 +14,14 @@ from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.paths import parse_pattern
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge
-from handoff_watchdog.gate.offer import Offer, Request, capture, named_parts, source_names
+from handoff_watchdog.gate.offer import (
+    Offer,
+    Request,
+    call_request,
+    capture,
+    named_parts,
+    source_names,
+)
 from handoff_watchdog.gate.schema import Schema, annotated_schema
 from handoff_watchdog.guarding.arguments import (
     PayloadSelector,
@@ -61,6 +68,8 @@ class Guard:
         default = f"{own_name}.{options.incoming}" if options.incoming else own_name
         self.is_named = name is not None
         self.edge = Edge(default if name is None else name, edge_options)
+        if name is None and not options.incoming:
+            self.edge.function = own_name.rpartition(".")[2]
         self._purpose = "" if options.incoming else first_paragraph(function)
         self._annotation = self.signature.annotation(options.incoming or "return")
         # A string annotation may name a class of the enclosing function, which will be gone.
@@ -146,6 +155,22 @@ class Guard:
         if self.options.request is None:
             request.pop(self.options.incoming, None)
         return capture(self.edge, request, {**named_parts(request), **arguments})
+
+    def call(self, gate: Gate, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Offer | None:
+        """The call itself, where the edge has rules of its own for that to be held to."""
+        if (
+            not gate.policy(self.edge, "call").has_own_rules
+            or gate.policy(self.edge).kind == "call"
+        ):
+            return None
+        if (bound := self.signature.bind(args, kwargs)) is None:
+            return None
+        arguments, request = select_request(None, bound), call_request(self.edge, bound)
+        for name in [self.edge.conversation] if isinstance(self.edge.conversation, str) else []:
+            arguments.pop(name, None)
+        offer = Offer(self.edge.for_calls(), arguments, request, None, kind="call")
+        offer.awaits_result = offer.is_only_ruled = True
+        return offer
 
     def incoming(self, gate: Gate, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Offer | None:
         arguments = self.signature.bind(args, kwargs)

@@ -14,6 +14,7 @@ class Flow:
     def __init__(self, guard: Guard, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.gate: Gate = guard.find_gate()
         self._guard, self._pieces = guard, list[Any]()
+        self.call = guard.call(self.gate, args, kwargs)
         self.before = guard.incoming(self.gate, args, kwargs) if guard.options.incoming else None
         self._request = None if guard.options.incoming else guard.request(self.gate, args, kwargs)
         self.start: Callable[[], Any] = lambda: guard.function(*args, **kwargs)
@@ -40,6 +41,7 @@ def relay(flow: Flow) -> Generator[Any, Any, Any]:
             flow.gate.judge(offer).enforce()
 
     judge(flow.before)
+    judge(flow.call)
     source = _as_generator(flow.start())
     resume: Callable[[Any], Any] = source.send
     message = None
@@ -76,6 +78,7 @@ def async_relay(start: Callable[..., Flow]) -> Callable[..., AsyncGenerator[Any,
                 (await flow.gate.ajudge(offer)).enforce()
 
         await judge(flow.before)
+        await judge(flow.call)
         items = flow.start()
         source: Any = items if hasattr(items, "asend") else (item async for item in items)
         resume, message = source.asend, None

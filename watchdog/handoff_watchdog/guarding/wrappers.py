@@ -3,8 +3,10 @@
 import functools
 import inspect
 from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.guarding.guarded import Guard
 from handoff_watchdog.guarding.retrying import Call
 from handoff_watchdog.guarding.streaming import Flow, async_relay, relay
@@ -30,16 +32,29 @@ def wrap(guard: Guard) -> Callable[..., Any]:
     return functools.wraps(function)(wrapper)
 
 
+async def _admitted(
+    guard: Guard, args: tuple[Any, ...], kwargs: dict[str, Any], pace: Pace
+) -> AbstractContextManager[None]:
+    """Raises if the call breaks a rule. Else the function is to run inside what this gives."""
+    gate = guard.find_gate()
+    if (offer := guard.call(gate, args, kwargs)) is None:
+        return nullcontext()
+    (await gate.chain(offer, pace)).enforce()
+    return offer.admission.running()
+
+
 def _after(guard: Guard) -> Callable[..., Any]:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        return Call(guard, args, kwargs).run()
+        with finish(_admitted(guard, args, kwargs, BLOCKING)):
+            return Call(guard, args, kwargs).run()
 
     return wrapper
 
 
 def _after_async(guard: Guard) -> Callable[..., Any]:
     async def wrapper(*args: Any, **kwargs: Any) -> Any:
-        return await Call(guard, args, kwargs).arun()
+        with await _admitted(guard, args, kwargs, AWAITING):
+            return await Call(guard, args, kwargs).arun()
 
     return wrapper
 
@@ -49,7 +64,8 @@ def _before(guard: Guard) -> Callable[..., Any]:
         gate = guard.find_gate()
         if offer := guard.incoming(gate, args, kwargs):
             gate.judge(offer).enforce()
-        return guard.function(*args, **kwargs)
+        with finish(_admitted(guard, args, kwargs, BLOCKING)):
+            return guard.function(*args, **kwargs)
 
     return wrapper
 
@@ -59,7 +75,8 @@ def _before_async(guard: Guard) -> Callable[..., Any]:
         gate = guard.find_gate()
         if offer := guard.incoming(gate, args, kwargs):
             (await gate.ajudge(offer)).enforce()
-        return await guard.function(*args, **kwargs)
+        with await _admitted(guard, args, kwargs, AWAITING):
+            return await guard.function(*args, **kwargs)
 
     return wrapper
 

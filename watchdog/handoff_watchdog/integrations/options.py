@@ -61,7 +61,12 @@ class Edges:
             Edge(name, self.options(name))
 
     def covers(self, name: str) -> bool:
-        return self._only is None or name in self._only or name in self._actions
+        is_named = name in self._actions or name in self._ruled
+        return self._only is None or name in self._only or is_named
+
+    @property
+    def _ruled(self) -> set[str]:
+        return {name for name, own in self._own.items() if own.get("rules")}
 
     def is_action(self, name: str) -> bool:
         is_named = name in self._actions or (self._all_act and name not in self._never)
@@ -70,8 +75,12 @@ class Edges:
     def options(self, name: str, agent: str | None = None) -> dict[str, Any]:
         own = self._own.get(name, {})
         once = {"once": self._once} if self._once and self.is_action(name) else {}
-        checks = [*_listed(self._shared.get("checks")), *_listed(own.get("checks"))]
-        return {"agent": agent, **once, **self._shared, **own, "checks": checks}
+        added_up = {
+            key: [*_listed(self._shared.get(key)), *_listed(own.get(key))]
+            for key in ("checks", "rules")
+            if self._shared.get(key) or own.get(key)
+        }
+        return {"agent": agent, **once, **self._shared, **own, **added_up}
 
     def share(self, name: str, members: Iterable[str]) -> None:
         """What was said of a group holds for each of its members."""
@@ -82,9 +91,9 @@ class Edges:
 
     def keep_actions_from(self, nodes: Collection[str]) -> None:
         """Only a tool has arguments to judge."""
-        if named := self._actions.intersection(nodes):
+        if named := (self._actions | self._ruled).intersection(nodes):
             raise WatchdogUsageError(
-                f"actions= and once= name tools, and {min(named)!r} is a node. "
+                f"actions=, once= and rules= are for tools, and {min(named)!r} is a node. "
                 "Put @dog.action on the function that it calls."
             )
         self._never = set(nodes)
@@ -100,7 +109,7 @@ class Edges:
         """For tools that are known only at run time. More may come, so it only warns, and once."""
         if not self._has_looked:
             self._has_looked, known = True, list(tools)
-            if unknown := self._actions.difference(known):
+            if unknown := (self._actions | self._ruled).difference(known):
                 warn(f"An action may be unguarded. {_no_such('tool', unknown, known)}")
 
 

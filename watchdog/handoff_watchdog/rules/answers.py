@@ -23,6 +23,7 @@ _YES = regex(
 # These are a yes only where the message says nothing else, since they also mean "I hear you".
 _MILD_YES = regex(
     rf"{_FILLER}(?:k|sure(?: thing)?|al+ ?right|cool|deal|exactly|of course|why not|no problem|"
+    r"by all means|i'm (?:fine|happy|ok(?:ay)?) with (?:that|it|this)|"
     r"👍|✅|(?:(?:that|this|it|all|everything)(?:'?s| is| would be|'d be)? )?(?:all )?"
     r"(?:(?:sounds|looks) )?(?:good|great|fine|perfect|right|correct|ok(?:ay)?|works)"
     r"(?: (?:for|to|by|with) me)?)(?: then| please| thanks| thank you)?"
@@ -32,7 +33,7 @@ _BEFORE_AN_ORDER = regex(
     r"(?:(?:i|we)(?:'d| would| do)? (?:like|want)(?: you)? to |i'm (?:ready|happy) to )?"
 )
 _GO_AHEAD = _any_of(
-    r"go ahead|go for it|proceed|ship it|(?:go on|continue|carry on|do|confirm)$",
+    r"go ahead|go for it|proceed|ship it|(?:go|go on|continue|carry on|do|confirm)$",
     r"do (?:it|that|so|both)\b|make (?:it so|it happen|th\w+ \w+)|(?:confirmed|approved?)\b",
     r"(?:i|we) (?:hereby |do )?(?:confirm|approve|authori[sz]e|accept|consent)\b",
     r"you have my (?:approval|permission|ok|go-ahead)",
@@ -50,6 +51,7 @@ _SAYS_NOTHING_NEW = word_set(
     "everything s m d ll re is are am be do would will can want like need please thank to for of "
     "with and so as on by now right away just very really correct fine good great perfect exactly "
     "work sound look what change update action plan option step request detail process submit use "
+    "pls sir happy perfectly "
     "issue make start finish complete finalize apply described listed proposed above immediately"
 )
 # Phrases that only look like a doubt. They are taken out before doubts are looked for.
@@ -90,11 +92,14 @@ _OBJECTION = _any_of(
     # A change of mind, or of a value.
     r"\b(?:never ?mind|forget (?:it|about)|take (?:that|it) back|chang\w+ my mind|reconsider)\b",
     r"\b(?:scratch|forget|ignore|disregard|cancel|undo|skip) (?:that\b(?! \w)|what i\b)",
+    r"\bcancel (?:the|my) request\b|^yeah,? right$",
     r"\b(?:(?:withdraw|revoke|retract) (?:my|that)|second thoughts?|kidding|joking)\b",
     r"\b(?:rather(?! than)|instead(?! of)|i meant(?= \w)|(?:leave|keep|skip) it(?! a\b))\b",
     r"\bmake (?:it|that) [$€£\d]",
 )
 _ASKS_TO_WAIT = regex(r"\b(?:before (?:you|we|that|\w+ing)|wait|hold|first\?)")
+_ANOTHER_ORDER = regex(rf"{_FILLER}\w+ (?:that|it|this)")
+_A_REQUEST = regex(r"(?:and )?(?:also|please|let me know|send me|reason)\b")
 _CONDITION = regex(r"\b(?:if|when|once|after|until)\b")
 _DENIED = regex(r"(?:n't|\b(?:not|never|dont|cannot|keep|leave))\b([^,;()]*)")
 _WAIVER = _any_of(
@@ -140,16 +145,25 @@ def read_answer(text: str, verbs: Set[str], heard: Set[str]) -> Answer:
     """
     yes, denied, is_short = list[str](), list[str](), len(text) < _SHORT
     is_explicit = is_mild = waives = objects = has_doubts = has_more = has_news = False
+    is_unclear = False
     for sentence in sentences(text):
         said = " ".join(sentence.text.lower().replace("’", "'").replace("*", "").split())
         said, waivers = _WAIVER.subn("", _A_POLITE_ORDER.sub(r"\1", said).rstrip(".! "))
         bare = _HARMLESS.sub("~", said).strip(" ,;:—–-")
         clauses = [clause.strip(" \"'“”") for clause in _CLAUSE_END.split(said)]
-        orders = any(_is_an_order(clause, verbs, heard) for clause in clauses)
+        others = [clause for clause in clauses if not _is_an_order(clause, verbs, heard)]
+        orders = others != clauses
         agrees = orders or any(map(_YES.fullmatch, clauses))
-        more = [c for c in clauses if not (_COURTESY.fullmatch(c) or _MILD_YES.fullmatch(c))]
-        has_more |= bool(more)
-        has_news |= any(_news_in(c, heard) for c in more if not _HARMLESS.search(c))
+        more = [c for c in others if not (_COURTESY.fullmatch(c) or _MILD_YES.fullmatch(c))]
+        has_more |= orders or bool(more)
+        news = [c for c in more if _news_in(c, heard) and not _HARMLESS.search(c)]
+        has_news |= bool(news)
+        # "Scrap that", and any other short remark that we do not understand, may undo an order.
+        is_unclear |= any(map(_ANOTHER_ORDER.fullmatch, news)) or (
+            len(text) < _SHORT / 2
+            and not bare.endswith("?")
+            and not all(map(_A_REQUEST.match, news))
+        )
         waives |= bool(waivers) and not _A_REPORT.search(said)
         is_a_question = bare.endswith("?")
         objections = (_ASKS_TO_WAIT if is_a_question else _OBJECTION).findall(bare)
@@ -167,9 +181,9 @@ def read_answer(text: str, verbs: Set[str], heard: Set[str]) -> Answer:
             is_mild |= any(map(_MILD_YES.fullmatch, clauses))
     is_bare_yes = (bool(yes) and not has_news) or (is_mild and not has_more)
     return Answer(
-        agrees=(is_explicit or (is_bare_yes and not has_doubts)) and not objects,
+        agrees=(is_explicit or (is_bare_yes and not has_doubts)) and not (objects or is_unclear),
         is_explicit=is_explicit,
-        waives=waives,
+        waives=waives and (has_more or bool(yes)),
         objects=objects,
         is_plain=not (has_doubts or objects),
         is_courtesy=not (has_more or has_doubts),
@@ -186,7 +200,8 @@ def _is_an_order(clause: str, verbs: Set[str], heard: Set[str]) -> bool:
         news = _news_in(rest, heard)
         echoes = len(_news_in(rest, set()) - news)
         if link in ("and", "to"):
-            return echoes > 1 or singular(rest.partition(" ")[0]) not in news
+            verb = rest.partition(" ")[0]
+            return echoes > 1 or (verb.isalpha() and singular(verb) not in news)
         return echoes > 0 or not news
     verb, _, rest = clause.partition(" ")
     # Without an object, as in "Refund amount", the word is more likely a noun.

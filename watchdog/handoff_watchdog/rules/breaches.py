@@ -1,6 +1,6 @@
 """Which rules a call breaks, and the values that decided it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from handoff_watchdog.rules.rule import Condition, Rule, compiled
 from handoff_watchdog.rules.ruled_call import RuledCall
 from handoff_watchdog.rules.shell import commands_of_call
 from handoff_watchdog.rules.shell_words import UnreadableCommandError
+from handoff_watchdog.trace.events import Call
 
 
 class Breach(NamedTuple):
@@ -26,19 +27,19 @@ class Breach(NamedTuple):
 class Situation:
     """One call and what came before it. Each name's value is worked out when a rule reads it."""
 
-    def __init__(self, tool: str, args: Any, earlier: EarlierCalls | None) -> None:
-        self.tool, self.args, self._earlier = tool, args, earlier
-        self._commands: dict[bool, list[list[str]]] = {}
+    def __init__(self, call: Call, args: Any, earlier: EarlierCalls | None) -> None:
+        """`call` holds what the agent chose, and `args` what the tool gets, defaults and all."""
+        self.tool, self.args = call.name, args
+        self._chosen, self._earlier = call.arguments, earlier
 
-    def breaches(self, rules: Iterable[Rule], shared: Collection[Rule] = ()) -> list[Breach]:
-        """`shared` are the rules that other tools have too, so that this may be no shell."""
+    def breaches(self, rules: Iterable[Rule]) -> list[Breach]:
         found = []
         for rule in rules:
             # A running call may yet succeed or fail, and the rule must hold either way.
-            trial = _Trial(self, rule, rule not in shared, do_running_calls_succeed=True)
+            trial = _Trial(self, rule, do_running_calls_succeed=True)
             breach = trial.breach()
             if not breach and "calls" in trial.names and self.earlier.running:
-                breach = _Trial(self, rule, rule not in shared, False).breach()
+                breach = _Trial(self, rule, do_running_calls_succeed=False).breach()
             found += [breach] if breach else []
         return found
 
@@ -53,28 +54,26 @@ class Situation:
 
     @cached_property
     def why_unconfirmed(self) -> str:
-        return why_unconfirmed(self.earlier.trace, self.tool, self._named, self.earlier.running)
+        earlier = self.earlier
+        return why_unconfirmed(earlier.trace, self.tool, _named(self._chosen), earlier.running)
 
-    def commands(self, is_a_shell: bool) -> list[list[str]]:
-        if is_a_shell not in self._commands:
-            try:
-                self._commands[is_a_shell] = commands_of_call(self.tool, self._named, is_a_shell)
-            except UnreadableCommandError as error:
-                raise CannotEvaluateError(f"the command cannot be read, since {error}") from None
-        return self._commands[is_a_shell]
+    @cached_property
+    def commands(self) -> list[list[str]]:
+        try:
+            return commands_of_call(self.tool, _named(self.args))
+        except UnreadableCommandError as error:
+            raise CannotEvaluateError(f"the command cannot be read, since {error}") from None
 
-    @property
-    def _named(self) -> dict[str, Any]:
-        return self.args if isinstance(self.args, dict) else {"input": self.args}
+
+def _named(args: Any) -> dict[str, Any]:
+    return args if isinstance(args, dict) else {"input": args}
 
 
 class _Trial:
     """One evaluation of one rule."""
 
-    def __init__(
-        self, situation: Situation, rule: Rule, is_own: bool, do_running_calls_succeed: bool
-    ) -> None:
-        self._situation, self._rule, self._is_own = situation, rule, is_own
+    def __init__(self, situation: Situation, rule: Rule, do_running_calls_succeed: bool) -> None:
+        self._situation, self._rule = situation, rule
         self._guess = do_running_calls_succeed
         self._seen: dict[str, Any] = {}
         self.names: dict[str, Any] = {}
@@ -107,7 +106,7 @@ class _Trial:
         if name not in self.names:
             situation = self._situation
             match name:
-                case "tool" | "args":
+                case "tool" | "args" | "commands":
                     self.names[name] = getattr(situation, name)
                 case "calls":
                     self.names[name] = situation.earlier.calls(self._guess)
@@ -115,6 +114,4 @@ class _Trial:
                     self.names[name] = situation.earlier.last
                 case "confirmed":
                     self.names[name] = not situation.why_unconfirmed
-                case "commands":
-                    self.names[name] = situation.commands(self._is_own)
         return self.names[name]

@@ -134,7 +134,7 @@ def _why_not_these_values(
     heard = [wording for group in groups for wording in group if wording.text != turns[place].said]
     if not answer.waives and any(all(name not in w.words for w in heard) for name in names):
         return "the user's answer names something that this call does not"
-    for earlier in (earlier for earlier in since if earlier.tool == call.tool):
+    for earlier in (earlier for earlier in since if earlier.name == call.tool):
         theirs = {term.value for term in terms_of(earlier.arguments)}
         different = [term for term in terms if term.value not in theirs]
         if different == _not_in(different, groups):

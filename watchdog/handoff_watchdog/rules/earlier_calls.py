@@ -24,6 +24,7 @@ class _Finished:
         self.records: list[Record] = []
         self.last: dict[str, Record] = {}
         self.waiting: dict[Call, None] = {}
+        self.ids: set[str] = set()
 
     def read(self, event: Event) -> None:
         if isinstance(event, Call):
@@ -31,18 +32,23 @@ class _Finished:
         elif isinstance(event, Result):
             call = event.call
             self.waiting.pop(call, None)
-            if event.outcome is Outcome.REJECTED and not event.did_run:
+            # A run has no messages to count steps by. Each guard on a call tells it the result.
+            is_of_a_run = call.step == 0
+            is_told = is_of_a_run and call.id and call.id in self.ids
+            self.ids.add(call.id)
+            if is_told or (event.outcome is Outcome.REJECTED and not event.did_run):
                 return
-            # A run has no messages to count steps by. It notes a call when that is checked, and
-            # again when its result is.
+            # A run also notes a call when that is checked, and again when its result is.
             twins = (
-                c for c in self.waiting if c.step == 0 and _is_same(c, call.tool, call.arguments)
+                c
+                for c in self.waiting
+                if c.step == 0 and is_same_call(c, call.name, call.arguments)
             )
-            if call.step == 0 and (twin := next(twins, None)):
+            if is_of_a_run and (twin := next(twins, None)):
                 del self.waiting[twin]
             self.records.append(record := _record(call, event.content, event.took_effect))
             if event.outcome is Outcome.SUCCEEDED:
-                self.last[call.tool] = record
+                self.last[call.name] = record
 
 
 class EarlierCalls:
@@ -56,42 +62,44 @@ class EarlierCalls:
         if own and (place := _place_of(own, waiting)) is not None:
             # Calls that a model asks for together count in the order in which it asked.
             del waiting[place:]
-        self.running = [*waiting, *self._not_shown(admitted, waiting.copy(), own)]
+        # A framework that resumes a call offers it again, under the same id.
+        known = view.ids | {own.id} if own and own.id else view.ids
+        unshown = (entry for entry in admitted if not (entry.call.id and entry.call.id in known))
+        self.running = [*waiting, *self._not_shown(unshown, waiting.copy())]
 
     def calls(self, do_running_calls_succeed: bool) -> list[Record]:
         """The value of `calls`, with a guess at how the running ones end."""
         return self.finished + [_record(c, None, do_running_calls_succeed) for c in self.running]
 
-    def _not_shown(
-        self, admitted: Iterable[Admitted], waiting: list[Call], own: Call | None
-    ) -> Iterable[Call]:
+    def _not_shown(self, admitted: Iterable[Admitted], waiting: list[Call]) -> Iterable[Call]:
         finished, shown = self.finished, set[int]()
         for call, after in admitted:
             for place in range(after, len(finished)):
                 record = finished[place]
-                if place not in shown and _is_same(call, record["tool"], record["args"]):
+                if place not in shown and is_same_call(call, record["tool"], record["args"]):
                     shown.add(place)
                     break
             else:
                 if (twin := _place_of(call, waiting)) is not None:
                     del waiting[twin]
-                elif not (own and own.id and own.id == call.id):
+                else:
                     yield call
 
 
 def _record(call: Call, result: Any, ok: bool) -> Record:
-    return {"tool": call.tool, "args": call.arguments, "result": result, "ok": ok}
+    return {"tool": call.name, "args": call.arguments, "result": result, "ok": ok}
 
 
 def _place_of(call: Call, among: Sequence[Call]) -> int | None:
-    alike = [n for n, other in enumerate(among) if _is_same(call, other.tool, other.arguments)]
-    by_id = [n for n, other in enumerate(among) if call.id and other.id == call.id]
-    return next(iter([n for n in by_id if n in alike] or by_id or alike), None)
+    by_id = [n for n, other in enumerate(among) if other.id == call.id] if call.id else []
+    places = by_id or range(len(among))
+    alike = (n for n in places if is_same_call(call, among[n].name, among[n].arguments))
+    return next(alike, by_id[-1] if by_id else None)
 
 
-def _is_same(call: Call, tool: str, args: Any) -> bool:
-    """A function may know itself by a longer name than the model does, and convert its input."""
-    if tool != call.tool and tool.rpartition(".")[2] != call.tool.rpartition(".")[2]:
+def is_same_call(call: Call, tool: str, args: Any) -> bool:
+    """An edge may have a longer name than the model knows, and a tool may convert its input."""
+    if tool != call.name and tool.rpartition(".")[2] != call.name.rpartition(".")[2]:
         return False
     ours = call.arguments
     if ours == args or not (isinstance(ours, dict) and isinstance(args, dict)):

@@ -23,7 +23,7 @@ _COMMANDS = ("command", "declaration_command", "unset_command")
 _CHAINS = ("list", "pipeline", "negated_command")
 
 
-def commands_of_call(tool: str, args: Mapping[str, Any], is_shell: bool = False) -> list[list[str]]:
+def commands_of_call(tool: str, args: Mapping[str, Any]) -> list[list[str]]:
     """The commands in a call's shell arguments, which are known by names such as `command`.
 
     A shell tool with no such name has all its text read. Any other tool has no commands.
@@ -31,7 +31,7 @@ def commands_of_call(tool: str, args: Mapping[str, Any], is_shell: bool = False)
     names = [name for name in args if set(_words_in(name)[-2:]) & _ARGUMENT_WORDS]
     # `command_line` holds a command, but `command_id` and `script_path` do not.
     names = [name for name in names if _words_in(name)[-1] in {*_ARGUMENT_WORDS, "line", "text"}]
-    if not names and (is_shell or _TOOL_WORDS.intersection(_words_in(tool))):
+    if not names and (_TOOL_WORDS.intersection(_words_in(tool)) or tool in ("run", "execute")):
         names = list(args)
     reader = _ShellReader()
     for name in names:

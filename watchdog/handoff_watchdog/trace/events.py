@@ -44,6 +44,12 @@ class Call:
     id: str = ""
     agent: str = ""
     description: str = ""
+    function: str = ""
+    """The function's own name, where `tool` is an edge that has a longer one, like a method's."""
+
+    @property
+    def name(self) -> str:
+        return self.function or self.tool
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from handoff_watchdog.log.record import Record
 from handoff_watchdog.tuning.cases import Case, read_cases
 
 # These stages need the pipeline's own code, so their rejections stand.
-_NOT_REPLAYABLE = ("schema", "own checks", "run", "once")
+_NOT_REPLAYABLE = ("schema", "own checks", "run", "once", "rules")
 
 
 @dataclass(frozen=True, eq=False)
