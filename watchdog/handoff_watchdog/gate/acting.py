@@ -90,9 +90,6 @@ class Action:
     def begin(self) -> Ruling | None:
         return finish(self.begin_at(BLOCKING))
 
-    async def abegin(self) -> Ruling | None:
-        return await self.begin_at(AWAITING)
-
     def finish(self, offers: Offers) -> Ruling | None:
         return finish(self.finish_at(BLOCKING, offers))
 
@@ -252,7 +249,7 @@ class Action:
 
     def _as_result(self, offer: Offer) -> Offer:
         edge = copy.copy(offer.edge)
-        edge.declarations = self._limits.for_the_result()
+        edge.declarations = self._limits.for_the_result(edge.declarations)
         return replace(
             offer,
             edge=edge,

@@ -26,12 +26,11 @@ class ArgumentLimits:
         for check in self._held:
             yield from check.evidence(Handoff(payload=self._plain, request=self._plain))
 
-    def for_the_result(self) -> list[Declaration]:
+    def for_the_result(self, declarations: list[Declaration]) -> list[Declaration]:
         """A check that was about an argument does not ask that the result repeat it."""
         with suppress(LimitError):
-            held = self._held
-            return [replace(c, is_optional=True) if c in held else c for c in self._declarations]
-        return list(self._declarations)
+            return [replace(c, is_optional=True) if c in self._held else c for c in declarations]
+        return declarations
 
     @cached_property
     def _held(self) -> list[Declaration]:
