@@ -53,7 +53,7 @@ def unread_expectations(found: Inspection, grading: Grading) -> list[Evidence]:
         return []
     why = found.waiver if terms.follows_expectations else "that needs a larger grader"
     return [
-        Evidence("unread_expectation", (), f"nothing read expect=: {why}", expectation, "")
+        Evidence("unread_expectation", (), f"expect= was not read: {why}", expectation, "no grade")
         for expectation in terms.policy.expect
     ]
 
