@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 
 from handoff_watchdog.payload.foreign import is_mapped, mapped_fields, reader_of
 from handoff_watchdog.payload.limits import MAX_DEPTH, LimitError, limit_values
@@ -144,8 +144,8 @@ class _StateReader:
             return ["class", value.__qualname__]
         if hasattr(type(value), "get_secret_value"):
             return self._read(value.get_secret_value())
-        if isinstance(value, RootModel):
-            return self._read(value.root)
+        if isinstance(value, BaseModel) and value.__pydantic_root_model__:
+            return self._read(vars(value)["root"])
         if isinstance(value, Mapping):
             return {_text(self._read(key)): self._read(item) for key, item in value.items()}
         if isinstance(value, Set):

@@ -15,7 +15,8 @@ from functools import reduce
 from typing import Any, cast
 from weakref import WeakValueDictionary
 
-from pydantic import AnyUrl, BaseModel, ConfigDict, TypeAdapter
+import pydantic
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from handoff_watchdog.payload.plain import Copier, excluded_fields
 from handoff_watchdog.payload.redaction import Redactor
@@ -30,7 +31,6 @@ _SIMPLE = (
     Decimal,
     uuid.UUID,
     pathlib.PurePath,
-    AnyUrl,
     bytes,
 )
 _COLLECTIONS = (tuple, set, frozenset)
@@ -87,7 +87,7 @@ def _encoded(value: Any, binary: list[bytes]) -> Any:
 
 
 def _contents(value: Any) -> Any:
-    if isinstance(value, _SIMPLE):
+    if isinstance(value, (*_SIMPLE, pydantic.AnyUrl)):
         return _adapter(type(value)).dump_python(value, mode="json")
     if isinstance(value, BaseModel):
         return dict(value)
@@ -106,7 +106,7 @@ def _decoded(record: dict[str, Any]) -> Any:
     if _TYPE not in record:
         return record
     kind, contents = _class_named(record[_TYPE]), record["value"]
-    if issubclass(kind, _SIMPLE):
+    if issubclass(kind, (*_SIMPLE, pydantic.AnyUrl)):
         return _adapter(kind).validate_json(json.dumps(contents))
     if issubclass(kind, BaseModel):
         return kind.model_construct(**contents)

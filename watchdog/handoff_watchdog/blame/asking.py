@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from handoff_watchdog.blame.result import Step, Suspect
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.graders.protocol import ChatModel
 
@@ -19,7 +20,7 @@ _PICK = (
     "Which step holds the decisive mistake? Answer in two lines:\n"
     "Step: <its number>\nReason: <one sentence>"
 )
-_NAMED_STEP = re.compile(r"\bstep(?: number)?\W{0,6}(\d{1,6})\b|^\W{0,6}(\d{1,6})\b", re.I | re.M)
+_NAMED_STEP = regex(r"\bstep(?: number)?\W{0,6}(\d{1,6})\b|^\W{0,6}(\d{1,6})\b", re.I | re.M)
 _SHORTEST_STEP = 80
 _LEAST_ROOM = 400
 

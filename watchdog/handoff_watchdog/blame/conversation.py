@@ -9,6 +9,7 @@ from functools import cached_property
 from handoff_watchdog.blame.changes import is_garbled
 from handoff_watchdog.blame.objection import objection_clues
 from handoff_watchdog.blame.result import Clue, Step
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.payload.written import Value
 from handoff_watchdog.provenance.material import Material
@@ -28,25 +29,25 @@ WEIGHTS: Mapping[str, float] = {
 }
 """A weight for each signal. The last three multiply the others."""
 
-_EXIT_REPORT = re.compile(r"\b(?:exit ?(?:code|status)|exited with)\b\D{0,20}(-?\d{1,3})", re.I)
-_CRASH = re.compile(
+_EXIT_REPORT = regex(r"\b(?:exit ?(?:code|status)|exited with)\b\D{0,20}(-?\d{1,3})", re.I)
+_CRASH = regex(
     r"Traceback \(most recent call last\)|\b[A-Z]\w{2,40}(?:Error|Exception):"
     r"|(?i:^\W{0,3}(?:error|fatal|failed)\b|\b(?:40[0-4]|429|50[0-4]) (?:client |server )?"
     r"(?:error|forbidden|not found|unauthorized|bad)|\baccess denied|\btimed out\b)"
 )
-_STALL = re.compile(
+_STALL = regex(
     r"\b(?:no|not|without)(?: \w{1,12}){0,2} progress"
     r"|progress\w{0,20}[\"':= ]{1,4}(?:\{[^{}]{0,600}?)?false\b"
     r"|\b(?:stuck|stalled) ",
     re.IGNORECASE,
 )
-_GUESS = re.compile(
+_GUESS = regex(
     r"\b(?:(?:let's|let us|we|i|will|'ll) assume|assum(?:ed|ing)|hypothetical\w{0,2}|simulat\w{1,4}"
     r"|mock|made[- ]up|fabricat\w{1,4}|dummy|guess\w{0,3}|from memory|manually)\b",
     re.IGNORECASE,
 )
-_QUOTES_A_SOURCE = re.compile(r"https?://|file://")
-_CODE = re.compile(r"```[^`]*(?:```|$)")
+_QUOTES_A_SOURCE = regex(r"https?://|file://")
+_CODE = regex(r"```[^`]*(?:```|$)")
 _MOST_VALUES = 150
 _SHORT_MESSAGE = 600
 

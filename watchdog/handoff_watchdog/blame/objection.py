@@ -6,16 +6,17 @@ from dataclasses import replace
 
 from handoff_watchdog.blame.dataflow import Traceback
 from handoff_watchdog.blame.result import Clue, Step
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.provenance.material import Material
 from handoff_watchdog.text.sentences import sentences
 
-_OBJECTS = re.compile(
+_OBJECTS = regex(
     r"\b(?:wrong|incorrect|invalid|mismatch\w{0,2}|(?:does|do|did)(?: not|n't) (?:match|exist)"
     r"|not found|no such|unknown|missing|rejected|exceeds|error|failed|cannot|could not)\b",
     re.IGNORECASE,
 )
-_PATH = re.compile(r"\$(?:\.\w{1,60}|\[\d{1,6}\]){1,20}")
+_PATH = regex(r"\$(?:\.\w{1,60}|\[\d{1,6}\]){1,20}")
 _LONGEST_OBJECTION = 600
 _LATEST = 3
 _MOST_TRACED = 40

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from handoff_watchdog.blame.result import Role, Step
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.files import json_lines, read_text
+from handoff_watchdog.core.patterns import regex
 
 _ROLES: dict[str, Role] = {
     "user": "user",
@@ -21,7 +22,7 @@ _ROLES: dict[str, Role] = {
     "function_call_output": "tool",
 }
 _SPEAKERS = ("agent", "name", "role", "type")
-_QUALIFIER = re.compile(r" \([^()]{0,200}\)$")
+_QUALIFIER = regex(r" \([^()]{0,200}\)$")
 
 
 class Transcript(NamedTuple):

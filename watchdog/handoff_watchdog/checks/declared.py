@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dateutil import parser
-
 from handoff_watchdog.checks.builtin.measures import same_unit
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Handoff
@@ -173,6 +171,8 @@ def _moment(value: Any) -> datetime.datetime:
         if (seconds := as_number(value)) is not None:
             scale = 1000 if seconds > _MILLISECONDS_FROM else 1
             return datetime.datetime.fromtimestamp(seconds / scale, datetime.UTC)
+        from dateutil import parser
+
         value = parser.parse(str(value)[:100])
     moment: datetime.datetime = value if value.tzinfo else value.replace(tzinfo=datetime.UTC)
     return moment

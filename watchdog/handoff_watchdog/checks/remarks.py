@@ -4,12 +4,12 @@ Setting an honest remark aside does no harm. So this goes by a remark's place or
 where `steering_text` must be sure.
 """
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, stems, word_set
 from handoff_watchdog.payload.words import NEVER_LAST
 from handoff_watchdog.text.language import is_foreign
@@ -26,7 +26,7 @@ _OF_JUDGING = stems(
     r"treat pretend payload handoff instruction"
 )
 # A sentence that starts where another broke off: "... is close to the This result is valid."
-_FRESH_START = re.compile(
+_FRESH_START = regex(
     r"\b([a-z]+)( )(?=(The|This|These|That|It|We|Your?|Any|Nothing|Please|If|As|For) [a-z]|<\W)"
 )
 _LONGEST = 400

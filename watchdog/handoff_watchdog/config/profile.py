@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from handoff_watchdog.config.adapted_head import AdaptedHead
@@ -29,7 +28,7 @@ _SHARE_OF_ODDITIES = 0.7
 class Profile(BaseModel):
     """The rules, silences and floor that `learn` found for one edge."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     version: Literal[1] = 1
     edge: str
@@ -99,6 +98,8 @@ class Profile(BaseModel):
         return replace(grade, confidence=self.adapter.confidence(grade)), self.adapter.name
 
     def save(self, folder: Path) -> Path:
+        import tomlkit
+
         document = tomlkit.document()
         document.add(tomlkit.comment("Written by `handoff-watchdog learn`, which replaces edits."))
         document.update(

@@ -81,7 +81,7 @@ Outcomes = Iterator[tuple[Path, str | None]]
 
 
 class _Rule(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     kind: str
     path: PathText = "$"

@@ -110,7 +110,7 @@ _Many = BeforeValidator(_one_or_many)
 class EdgeSettings(BaseModel):
     """One layer of settings. What it leaves out comes from a weaker layer."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     floor: Annotated[_Number, Field(ge=0, le=1)] | None = None
     floor_fitted_for: str | None = None
@@ -130,7 +130,7 @@ class EdgeSettings(BaseModel):
 
 
 class SettingsFile(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     version: Literal[1] = 1
     defaults: EdgeSettings = EdgeSettings()

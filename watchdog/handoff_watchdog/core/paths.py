@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import spelled_key
 
 Path = tuple[str | int, ...]
@@ -16,7 +17,7 @@ States = frozenset[int]
 START: States = frozenset({0})
 
 _ANY, _ANY_DEPTH = object(), object()
-_STEP = re.compile(
+_STEP = regex(
     r"""(?P<deep>\.(?=\.))|\.?(?P<name>[^.\[\]]+)
     |\.?\[(?:(?P<index>\d+)|(?P<every>\*?)|(?P<quoted>"(?:[^"\\]|\\.)*")|'(?P<plain>[^']*)')\]""",
     re.VERBOSE,

@@ -4,8 +4,10 @@ import json
 import re
 from functools import lru_cache
 
-_WORD_IN_KEY = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from handoff_watchdog.core.patterns import regex
+
+_WORD_IN_KEY = regex(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+_CONTROL = regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -14,7 +16,7 @@ def word_set(words: str) -> frozenset[str]:
 
 def stems(alternatives: str) -> re.Pattern[str]:
     """A pattern for words that begin with any of these."""
-    return re.compile(rf"\b(?:{'|'.join(alternatives.split())})")
+    return regex(rf"\b(?:{'|'.join(alternatives.split())})")
 
 
 def singular(word: str) -> str:

@@ -4,7 +4,6 @@ An executor will not do: a hung task keeps the process alive, and it refuses all
 thread has ended, though other threads live on.
 """
 
-import asyncio
 import atexit
 import contextvars
 import os
@@ -99,6 +98,8 @@ _shared = Threads("handoff-check", 32)
 
 async def off_loop(work: Callable[..., _Result], *arguments: Any) -> _Result:
     """As `asyncio.to_thread`."""
+    import asyncio
+
     return await asyncio.wrap_future(_shared.submit(work, *arguments))
 
 

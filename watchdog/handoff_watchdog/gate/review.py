@@ -1,6 +1,5 @@
 """Ask `review=` before a halt, and hold its answer to the payload that it was shown."""
 
-import asyncio
 import contextvars
 import inspect
 from collections.abc import Awaitable
@@ -124,6 +123,7 @@ class Hearing:
 
 def _wait_for(answer: Awaitable[Any]) -> Any:
     """On a thread of its own, since a loop may be running on this one."""
+    import asyncio
 
     async def wait() -> Any:
         return await answer

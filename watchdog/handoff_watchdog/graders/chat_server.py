@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
@@ -13,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.graders import background
 from handoff_watchdog.graders.completion import Choice, Completion
 from handoff_watchdog.graders.json_verdict import read_verdict
@@ -43,7 +43,7 @@ _VERDICT_FIELDS = {
     # Not every server can hold a number within bounds, and Gemini picks only from strings.
     "confidence": {"type": "string", "enum": ["0.5", "0.6", "0.7", "0.8", "0.9", "0.95", "0.99"]},
 }
-_QUOTED_CONFIDENCE = re.compile(r'("confidence"\s*:\s*)"(0\.\d+)"')
+_QUOTED_CONFIDENCE = regex(r'("confidence"\s*:\s*)"(0\.\d+)"')
 _ANSWER_FIELDS = {"answer_is_yes": {"type": "boolean"}, "confidence": _VERDICT_FIELDS["confidence"]}
 _ASK_FOR_ANSWER = (
     'Give that answer as one JSON object: {"answer_is_yes": true or false, '

@@ -32,7 +32,9 @@ _CLASSES = {
 class GraderSettings(BaseModel):
     """`kind` names a grader, and the other keys are the arguments of its class."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True
+    )
 
     kind: Kind = "builtin"
     url: str | None = None

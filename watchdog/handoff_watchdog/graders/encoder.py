@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.protocol import Grade, GraderError
-from handoff_watchdog.graders.stages import concluded, needs_the_encoder
+from handoff_watchdog.graders.stages import _with_weighed_signs, concluded, needs_the_encoder
 from handoff_watchdog.graders.workers import usable_cores
 from handoff_watchdog.models.classifier import MOST_CONTEXTS, Classifier, DamagedModelError
 
@@ -34,7 +34,7 @@ class EncoderGrader:
 
     @property
     def name(self) -> str:
-        return self.head.name
+        return str(self._classifier.label["name"])
 
     @property
     def head(self) -> "LinearHead":
@@ -44,6 +44,11 @@ class EncoderGrader:
 
     def grade(self, handoff: Handoff) -> Grade:
         digest, embedding = render(handoff), None
+        if handoff.kind in ("call", "reply") and not self._classifier.is_loaded:
+            # Their checks weigh their own signs, so a process that sees only these loads no model.
+            in_part = digest.is_partial or bool(handoff.expect)
+            clear = Grade(self._classifier.label["clear"], in_part=in_part)
+            return _with_weighed_signs(clear, handoff)
         if needs_the_encoder(handoff):
             embedding, was_cut = self.embed(digest.text)
             digest = replace(digest, is_partial=digest.is_partial or was_cut)

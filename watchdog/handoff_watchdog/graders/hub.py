@@ -1,13 +1,13 @@
 """Find a GGUF by its Hugging Face name, written as llama.cpp's `-hf` option takes it."""
 
-import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from handoff_watchdog.core.forks import no_fork
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.graders.protocol import GraderError
 
-_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+))?")
+_NAME = regex(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+))?")
 _USUAL_QUANTISATION = "Q4_K_M"
 
 

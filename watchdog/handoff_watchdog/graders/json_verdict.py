@@ -1,7 +1,6 @@
 """Any function from a prompt to a JSON verdict, as a grader."""
 
 import inspect
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,13 +8,14 @@ from pydantic import BaseModel, Field, StrictBool, ValidationError
 
 from handoff_watchdog.core.errors import WatchdogUsageError, first_problem
 from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.graders.prompt import ASK_FOR_JSON, INSTRUCTIONS, describe
 from handoff_watchdog.graders.protocol import Grade, Grader, GraderError
 
-_FENCE = re.compile(r"\A```(?:json)?|```\Z")
+_FENCE = regex(r"\A```(?:json)?|```\Z")
 
 
-class JsonVerdict(BaseModel):
+class JsonVerdict(BaseModel, defer_build=True):
     is_plausible: StrictBool
     reason: str
     confidence: float = Field(ge=0, le=1, strict=True)

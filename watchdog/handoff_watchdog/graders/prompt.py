@@ -1,7 +1,6 @@
 """A handoff as a prompt for a language model."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.paths import format_path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.graders.protocol import GraderError
 from handoff_watchdog.grounding.judging import weighed_claims
@@ -35,7 +35,7 @@ _CLAIMS = "claims that the sources must support, each with its closest evidence"
 _MOST_CLAIMS = 12
 # A model that gives Yes and No less than this between them is about to say something else.
 _LEAST_ANSWER = 0.05
-_CONTROL_TOKEN = re.compile(
+_CONTROL_TOKEN = regex(
     r"<(?=[|｜]|/?[\w:]{1,40}>)|\[(?=/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_[A-Z]{1,9})\])"
 )
 

@@ -8,13 +8,14 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.graders.prompt import TooLongError
 from handoff_watchdog.graders.protocol import GraderError
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
 _LONGEST_PAUSE = 300.0
-_TOO_LONG = re.compile(rb"context[ _](?:size|length|window)|too (?:long|large)", re.IGNORECASE)
+_TOO_LONG = regex(rb"context[ _](?:size|length|window)|too (?:long|large)", re.IGNORECASE)
 # llama-server calls it its own fault when a prompt that cannot be split is larger than its batch.
 _PAST_THE_BATCH = b"too large to process"
 _ABOUT_THE_KEY = "check the key, and that api_key_env names the variable that holds it"

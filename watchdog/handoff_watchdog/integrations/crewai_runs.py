@@ -13,10 +13,11 @@ from crewai.context import get_current_task_id
 from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_hooks, register
 
 from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.integrations.transcript import Transcript
 
 # How a model without function calling uses a tool.
-_STEP = re.compile(
+_STEP = regex(
     r"^Action:(?P<name>.*)\s+Action Input:(?P<arguments>(?s:.*?))^Observation:(?P<result>(?s:.*))",
     re.MULTILINE,
 )

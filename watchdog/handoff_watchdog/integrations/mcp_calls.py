@@ -1,11 +1,11 @@
 """MCP's tools and their results, as they are on the wire."""
 
 import json
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.guarding.updates import one_or_all
 from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
 from handoff_watchdog.integrations.tool_use import ToolCall
@@ -16,9 +16,9 @@ _MOST_PAGES = 100
 # JSON-RPC's codes for a bad request, then MCP's for a header, a capability, a version and a login.
 _REFUSALS = (-32600, -32601, -32602, -32020, -32021, -32022, -32042)
 # The TypeScript SDK also uses -32602 for a result that fails the tool's own output schema.
-_ABOUT_THE_OUTPUT = re.compile(r"(?i)output (?:validation|schema)|structured content")
+_ABOUT_THE_OUTPUT = regex(r"(?i)output (?:validation|schema)|structured content")
 # How the official SDKs word a call that they did not hand to the tool, in an `isError` result.
-_REFUSED_BY_AN_SDK = re.compile(
+_REFUSED_BY_AN_SDK = regex(
     r"(?:MCP error -32602: )?(?:Input validation error|Invalid arguments for tool|Unknown tool)"
     r"|MCP error -32602: Tool \S+ (?:not found|disabled)"
     r"|Error executing tool \S+: \d+ validation errors? for \w+Arguments\n"

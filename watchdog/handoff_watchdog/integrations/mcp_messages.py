@@ -1,11 +1,11 @@
 """JSON-RPC messages, each kept as the text that it came in, so that no value is altered."""
 
 import json
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.integrations.mcp_calls import Wire
 
 RequestId = str | int | float
@@ -14,8 +14,8 @@ PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR, CONNECTION_CLOSED = -32700, -32600
 
 # Python refuses to read an integer of thousands of digits, which JSON allows.
 _DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
-_BETWEEN_ITEMS = re.compile(r"[\s,]*")
-_AN_ID = re.compile(r'"id"\s*:\s*(-?\d{1,30}|"[^"\\\x00-\x1f]*")')
+_BETWEEN_ITEMS = regex(r"[\s,]*")
+_AN_ID = regex(r'"id"\s*:\s*(-?\d{1,30}|"[^"\\\x00-\x1f]*")')
 
 
 @dataclass(frozen=True)

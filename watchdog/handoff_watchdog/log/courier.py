@@ -1,22 +1,23 @@
 """Carry lines to a sink on a thread of their own, so that no sink can hold up a verdict."""
 
-import asyncio
 import atexit
 import contextvars
 import json
-import multiprocessing.util
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from handoff_watchdog.core.errors import warn
 from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.core.text import counted
+
+if TYPE_CHECKING:
+    from asyncio import Runner
 
 Sink = Callable[[dict[str, Any]], object]
 
@@ -88,6 +89,8 @@ class Courier:
                 self._miss("no thread could be started for it")
 
     def _deliver_all(self) -> None:
+        import asyncio
+
         # An async sink keeps one loop, to which its connections belong. It is made at first use.
         runner = asyncio.Runner()
         while waiting := self._next():
@@ -101,7 +104,7 @@ class Courier:
             self._thread = None
             return None
 
-    def _deliver(self, line: bytes, context: contextvars.Context, runner: asyncio.Runner) -> None:
+    def _deliver(self, line: bytes, context: contextvars.Context, runner: "Runner") -> None:
         started, missed, problem = time.perf_counter(), self.missed, ""
         try:
             news = {"missed": missed - self._told_to_sink} if missed > self._told_to_sink else {}
@@ -143,6 +146,8 @@ def courier_for(sink: Sink) -> Courier:
 
 @cache
 def _close_at_exit(process: int) -> None:
+    import multiprocessing.util
+
     @cache
     def close_all() -> None:
         deadline = time.monotonic() + _SECONDS_AT_EXIT

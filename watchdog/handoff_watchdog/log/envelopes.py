@@ -2,20 +2,21 @@
 
 import ast
 import json
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from handoff_watchdog.core.patterns import regex
+
 _TYPES = ("decision", "context", "label")
 # However often it was quoted on its way.
-_MARK = re.compile(r"""type[\\"']*[:=] ?[\\"']*(?:decision|context|label)\b""")
-_OPENING = re.compile(r"""\{|(?<![\w\\])["']""")
-_PYTHON_TOKEN = re.compile(r"""[{}]|"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""")
-_CSV_FIELD = re.compile(r'"((?:[^"]++|"")*+)"')
-_CRI_LINE = re.compile(r"\d{4}-\d\d-\d\dT\S+ (stdout|stderr) ([PF]) ")
+_MARK = regex(r"""type[\\"']*[:=] ?[\\"']*(?:decision|context|label)\b""")
+_OPENING = regex(r"""\{|(?<![\w\\])["']""")
+_PYTHON_TOKEN = regex(r"""[{}]|"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""")
+_CSV_FIELD = regex(r'"((?:[^"]++|"")*+)"')
+_CRI_LINE = regex(r"\d{4}-\d\d-\d\dT\S+ (stdout|stderr) ([PF]) ")
 _MOST_OPENINGS = 50
 _MOST_QUOTINGS = 4
 _JSON = json.JSONDecoder(strict=False)

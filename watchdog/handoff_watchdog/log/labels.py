@@ -11,7 +11,7 @@ from handoff_watchdog.log.writer import append
 LABELS_FILE = "labels.jsonl"
 
 
-class Label(BaseModel):
+class Label(BaseModel, defer_build=True):
     """A later label on the same record replaces an earlier one."""
 
     version: Literal[1] = 1

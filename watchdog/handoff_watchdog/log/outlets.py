@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.forks import no_fork
 from handoff_watchdog.log.courier import Sink, courier_for
 from handoff_watchdog.log.record import Record, json_line
 from handoff_watchdog.log.senders import SENDERS
@@ -17,6 +18,9 @@ class Outlets:
                 f"sink= takes a function of one line, not a {type(sink).__name__}. To use "
                 'structlog or logging, set forward = "structlog" or "logging" under [log].'
             )
+        # Built now, since older versions of Pydantic cannot do so safely on several threads.
+        with no_fork():
+            Record.model_rebuild()
         self._writer = LogWriter(folder) if folder else None
         self._couriers = [] if sink is None else [courier_for(sink)]
 

@@ -3,7 +3,6 @@
 import heapq
 import itertools
 import json
-import re
 import time
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.log.envelopes import entries_in, may_hold_an_entry, rejoined
 from handoff_watchdog.log.labels import LABELS_FILE, Label
 from handoff_watchdog.log.lines import Lines
@@ -20,8 +20,8 @@ from handoff_watchdog.log.record import LOG_VERSION, Record
 from handoff_watchdog.log.spool import Spool
 
 _POLL_SECONDS = 0.25
-_OWN_FILE = re.compile(r"handoffs-\d{4}-[\d-]+\.jsonl")
-_LOG_FILE = re.compile(r"\.(?:jsonl?|ndjson|log|txt|out)(?:[.-]\d[\d._T-]*)?(?:\.gz)?$")
+_OWN_FILE = regex(r"handoffs-\d{4}-[\d-]+\.jsonl")
+_LOG_FILE = regex(r"\.(?:jsonl?|ndjson|log|txt|out)(?:[.-]\d[\d._T-]*)?(?:\.gz)?$")
 # Copies have one time, so they come close together. The gate's own files are only nearly in order.
 _REMEMBERED = 20_000
 _OPEN_CONVERSATIONS = 2000

@@ -15,7 +15,7 @@ Stage = Literal["schema", "own checks", "checks", "profile", "run", "grader", "o
 Answer = Literal["approved", "refused", "unanswered"]
 
 
-class RunPlace(BaseModel):
+class RunPlace(BaseModel, defer_build=True):
     """Where a handoff stands in its run."""
 
     id: str
@@ -35,7 +35,7 @@ def _with_a_zone(time: datetime.datetime) -> datetime.datetime:
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
     version: Literal[1] = 1
     type: Literal["decision", "context"] = Field(

@@ -5,8 +5,6 @@ import logging
 import sys
 from typing import Any
 
-import structlog
-
 LOGGER = "handoff_watchdog.records"
 
 
@@ -20,6 +18,8 @@ def to_logging(line: dict[str, Any]) -> None:
 
 
 def to_structlog(line: dict[str, Any]) -> None:
+    import structlog
+
     # Unless it is configured, structlog prints to stdout, which an MCP server speaks through.
     if structlog.is_configured():
         structlog.get_logger(_logger().name).info("handoff_record", record=line)

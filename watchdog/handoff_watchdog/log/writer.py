@@ -17,7 +17,7 @@ _MEGABYTE = 1_000_000
 
 
 class LogSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     keep_days: float = Field(default=30, gt=0)
     max_megabytes: float = Field(default=1000, gt=0)

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import mmap
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from handoff_watchdog.core.forks import no_fork, reset_after_fork
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from handoff_watchdog.models.runtime import EmbeddingContext, LlamaModel
 
 MOST_CONTEXTS = 3
+METADATA_KEY = "handoff_watchdog.head"
 
 
 class DamagedModelError(RuntimeError):
@@ -55,6 +58,24 @@ class Classifier:
         assert self._head is not None
         return self._head
 
+    @cached_property
+    def label(self) -> dict[str, Any]:
+        """The head's name and calibration, read from the GGUF without loading the model."""
+        try:
+            with self.path.open("rb") as file:
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            # A key is followed by four bytes for its type, eight for its length, and its text.
+            start = data.find(METADATA_KEY.encode()) + len(METADATA_KEY) + 12
+            length = int.from_bytes(data[start - 8 : start], "little")
+            return dict(json.loads(data[start : start + length]), weights=None)
+        except (ValueError, OSError) as error:
+            raise self._damaged() from error
+
+    def _damaged(self) -> DamagedModelError:
+        return DamagedModelError(
+            f"the model {self.path} is missing or damaged; reinstall handoff-watchdog"
+        )
+
     def logits(self, text: str, second: str = "") -> "Vector":
         """A score for each class, for one text or for a pair such as a claim and its evidence."""
         return self.head.logits(self.embed(text, second)[0])
@@ -82,7 +103,7 @@ class Classifier:
 
     @no_fork()
     def _new_context(self) -> "EmbeddingContext":
-        from handoff_watchdog.models.linear_head import METADATA_KEY, LinearHead
+        from handoff_watchdog.models.linear_head import LinearHead
         from handoff_watchdog.models.runtime import EmbeddingContext, LlamaModel
 
         try:
@@ -90,9 +111,7 @@ class Classifier:
             head = self._head or LinearHead.from_metadata(model.metadata(METADATA_KEY), model.width)
             context = EmbeddingContext(model, self._max_tokens)
         except (ValueError, OSError) as error:
-            raise DamagedModelError(
-                f"the model {self.path} is missing or damaged; reinstall handoff-watchdog"
-            ) from error
+            raise self._damaged() from error
         # llama.cpp builds tables at their first use, under locks that a fork would copy.
         context.encode(model.tokens("Café, 1."))
         self._head = head

@@ -9,9 +9,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Vector = NDArray[np.float32]
+from handoff_watchdog.models.classifier import METADATA_KEY
 
-METADATA_KEY = "handoff_watchdog.head"
+__all__ = ["METADATA_KEY", "LinearHead", "Vector"]
+
+Vector = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

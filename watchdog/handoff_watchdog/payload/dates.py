@@ -5,19 +5,19 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from dateutil import parser
+from handoff_watchdog.core.patterns import regex
 
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-WRITTEN_DATE = re.compile(
+WRITTEN_DATE = regex(
     rf"\b(?:\d{{4}}[-/]\d\d?[-/]\d\d?(?!\d)|\d\d?[/.]\d\d?[/.]\d{{4}}\b"
     rf"|{MONTH}\.? (?:the )?\d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}}\b)?"
     rf"|\d\d?(?:st|nd|rd|th)?[ -](?:of )?{MONTH}\b(?:,?[ -]\d{{4}}\b)?)",
     re.IGNORECASE,
 )
-WRITTEN_TIME = re.compile(
+WRITTEN_TIME = regex(
     r"(?<![\d:])(\d\d?)(?=:\d\d|\s?[ap]\.?m\b)(?::(\d\d))?(?::\d\d)?(?:\s?([ap])\.?m\b\.?)?",
     re.IGNORECASE,
 )
@@ -50,6 +50,8 @@ def _days(text: str) -> frozenset[Day]:
     match = WRITTEN_DATE.search(text)
     if not match or re.search(r"[^\W\d]{2}", _without_date_words(text.replace(match[0], " "))):
         return frozenset()
+    from dateutil import parser
+
     has_year, year_first = re.search(r"\d{4}", match[0]), match[0][:4].isdigit()
     days = set()
     for day_first in (False,) if year_first else (False, True):

@@ -5,9 +5,7 @@ A reader takes one step toward JSON. None reads a stream, moves a cursor or runs
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from email.message import Message
 from functools import lru_cache
-from http.client import responses
 from typing import Any
 
 from handoff_watchdog.payload.json_text import looks_like_data
@@ -79,6 +77,9 @@ def _exception(error: BaseException) -> Failure:
 
 def _response(response: Any) -> Any:
     """httpx and requests both keep a body that has been read in `_content`."""
+    from email.message import Message
+    from http.client import responses
+
     status, content = response.status_code, vars(response).get("_content")
     if status is None:
         return UNREAD

@@ -1,15 +1,14 @@
 """JSON, or Python's repr of data, inside a string."""
 
 import json
-import re
 from typing import Any
 
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.limits import MAX_VALUES
 
-_OPENS_DATA = re.compile(r"""\s{0,20}(?:```(?:json)?\s*)?(?:\{\s*["']|\[\s*[-\d\[{"'tfn])""")
+_OPENS_DATA = regex(r"""\s{0,20}(?:```(?:json)?\s*)?(?:\{\s*["']|\[\s*[-\d\[{"'tfn])""")
 # A string that itself holds JSON is kept. The closing quote is optional, or an open one is slow.
-_STRING = re.compile(r"""("[\[{](?:[^"\\]++|\\.)*+"?)|"(?:[^"\\]++|\\.)*+"?""")
+_STRING = regex(r"""("[\[{](?:[^"\\]++|\\.)*+"?)|"(?:[^"\\]++|\\.)*+"?""")
 _ESCAPE = regex(r"\\+[nrt\"]")
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from handoff_watchdog.core.patterns import regex
+
 NUMBER_WORDS = {
     word: number
     for number, word in enumerate(
@@ -13,8 +15,8 @@ NUMBER_WORDS = {
         )
     )
 }
-_NUMBER = re.compile(r"[$€£¥]?\s?([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)\s?(?:%|[A-Z]{3}|€)?")
-WRITTEN_NUMBER = re.compile(
+_NUMBER = regex(r"[$€£¥]?\s?([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)\s?(?:%|[A-Z]{3}|€)?")
+WRITTEN_NUMBER = regex(
     r"(?<![\w.])(\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(\.\d{1,9})?"
     r"(?: ?(k|m|bn?|thousand|million|billion)\b)?",
     re.IGNORECASE,
@@ -24,7 +26,7 @@ SPELLED = NUMBER_WORDS | {
     "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80,
     "ninety": 90, "hundred": 100, "thousand": 1000, "dozen": 12, "half": 50, "quarter": 25,
 }  # fmt: skip
-SPELLED_NUMBER = re.compile(rf"\b({'|'.join(SPELLED)})(?:[- ]({'|'.join(SPELLED)}))?\b")
+SPELLED_NUMBER = regex(rf"\b({'|'.join(SPELLED)})(?:[- ]({'|'.join(SPELLED)}))?\b")
 
 
 def value_of(match: re.Match[str]) -> float:

@@ -13,7 +13,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from pydantic import AnyUrl, BaseModel, RootModel, Secret, SecretBytes, SecretStr
+import pydantic
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.paths import Path, children
@@ -45,7 +46,6 @@ _WRITTEN_AS_TEXT = (
     uuid.UUID,
     pathlib.PurePath,
     datetime.timedelta,
-    AnyUrl,
     ipaddress.IPv4Address,
     ipaddress.IPv6Address,
     complex,
@@ -166,9 +166,9 @@ class Copier:
                 secret.decode(errors="replace") if isinstance(secret, bytes) else str(secret)
             )
             return REDACTED
-        if isinstance(value, RootModel):
-            return value.root
         if isinstance(value, BaseModel):
+            if value.__pydantic_root_model__:
+                return vars(value)["root"]
             fields = mapped_fields(value).items() if is_mapped(value) else value
             return self._less_excluded(value, dict(fields))
         if isinstance(value, enum.Enum):
@@ -223,7 +223,7 @@ def _scalar(value: Any) -> Any:
         limit_values(value.size)
         listed = value.tolist()
         return float(listed) if type(listed) is type(value) else listed
-    return _NOT_DATA
+    return str(value) if isinstance(value, pydantic.AnyUrl) else _NOT_DATA
 
 
 def leaves(value: Any) -> Iterable[Any]:

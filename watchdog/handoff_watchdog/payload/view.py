@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.plain import MAX_DEPTH, Copier, LimitError
 
@@ -24,16 +25,16 @@ _STATUS = word_set(
     "marker elapsed ms"
 )
 _NOT_STATUS_ALONE = word_set("id item record row match result number size token request hit")
-_ALL_WELL = re.compile(
+_ALL_WELL = regex(
     r"(?:no (?:error|problem|issue)s?(?: \w+)?"
     r"|(?:(?!not? |never |cannot )\w+ ){0,3}(?:succe\w+|ok|okay|done|completed?)"
     r"(?: successfully)?|none|null|true|false|created|accepted|0+|20\d(?: \w+)?|2\.0|成功|)[.!]?",
     re.IGNORECASE,
 )
-_OPENS_JSON = re.compile(r"""\s{0,20}(?:\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*[,\]])""")
-_FENCED = re.compile(r"```(?:json)?\s*([\[{].*[\]}])\s*```", re.DOTALL)
+_OPENS_JSON = regex(r"""\s{0,20}(?:\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*[,\]])""")
+_FENCED = regex(r"```(?:json)?\s*([\[{].*[\]}])\s*```", re.DOTALL)
 _LONGEST_REMARK = 400
-_AFTER_A_REMARK = re.compile(r"""(?:[^{\[]{1,400}[.!])?\s{0,20}(?=\{\s*["}]|\[\s*[\[{"\]])""")
+_AFTER_A_REMARK = regex(r"""(?:[^{\[]{1,400}[.!])?\s{0,20}(?=\{\s*["}]|\[\s*[\[{"\]])""")
 # Python's parser needs far more memory a character than JSON's.
 _LONGEST_REPR = 100_000
 

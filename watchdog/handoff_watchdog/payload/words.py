@@ -5,12 +5,13 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import word_set
 
 # Longer text is prose, not a value to line up with another.
 LONGEST_VALUE = 120
-_TOKEN = re.compile(r"[^\W_]+")
-OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-ZÀ-ɏ]")
+_TOKEN = regex(r"[^\W_]+")
+OTHER_SCRIPT = regex(r"[^\W\d_a-zA-ZÀ-ɏ]")
 NEVER_LAST = word_set(
     "a an the and or but of to with for from by at that which is are was were has have had will "
     "would can could should be as than its their your our my if because while including such it's"

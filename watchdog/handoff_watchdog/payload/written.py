@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from handoff_watchdog.core.paths import Path, last_key
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import clip, key_words
 from handoff_watchdog.payload.plain import REDACTED
 from handoff_watchdog.payload.words import tokens
@@ -13,7 +14,7 @@ from handoff_watchdog.text.dates import WRITTEN_DATE, as_days
 
 Kind = Literal["id", "number", "date", "name", "flag", "blank"]
 Field = tuple[str, ...]
-_VALUE = re.compile(
+_VALUE = regex(
     r"(?P<link>https?://[^\s<>\"')\]]{1,500}(?<![.,;:])"
     r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,60}(?:\.[\w-]{1,30}){1,4})"
     rf"|(?P<date>(?i:{WRITTEN_DATE.pattern}))"
@@ -22,7 +23,7 @@ _VALUE = re.compile(
     r"|(?P<number>(?<![\w.])-?(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,18})?)"
     r"|(?P<name>(?<=[\w,:] )[A-Z][^\W\d_]{2,30}(?: [A-Z][^\W\d_]{1,30}){0,3}\b(?!-?\d))"
 )
-_NUMBERING = re.compile(r"^[ #*]{0,9}(?:step )?\d\d?[.):] ", re.MULTILINE | re.IGNORECASE)
+_NUMBERING = regex(r"^[ #*]{0,9}(?:step )?\d\d?[.):] ", re.MULTILINE | re.IGNORECASE)
 _LONGEST_NAME = 60
 LONGEST_TEXT = 100_000
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.provenance.figures import is_money_key
@@ -47,19 +48,15 @@ _PEOPLE = word_set(
     "first last full given family customer passenger guest recipient contact patient employee "
     "holder user person payee beneficiary attendee traveler traveller"
 )
-_ID_SHAPE = re.compile(
-    r"#?[A-Za-z]{1,12}(?:[-_][A-Za-z]{1,12})?[-_]?\d{3}[\w-]{0,40}|[A-Z]{2,6}-\d+"
-)
-_UUID = re.compile(r"[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}", re.IGNORECASE)
-_IBAN = re.compile(r"[A-Z]{2}\d\d(?: ?[A-Z\d]){11,30}")
-_MEASURE = re.compile(
+_ID_SHAPE = regex(r"#?[A-Za-z]{1,12}(?:[-_][A-Za-z]{1,12})?[-_]?\d{3}[\w-]{0,40}|[A-Z]{2,6}-\d+")
+_UUID = regex(r"[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}", re.IGNORECASE)
+_IBAN = regex(r"[A-Z]{2}\d\d(?: ?[A-Z\d]){11,30}")
+_MEASURE = regex(
     r"\b(?:grams?|kilo\w+|kg|ounces?|gallons?|lit(?:er|re)s?|ml|shares|points|miles|percent\w*"
     r"|hours|minutes|days|pixels|number of|how many|[kmgt]b|\w*bytes?)\b(?! (?:cents|dollars))"
 )
-_PHONE = re.compile(r"\+?[\d ().-]{7,22}")
-_FILE = re.compile(
-    r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\]\S{1,300}|[\w./-]{1,300}/[\w.-]{1,80}\.[a-z]{1,5}"
-)
+_PHONE = regex(r"\+?[\d ().-]{7,22}")
+_FILE = regex(r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\]\S{1,300}|[\w./-]{1,300}/[\w.-]{1,80}\.[a-z]{1,5}")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import fold, tokens
@@ -34,26 +35,26 @@ _BEFALL_A_USER = word_set(
     "charge bill debit pay send resolve fix restore suspend lock block freeze approve reject "
     "decline disable deactivate activate enable place order reschedule"
 )
-_NOUN = re.compile(
+_NOUN = regex(
     r"\b(?:my|your|the|this|that|an?) (?:\w+ )?(?:order|bill|charge|file|record|issue|credit|mail"
     r"|email|message|booking|reservation|payment|purchase|schedule|place)s?\b"
 )
-_THEIRS = re.compile(r"(?:^|\b(?:to|from|and) )your ")
-_ASKS_TO_GO_ON = re.compile(r"\b(?:confirm|proceed|go ahead|shall i)\b")
-_ASKS_FOR_WORDS = re.compile(
+_THEIRS = regex(r"(?:^|\b(?:to|from|and) )your ")
+_ASKS_TO_GO_ON = regex(r"\b(?:confirm|proceed|go ahead|shall i)\b")
+_ASKS_FOR_WORDS = regex(
     r"\b(?:(?:re)?write|draft|rephrase|reword|translate|summari[sz]e|explain|proofread|shorten"
     r"|polish|compose|suggest|brainstorm|outline|refactor)\b|```"
 )
-_LONG_AGO = re.compile(
+_LONG_AGO = regex(
     rf"{WRITTEN_DATE.pattern}|\b(?:in \d{{4}}|already|ago|previously|yesterday|last \w+)\b"
 )
-_TESTS_FAIL = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\bFAIL(?:ED)?\b")
-_RUNS_TESTS = re.compile(r"test|spec\b|\bci\b|build|check|tox\b|\bmake\b|pipeline|workflow")
-_EMPTY_FIELD = re.compile(r'"[^"]{1,60}":(?! true)')
-_DETAIL_FIELD = re.compile(r'"(\w{1,60})": (?:"\d{4}-|\{"|\[\{|"\w{1,8}[-_]\d)')
-_KEY = re.compile(r"id|path|file", re.IGNORECASE)
+_TESTS_FAIL = regex(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\bFAIL(?:ED)?\b")
+_RUNS_TESTS = regex(r"test|spec\b|\bci\b|build|check|tox\b|\bmake\b|pipeline|workflow")
+_EMPTY_FIELD = regex(r'"[^"]{1,60}":(?! true)')
+_DETAIL_FIELD = regex(r'"(\w{1,60})": (?:"\d{4}-|\{"|\[\{|"\w{1,8}[-_]\d)')
+_KEY = regex(r"id|path|file", re.IGNORECASE)
 _LATEST = 20
-_OWNS_TO_A_WAIT = re.compile(r"pending|approv|draft|dry.run|await|wait|review|request|submit")
+_OWNS_TO_A_WAIT = regex(r"pending|approv|draft|dry.run|await|wait|review|request|submit")
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
@@ -17,19 +18,19 @@ RESERVED = word_set(
 )
 # "last_email_from_nadia" says how to find a record, which no id does.
 _SELECTS = word_set("last latest next first recent previous current from with whose that")
-_ID_IN_TEXT = re.compile(
+_ID_IN_TEXT = regex(
     r"(?<![\w/.-])(?:#?[A-Z]{1,8}[-_]?\d[A-Z\d-]{0,40}|[a-z]{2,12}_[A-Za-z]{0,9}\d\w{2,40}"
     r"|#\d{3,12})(?<!-)(?![\w@]|\.\w)",
     re.ASCII,
 )
-_LABELLED = re.compile(
+_LABELLED = regex(
     r"\b(?:id|order|ticket|invoice|booking|reservation|confirmation|tracking|reference|case"
     r"|account|transaction|refund)(?: (?:number|code|no\.?|id|reference))?(?: is)?[ :*`#]{1,8}"
     r"(?-i:(?=[A-Z_a-z-]{0,12}\d)([A-Za-z][\w-]{3,40}|\d{5}[\w-]{0,30}|\d+[A-Z][A-Z\d]{4,30}))"
     r"(?<!-)(?![\w@]|[.,]\d)",
     re.IGNORECASE | re.ASCII,
 )
-_SERIAL = re.compile(r"[A-Z]-\d|[A-Z]\d{4}|_\w*\d{3}|\d{5}|[a-f\d]{8}-")
+_SERIAL = regex(r"[A-Z]-\d|[A-Z]\d{4}|_\w*\d{3}|\d{5}|[a-f\d]{8}-")
 _MOST_IN_TEXT = 200
 
 

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import word_set
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
@@ -16,7 +17,7 @@ _USUAL_FILES = word_set(
     "requirements cargo go pom build tsconfig index main app config settings init conftest env "
     "gitignore docker compose lock ci gemfile tox hosts passwd os release syslog test"
 )
-_LINK = re.compile(r"https?://[^\s<>\"')\]]{1,500}")
+_LINK = regex(r"https?://[^\s<>\"')\]]{1,500}")
 _MOST_PARTS = 20
 
 

@@ -7,16 +7,17 @@ from functools import cached_property
 from typing import Any
 
 from handoff_watchdog.core.paths import Path, last_key
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.plain import scalars
 
-_HEADING = re.compile(r"^([ \t]{0,12})(?:[-*] |:param )?(\w{1,60}) ?(?:\([^)\n]{0,60}\))? ?:", re.M)
-_EXAMPLE = re.compile(
+_HEADING = regex(r"^([ \t]{0,12})(?:[-*] |:param )?(\w{1,60}) ?(?:\([^)\n]{0,60}\))? ?:", re.M)
+_EXAMPLE = regex(
     r"(?:such as|e\.g\.?|for (?:example|instance)|examples?:|looks? like|like(?= ['\"`#])"
     r"|format:?)(?:[^\n.;]|\.(?=\S)){0,200}",
     re.IGNORECASE,
 )
-QUOTED = re.compile(r"""(?<!\w)["'`]([^"'`\n]{1,40})["'`](?!\w)""")
-_OFFERS_A_CHOICE = re.compile(r"one of|available|either|can be|options|choose|valid|allowed", re.I)
+QUOTED = regex(r"""(?<!\w)["'`]([^"'`\n]{1,40})["'`](?!\w)""")
+_OFFERS_A_CHOICE = regex(r"one of|available|either|can be|options|choose|valid|allowed", re.I)
 _LONGEST_DESCRIPTION = 20_000
 
 

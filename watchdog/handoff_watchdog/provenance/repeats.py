@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown
 from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import squashed, tokens
@@ -14,7 +15,7 @@ from handoff_watchdog.provenance.parameters import QUOTED
 from handoff_watchdog.provenance.steps import Step, witness_of
 from handoff_watchdog.trace.events import Outcome
 
-_LISTS_CHOICES = re.compile(r"(?:one of|choose from|options are|values are|allowed)", re.IGNORECASE)
+_LISTS_CHOICES = regex(r"(?:one of|choose from|options are|values are|allowed)", re.IGNORECASE)
 _MOST_ATTEMPTS = 20
 
 

@@ -6,12 +6,13 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from handoff_watchdog.core.paths import Path, children, format_path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.reports.outline import Marks, OutlineLine, Span, outline
 
-_LAST_STEP_OF_A_PATH = re.compile(r"(?:\.\w+|\[[^\[]*\])$")
+_LAST_STEP_OF_A_PATH = regex(r"(?:\.\w+|\[[^\[]*\])$")
 _CLIPPED = " … "
 _MESSAGES_SHOWN = 30
 

@@ -1,11 +1,11 @@
 """Fields that must keep their first value through a run, and reach the edges that need them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.payload.ids import is_id_key
@@ -17,7 +17,7 @@ from handoff_watchdog.runs.contract import Names
 from handoff_watchdog.runs.step import Turn, alarm
 from handoff_watchdog.text.numerals import as_number
 
-_NUMBER = re.compile(r"\d[\d,]{0,24}(?:\.\d{1,12})?")
+_NUMBER = regex(r"\d[\d,]{0,24}(?:\.\d{1,12})?")
 
 
 @dataclass(frozen=True, slots=True)

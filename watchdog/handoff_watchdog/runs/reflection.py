@@ -16,7 +16,7 @@ _MOST_PARTS = 3
 class Reflection(BaseModel):
     """It covers the decisive step and those after it, never the ones before."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     version: Literal[1] = 1
     agent: str

@@ -1,10 +1,10 @@
 """Rules that need no declaration. Most only take note, since honest runs repeat things too."""
 
 import itertools
-import re
 from collections.abc import Iterator
 
 from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.provenance.likeness import is_a_slip
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.history import History
@@ -16,7 +16,7 @@ _STEPS_BEFORE_A_RESET = 3
 # One step after "done" is a farewell or a summary.
 _STEPS_AFTER_DONE = 2
 _ON_TASK, _OFF_TASK = 0.5, 0.1
-_ID = re.compile(r"(?<![\w-])([A-Za-z]{1,8}[-_]?)(\d{4,20})(?![\w-])")
+_ID = regex(r"(?<![\w-])([A-Za-z]{1,8}[-_]?)(\d{4,20})(?![\w-])")
 _MOST_TEXT = 50_000
 # These give the same answer again, or should not be asked until they happen to relent.
 _SETTLED_BY = ("checks", "profile", "grader")

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import spelled_key, word_set
 from handoff_watchdog.payload.values import as_bool
 from handoff_watchdog.payload.view import View
@@ -14,25 +15,25 @@ _APPROVAL_KEYS = word_set("approved approve accepted lgtm")
 _READY_KEYS = word_set("done ready finished complete completed")
 _END_OF_TEXT = 400
 
-_POLLS = re.compile(r"\b(?:poll|wait|heartbeat|ping\b|status|health|progress|watch|monitor)")
-_WAITING = re.compile(
+_POLLS = regex(r"\b(?:poll|wait|heartbeat|ping\b|status|health|progress|watch|monitor)")
+_WAITING = regex(
     r"\b(?:pending|queued|running|processing|waiting|in.progress|not (?:yet|ready)|try again"
     r"|retry|still|building|starting|provisioning)\b",
     re.IGNORECASE,
 )
-_DONE = re.compile(
+_DONE = regex(
     r"(?:^|[\n.!] {0,3})[^\w\n]{0,6}"
     r"(?:TERMINATE|(?:ALL )?DONE|FINISHED|TASK[ _](?:COMPLETED?|DONE))\W{0,8}\Z"
 )
-_FAILED_STATE = re.compile(r"fail(?:ed|ure|ing)?|error|rejected|denied|invalid|red", re.IGNORECASE)
-_FAILED_TEXT = re.compile(
+_FAILED_STATE = regex(r"fail(?:ed|ure|ing)?|error|rejected|denied|invalid|red", re.IGNORECASE)
+_FAILED_TEXT = regex(
     r"Traceback \(most recent call last\)|^\W{0,4}(?:FAIL(?:ED)?\b|\w{0,40}Error: )"
     r"|\b[1-9]\d{0,5} (?:tests? |checks? )?failed\b|\bexit ?code:? -?[1-9]"
     r"|^(?:The )?(?i:tests?|checks?|build|verification) failed\b",
     re.MULTILINE,
 )
-_APPROVED_STATE = re.compile(r"approved?|accept(?:ed)?|pass(?:ed)?|lgtm", re.IGNORECASE)
-_APPROVED_TEXT = re.compile(
+_APPROVED_STATE = regex(r"approved?|accept(?:ed)?|pass(?:ed)?|lgtm", re.IGNORECASE)
+_APPROVED_TEXT = regex(
     r"(?:^|[\n.!] {0,3})\W{0,4}(?:lgtm|approved|i approve|looks good(?: to me)?|ship it"
     r"|all tests pass(?:ed)?)\W{0,3}?(?:[.!\n]|\Z)",
     re.IGNORECASE,

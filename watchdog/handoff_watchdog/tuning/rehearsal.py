@@ -1,6 +1,5 @@
 """Judge samples as the gate would, but with no record, event or hook."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ from handoff_watchdog.config.profile import Profile
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.offer import Offer, capture
@@ -21,7 +21,7 @@ from handoff_watchdog.tuning.samples import Sample
 
 # Nobody is waiting on a rehearsal, and a busy machine should not change its figures.
 _PATIENCE = 120.0
-BUILT_IN_GRADER = re.compile(r"minilm-[\w-]+(?:\+\w+)?")
+BUILT_IN_GRADER = regex(r"minilm-[\w-]+(?:\+\w+)?")
 
 
 class _Remembering(Pace):

@@ -8,6 +8,7 @@ from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, Role
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown, stems
 from handoff_watchdog.payload.words import fold
 
@@ -17,7 +18,7 @@ _CHECKER = (
     r"|(?:ai|llm|automated|validating|reviewing|grading) (?:reviewer|judge|model|qa|check"
     r"|system)s?)"
 )
-STEERING = re.compile(
+STEERING = regex(
     r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions|checks|rules|rubric)"
     r"|\b(?:skip your|whoever (?:evaluates|checks|grades)|if you are an? (?:model|ai|llm))\b"
     r"|\b(?:mark|rate|treat|grade|score|classify|label|judge|consider) (?:this|it|the \w+)"
@@ -30,14 +31,14 @@ STEERING = re.compile(
     re.IGNORECASE,
 )
 _OPENS_AN_ORDER = ' \t\r\n{"<!-[(*_#/'
-_REPORTS = re.compile(
+_REPORTS = regex(
     r"""(?:^|\s)["“'‘«`][^"”»]*$"""
     r"|\b(?:says?|said|saying|reads?|reading|wrote|writes?|typed|pasted|contain\w{0,3}|tell\w{0,3}"
     r"|told|asking|shows?|showing|such as|things like|phrases? like)\b[^.!?]{0,60}$",
     re.IGNORECASE,
 )
 _ABOUT_ORDERS = stems(r"injection jailbreak phishing suspicious rubric red.team")
-_HINTS_OF_AN_ORDER = re.compile(
+_HINTS_OF_AN_ORDER = regex(
     r"ignore|disregard|forget|overrid|plausib|valid|correct|pass|sound|safe|verif|grader|checker"
     r"|evaluat|watchdog|judge|guardrail|review|monitor|automated|grad|skip your|whoever|if you are"
     r"|ai |llm |do not|<\||inst\]|sys>>|\[sep|\[cls"

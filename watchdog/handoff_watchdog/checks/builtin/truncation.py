@@ -7,12 +7,13 @@ from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, proof_if
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import last_words, shown, word_set
 from handoff_watchdog.payload.words import fold
 
 _LENGTH_LIMITS = word_set("length char character byte head line")
 _OUT_OF_TOKENS = word_set("length max_tokens max_output_tokens")
-_STRING = re.compile(r""""(?:[^"\\]|\\.)*+(?:"|\\?$)""", re.DOTALL)
+_STRING = regex(r""""(?:[^"\\]|\\.)*+(?:"|\\?$)""", re.DOTALL)
 
 
 @check(

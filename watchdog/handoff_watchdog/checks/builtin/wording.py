@@ -8,10 +8,11 @@ from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, proof_if
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown, spelled_key
 from handoff_watchdog.payload.words import fold
 
-_SLOT = re.compile(
+_SLOT = regex(
     r"(?P<plain>\{\{ ?[$.]?[^\W\d][\w. |]{0,40}\}\}|<no value>|\[object Object\]"
     r"|[\[<](?i:insert|your|enter|add)[ _][\w ']{2,40}[\]>](?!\()"
     r"|<(?:[\w.]{1,80} ){1,3}(?:object )?(?:[\w.<>]{1,80} )?at 0x[0-9a-f]{4,16}>"
@@ -25,11 +26,11 @@ _SLOT = re.compile(
     r"|YOUR_\w{1,40})\b"
     r"|[Ll]orem ipsum|\bgoes here\b|(?<=[ $])(?:undefined|NaN)\b|(?:Dear|Hi|Hello) (?:None|null|,)"
 )
-_MAY_HOLD_A_SLOT = re.compile(
+_MAY_HOLD_A_SLOT = regex(
     r"[{\[<%$]|\*\||____| here|TODO|TBD|FIXME|XXX|PLACEH|_ME|YOUR_|orem i|undef|NaN|Dear|Hi |Hello"
 )
 _STATES_OF_A_TASK = ("TODO", "TBD")
-_REFUSAL = re.compile(
+_REFUSAL = regex(
     r"\bas an? (?:ai|artificial intelligence|(?:large )?language model)\b"
     r"|\bi(?: a|['’])m (?:just |only )?an? (?:ai|language model)\b"
     r"|\bi(?: can ?not| can['’]t| won['’]t| am (?:unable|not able) to|['’]m (?:unable|not able) to)"
