@@ -31,7 +31,7 @@ class Effects:
         try:
             yield
         finally:
-            # No token: an abandoned coroutine is closed from whatever context collects it.
+            # A reset token would fail when an abandoned coroutine is closed in another context.
             if self in _watching.get():
                 _watching.set(outer)
 

@@ -21,13 +21,14 @@ class Task:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def count(self, call: str) -> int:
-        """A second call in one execution is a repeat, and the first in the next is a replay."""
+        """Number equal calls within this execution, so that a resumed task can match each one."""
         with self._lock:
             self._calls[call] += 1
             return self._calls[call]
 
 
 def current_task() -> Task | None:
+    """The task that this code runs in. LangGraph is never imported for it."""
     module = sys.modules.get("langgraph.runtime")
     try:
         info = module and getattr(module.get_runtime(), "execution_info", None)
@@ -41,8 +42,10 @@ def current_task() -> Task | None:
 
 @lru_cache(maxsize=_MOST_OPEN_TASKS)
 def _execution(id: str, thread: str | None, started: float | None, attempt: int) -> Task:
+    """One object for each execution. `started` and `attempt` only tell executions apart."""
     return Task(id, thread)
 
 
 def is_a_pause(error: BaseException) -> bool:
+    """Whether it is what LangGraph's `interrupt()` raises."""
     return isinstance(error, getattr(sys.modules.get("langgraph.errors"), "GraphInterrupt", ()))

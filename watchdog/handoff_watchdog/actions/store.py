@@ -56,6 +56,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class Found:
+    """An earlier claim that holds one of a call's keys."""
+
     claim: Claim
     is_the_same_call: bool
 
@@ -109,16 +111,18 @@ class Store:
             _insert(db, claim, keys)
 
     def withdraw(self, claim: Claim) -> None:
+        """Delete the claim of a call that never began."""
         with self._database.transaction() as db:
             _delete(db, "id = ? AND depth = ?", [claim.id, claim.depth])
 
     def forget(self, key: str) -> None:
+        """Delete one key, and its claim too if it has no other."""
         with self._database.transaction() as db:
             db.execute("DELETE FROM keys WHERE key = ?", [keyed(db, key)])
             _delete(db, "id NOT IN (SELECT id FROM keys)", [])
 
     def claims(self) -> list[Claim]:
-        """Oldest first. Of nested guards, the one that was nearest to the effect speaks."""
+        """Oldest first. Where guards are nested on one call, only the innermost is listed."""
         if self._database.is_unused:
             return []
         with self._database.transaction() as db:
@@ -129,6 +133,7 @@ class Store:
         return sorted(by_id.values(), key=lambda claim: claim.time)
 
     def release(self, ids: Iterable[str]) -> None:
+        """Let these actions run again, at a person's word."""
         with self._database.transaction() as db:
             for id in ids:
                 _delete(db, "id = ?", [id])
@@ -144,6 +149,7 @@ class Store:
             return [Shown(*entry) for entry in json.loads(row[0] if row else "[]")], keyed(db, mark)
 
     def pause(self, place: str, earlier: Sequence[Shown], now: Shown) -> None:
+        """Keep what a reviewer is shown, so that the answer holds for that payload alone."""
         with self._database.transaction() as db:
             db.execute("DELETE FROM pauses WHERE expires < ?", [time.time()])
             entries = [*map(astuple, earlier), (keyed(db, now.mark), now.verdict)]

@@ -18,6 +18,7 @@ class Breaker:
         self._last_problem = ""
 
     def admit(self) -> None:
+        """Raises `GraderError` while the server is being left alone."""
         if self._failures < FAILURES_TO_OPEN:
             return
         if (wait := self._next_try - time.monotonic()) > 0:

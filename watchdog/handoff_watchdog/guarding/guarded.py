@@ -40,6 +40,8 @@ _NO_REQUEST = Request()
 
 @dataclass(frozen=True)
 class GuardOptions:
+    """The options that only a decorator has. The others belong to its edge."""
+
     incoming: str | None
     request: RequestSelector | None
     payload: PayloadSelector | None
@@ -50,6 +52,8 @@ class GuardOptions:
 
 
 class Guard:
+    """One decorated function with its edge. It turns each call and result into an offer."""
+
     signature_class = Signature
 
     def __init__(

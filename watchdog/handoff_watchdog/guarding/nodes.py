@@ -43,7 +43,7 @@ def guard_class(function: Callable[..., Any], node: bool | None) -> type[Guard]:
 
 
 class NodeGuard(Guard):
-    """A function of a state is a node only where LangGraph is in use, and else is as any other."""
+    """Judges what a node adds to the state. Until LangGraph is imported, it is a plain guard."""
 
     signature: StateSignature
     signature_class: type[Signature] = StateSignature
@@ -142,7 +142,7 @@ class NodeGuard(Guard):
 
     @cached_property
     def _declared_keys(self) -> set[str]:
-        """What the edge's declarations speak of stays in sight, news or not."""
+        """The keys that the edge's declared checks name. They are judged even if unchanged."""
         named = [(c.path, getattr(c.judge, "args", ())) for c in self.edge.declarations]
         return set(re.findall(r"\w+", str(named)))
 

@@ -112,12 +112,12 @@ class Call:
             with self._effects.watching():
                 yield
         finally:
-            # No token: an abandoned coroutine is closed from whatever context collects it.
+            # A reset token would fail when an abandoned coroutine is closed in another context.
             if _call.get() is self:
                 _call.set(self._outer)
 
     def _is_rejected(self) -> bool:
-        """An unchecked payload may be fine, and an observed one goes on, so neither repeats."""
+        """Only a rejection that halts leads to a retry: an unchecked payload may be fine."""
         ruling = None if self._pending is not None else self._ruling
         return ruling is not None and ruling.halts and ruling.verdict.outcome == "reject"
 

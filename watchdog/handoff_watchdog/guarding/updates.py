@@ -58,7 +58,7 @@ def _conversation(value: Any) -> list[Any]:
 
 
 def _is_work(message: Any) -> bool:
-    """A call of a tool is a request, and a failure that is flagged as one misleads nobody."""
+    """Whether a message is output to judge. A call of a tool and a flagged error are not."""
     details = message if isinstance(message, dict) else {}
     is_aside = details.get("tool_calls") or details.get("status") == "error"
     return speaker(message) not in (None, "system") and not is_aside
@@ -111,7 +111,7 @@ def chat_and_replies(
 
 
 def _is_quiet(key: str, value: Any, before: Any, wrapped: Any) -> bool:
-    """No complaints, no new messages, or a list that is emptied on purpose."""
+    """Whether an empty value is harmless: no errors, no new messages, or a list that was reset."""
     is_reset = wrapped is not value or _conversation(before)
     return is_empty(value) and bool(is_reset or _COMPLAINTS.intersection(key_words(key)))
 

@@ -48,7 +48,7 @@ class Courier:
         self.missed = self._told_to_sink = self._told_to_host = 0
 
     def send(self, line: bytes) -> None:
-        """Waits for a sink that has been quick, so that a process killed next loses nothing."""
+        """Queue a line. If the sink has been quick, wait for it, so that a crash loses nothing."""
         with self._changed:
             if len(self._waiting) >= MOST_WAITING or self._bytes > _MOST_WAITING_BYTES:
                 self._miss("it is too slow")

@@ -65,7 +65,7 @@ class LogWriter:
         self.write_line(json_line(record.as_json()), settings)
 
     def write_line(self, line: bytes, settings: LogSettings) -> None:
-        """A disk that fails never changes a verdict."""
+        """If the disk fails this warns once, and the verdict stands."""
         try:
             day, part = self._place()
             size = append(self._file(day, part), line)
@@ -82,7 +82,7 @@ class LogWriter:
         return self.folder / f"handoffs-{day}-{part:05}.jsonl"
 
     def _place(self) -> tuple[str, int]:
-        """The newest file, though another writer began it: retention goes by the files' order."""
+        """The day and number of the newest file, even if another process began that file."""
         today = f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d}"
         day, part = self._current
         if day != today or self._file(day, part + 1).exists() or not self._file(day, part).exists():
