@@ -58,7 +58,7 @@ def test_a_broken_rule_stops_the_function_and_tells_the_values(dog):
     finding = caught.value.verdict.findings[0]
     assert finding.code == "broken_rule"
     assert finding.seen == "args.amount = 4200.0, last.get_invoice.result.open_balance = 2700"
-    assert log_lines()[0]["rejected_by"] == "own checks"
+    assert log_lines()[0]["rejected_by"] == "rules"
 
 
 def test_a_rule_sees_the_arguments_as_the_function_gets_them():

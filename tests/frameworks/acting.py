@@ -7,7 +7,7 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator
 
-from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError, checks
+from handoff_watchdog import HandoffRejectedError, Rule, Watchdog, WatchdogUsageError, checks
 from handoff_watchdog.testing import capture_verdicts
 from tests.frameworks.contract import without_model
 
@@ -92,6 +92,29 @@ class Actions:
         with capture_verdicts() as verdicts:
             assert len(self.run(REFUND, NEAR_MISS, REFUND)) == 3
         assert len(verdicts) == 4
+
+    def test_a_rule_holds_a_tool_that_was_not_named_as_an_action(self):
+        rule = Rule("args.amount < 20", "Refund under 20.")
+        small = ("refund", REFUND[1] | {"amount": "12.5"})
+        edges = {"refund": {"rules": [rule]}}
+        assert self.run(REFUND, small, edges=edges, on_reject="feedback") == ["ORD-48213"]
+        assert "Refund under 20." in self.shop.heard[1]
+        assert "args.amount = 49.9" in self.shop.heard[1]
+
+    def test_rules_of_the_settings_file_count_the_earlier_calls(self):
+        Path("watchdog.toml").write_text(
+            "[[defaults.rules]]\nwhen = 'tool == \"refund\"'\n"
+            "require = 'size(calls.filter(c, c.tool == tool)) < 1 && has(last.get_order)'\n"
+        )
+        dog = without_model()
+        with dog.run(TICKET), pytest.raises(HandoffRejectedError, match="broken_rule"):
+            self.run(*TWICE, watchdog=dog)
+        assert self.shop.refunds == ["ORD-48213"]
+
+    @pytest.mark.parametrize(("then", "ran"), [("ask", ["ORD-48213"]), ("deny", [])])
+    def test_a_reviewer_may_approve_only_what_a_rule_asks_about(self, then, ran):
+        rules, yes = [Rule(when="tool == 'refund'", then=then)], lambda verdict, payload: True
+        assert self.run(REFUND, rules=rules, review=yes, on_reject="feedback") == ran
 
     def test_observe_mode_stops_nothing(self):
         assert len(self.run(REFUND, self.wrong, REFUND, once={"refund": True}, mode="observe")) == 3

@@ -235,3 +235,21 @@ def test_no_good_call_of_the_git_server_is_halted():
         ("git_status", {}),
     ]
     assert_none_is_halted([server], [(n, {"repo_path": str(root), **a}) for n, a in calls])
+
+
+def test_rules_range_over_the_calls_of_the_session_and_hold_in_parallel():
+    Path("watchdog.toml").write_text(
+        "[[edges.pay.rules]]\nrequire = \"last.setting.result == 'eu-west-1'\"\n"
+        "[[edges.pay.rules]]\nrequire = \"size(calls.filter(c, c.tool == 'pay')) < 2\"\n"
+    )
+
+    async def conversation(client):
+        early = await client.call_tool("pay", {"invoice_id": "INV-20730"})
+        await client.call_tool("setting")
+        calls = [client.call_tool("pay", {"invoice_id": f"INV-2073{n}"}) for n in range(1, 6)]
+        return early, await asyncio.gather(*calls)
+
+    early, later = talk([*PROXY, "--", *CLERK], conversation)
+    assert "no call of setting has succeeded" in said(early)[1]
+    assert sum(not result.is_error for result in later) == 2
+    assert len(Path("paid.txt").read_text().split()) == 2

@@ -8,7 +8,7 @@ pytest.importorskip("agents")
 from agents import Agent, AgentHooks, RunConfig, Runner, RunState, SQLiteSession, function_tool
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
-from handoff_watchdog import HandoffRejectedError
+from handoff_watchdog import HandoffRejectedError, Rule
 from handoff_watchdog.integrations.openai_agents import ApprovalRequired, guard_reply, guard_tools
 from tests.frameworks.acting import (
     INVENTED,
@@ -125,6 +125,22 @@ def test_a_tools_own_approval_stays_and_no_person_is_asked_about_a_wrong_call():
     assert run(guarded(("refund", REFUND[1] | {"amount": "49.9"}), is_large)).interruptions
     with pytest.raises(HandoffRejectedError):
         run(guarded(INVENTED, True))
+
+
+def test_a_tools_own_approval_answers_a_rule_that_asks_but_not_one_that_denies():
+    def guarded(then):
+        agent = agent_of(shop, [LOOK, REFUND], needs_approval=True)
+        edges = {"refund": {"rules": [Rule(then=then)]}}
+        return guard_tools(agent, watchdog=without_model(), edges=edges)
+
+    shop = Shop()
+    with pytest.raises(HandoffRejectedError, match="broken_rule"):
+        run(guarded("deny"))
+    state = run(agent := guarded("ask")).to_state()
+    assert not shop.refunds
+    state.approve(*state.get_interruptions())
+    run(agent, state)
+    assert shop.refunds == ["ORD-48213"]
 
 
 def test_a_group_id_is_the_thread_of_several_runs():

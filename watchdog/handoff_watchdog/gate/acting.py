@@ -25,6 +25,7 @@ from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.payload.plain import LimitError
 from handoff_watchdog.payload.redaction import Redactor
 from handoff_watchdog.runs.run import current_run
+from handoff_watchdog.trace.events import Event
 
 Offers = Callable[[Any], Iterable[Offer]]
 
@@ -69,6 +70,8 @@ class Action:
     """What else another guard on this call may know it by."""
     is_only_ruled: bool = False
     """The tool is no action. Only `begin` is called, and it applies only the rules."""
+    history: list[Event] | None = None
+    """The earlier calls, for rules alone, where there is no conversation to show them."""
 
     def __post_init__(self) -> None:
         self.result: Any = None
@@ -79,7 +82,7 @@ class Action:
         self._outer: Action | None = None
         self._inner: Action | None = None
         self._has_run = False
-        self.admission = Admission(self._for_rules)
+        self.admission = Admission(self._for_rules, self.history)
         arguments = self._spellings[0] if self.bound is not None else self._spellings[-1]
         self._limits = ArgumentLimits(self.edge.declarations, arguments, self.bounds)
 

@@ -17,7 +17,7 @@ from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.rules.earlier_calls import Admitted, is_same_call
 from handoff_watchdog.rules.rule import Rule
 from handoff_watchdog.runs.run import Run
-from handoff_watchdog.trace.events import Call
+from handoff_watchdog.trace.events import Call, Event
 
 _MOST_CONVERSATIONS = 1024
 
@@ -38,6 +38,8 @@ class Admission:
 
     arguments: Mapping[str, Any] | None = None
     """As the tool gets them, with their defaults, where that differs from the payload."""
+    history: list[Event] | None = None
+    """The earlier calls, where no conversation or run shows them."""
     outer: "Admission | None" = field(default_factory=_running.get)
     """That of the guarded call which is running around this one."""
     call: Call | None = None

@@ -10,6 +10,7 @@ from handoff_watchdog.core.text import clip, shown
 from handoff_watchdog.gate.admissions import Book, Books
 from handoff_watchdog.gate.findings import BROKEN_RULE
 from handoff_watchdog.gate.inspection import Inspection, find_conversation
+from handoff_watchdog.gate.transcript import Transcript
 from handoff_watchdog.payload.limits import REDACTED, LimitError
 from handoff_watchdog.rules.breaches import Breach, Situation
 from handoff_watchdog.rules.earlier_calls import Admitted, EarlierCalls
@@ -31,33 +32,39 @@ def check_rules(found: Inspection, books: Books | None, is_reviewed: bool) -> No
         with suppress(UnknownShapeError):
             find_conversation(found)
         found.problem = problem
+    history = offer.admission.history
+    own = None if history is None else Transcript(found.terms.shelf, list(history), False)
     try:
-        breaches = _admit(found, books)
+        breaches = _admit(found, own or found.conversation, books)
     except Exception as error:
         cause = error if isinstance(error, LimitError) else type(error).__name__
         note = f"the rule cannot be evaluated: the arguments cannot be read ({cause})"
         breaches = [Breach(rule, {}, note) for rule in rules]
+    if own:
+        own.release()
     if offer.is_approved and not is_reviewed:
         # A person has approved this call in the framework's own flow.
         breaches = [breach for breach in breaches if breach.rule.then == "deny"]
     if breaches:
         breaches.sort(key=lambda breach: breach.rule.then != "deny")
         found.proofs[:0] = [_evidence(breach, found) for breach in breaches]
-        found.rejected_by, found.is_denied = "own checks", breaches[0].rule.then == "deny"
+        found.rejected_by, found.is_denied = "rules", breaches[0].rule.then == "deny"
 
 
-def _admit(found: Inspection, books: Books | None) -> list[Breach]:
-    offer, admission, transcript = found.offer, found.offer.admission, found.conversation
+def _admit(found: Inspection, transcript: Transcript | None, books: Books | None) -> list[Breach]:
+    offer, admission = found.offer, found.offer.admission
     chosen = found.plain
     args = chosen if admission.arguments is None else found.copier.request(admission.arguments)
-    call = Call(offer.edge.name, chosen, id=offer.call_id or "", function=offer.edge.function)
+    # A client of the proxy picks its own ids, so one that it uses again proves nothing.
+    id = offer.call_id if admission.history is None else None
+    call = Call(offer.edge.name, chosen, id=id or "", function=offer.edge.function)
     admission.call, admission.guard = call, offer.edge.settings
     twin = admission.twin()
     rules = [rule for rule in found.terms.policy.rules if not (twin and rule in twin.rules)]
     admission.rules = (*rules, *(twin.rules if twin else ()))
     if transcript is None:
         return Situation(call, args, None).breaches(rules)
-    book = _book(found, books) or Book()
+    book = _book(found, transcript, books) or Book()
     with book.lock:
         others = (entry for known, entry in book.entries.items() if known is not twin)
         earlier = EarlierCalls(transcript.trace, None if transcript.is_a_runs else call, others)
@@ -69,9 +76,8 @@ def _admit(found: Inspection, books: Books | None) -> list[Breach]:
     return breaches
 
 
-def _book(found: Inspection, books: Books | None) -> Book | None:
-    offer, run, transcript = found.offer, found.terms.run, found.conversation
-    assert transcript is not None
+def _book(found: Inspection, transcript: Transcript, books: Books | None) -> Book | None:
+    offer, run = found.offer, found.terms.run
     # `check` runs nothing, so of what it passes only the caller's conversation can tell.
     if books is None or not (offer.awaits_result or transcript.is_a_runs):
         return None

@@ -55,10 +55,15 @@ class Adapter:
         return Edge(name, {"schema": schema, **self.edges.options(name, agent)})
 
     def is_action(self, name: str) -> bool:
-        """`once` in the settings file makes one too."""
-        return self.edges.is_action(name) or (
-            self.edges.covers(name) and bool(self.gate().policy(self.edge(name)).once)
-        )
+        """Whether a tool's calls are judged before they run. `once` or a rule is enough."""
+        if self.edges.is_action(name) or not self.edges.covers(name):
+            return self.edges.is_action(name)
+        policy = self.gate().policy(self.edge(name), "call")
+        return bool(policy.once or policy.rules)
+
+    def is_only_ruled(self, name: str) -> bool:
+        """A rule alone does not make a look-up an action, with the checks that those get."""
+        return not (self.edges.is_action(name) or self.gate().policy(self.edge(name), "call").once)
 
     def needs_conversation(self, edge: Edge) -> bool:
         return self.gate().policy(edge).kind in ("call", "reply")

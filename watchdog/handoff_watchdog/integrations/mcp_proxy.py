@@ -20,6 +20,7 @@ from handoff_watchdog.integrations.mcp_calls import (
     read_result,
     tools_in,
 )
+from handoff_watchdog.integrations.mcp_history import SessionHistory
 from handoff_watchdog.integrations.mcp_messages import (
     CONNECTION_CLOSED,
     INTERNAL_ERROR,
@@ -78,6 +79,7 @@ class Proxy:
     def __init__(self, adapter: Adapter, to_client: Send, to_server: Send) -> None:
         self._adapter, self._to_client, self._to_server = adapter, to_client, to_server
         self._session = uuid.uuid4().hex
+        self._history = SessionHistory()
         self._tools: dict[str, Wire] = {}
         self._listing = asyncio.Lock()
         self._queue: asyncio.Queue[_Exchange] = asyncio.Queue()
@@ -255,6 +257,7 @@ class Proxy:
                 raise NeverBeganError
             answer = await exchange.answer
             if answer and (result := _result_in(answer)) is not None:
+                self._history.add(name, params.get("arguments"), read_result(result))
                 return result
             is_refused = answer and is_a_refusal(answer.body.get("error"))
             raise NeverBeganError if is_refused else _NoResultError
@@ -269,6 +272,7 @@ class Proxy:
             id=f"{self._session}:{exchange.message.id!a}" if is_action else None,
             # What tools said is left out too: the user may well have named a near miss of it.
             transcript=lambda: Transcript(None, is_whole=False),
+            history=self._history.events,
         )
         call = described(call, await self._tool(name, params.get("_meta")))
         use = ToolUse(self._adapter, replace(call, has_effects=not call.is_read_only))

@@ -99,7 +99,8 @@ class GuardedTool:
         """The call is judged here, since the SDK cannot pause once it has begun."""
         use = self._use(context, arguments, call_id)
         try:
-            waits = await use.vet() and await self._asks_anyway(context, arguments, call_id)
+            is_asked_anyway = await self._asks_anyway(context, arguments, call_id)
+            waits = await use.vet(is_asked_anyway) and is_asked_anyway
         except ApprovalRequired:
             waits = True
         if waits:

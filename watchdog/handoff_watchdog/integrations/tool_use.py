@@ -12,6 +12,7 @@ from typing import Any
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.core.verdict import Mode, Verdict
 from handoff_watchdog.gate.acting import Action
+from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import AWAITING, Pace
 from handoff_watchdog.gate.ruling import Ruling
@@ -19,6 +20,7 @@ from handoff_watchdog.integrations.adapter import Adapter, offer_of
 from handoff_watchdog.integrations.readings import Reading
 from handoff_watchdog.integrations.tool_arguments import Received, as_received
 from handoff_watchdog.integrations.transcript import Transcript
+from handoff_watchdog.trace.events import Event
 
 _FILES = word_set("path paths file files filename filepath")
 _URL_ELICITATION_REQUIRED = -32042
@@ -63,6 +65,8 @@ class ToolCall:
     thread: str | None = None
     parameters: Callable[[], Mapping[str, Any] | None] = lambda: None
     transcript: Callable[[], Transcript] = lambda: Transcript(None)
+    history: list[Event] | None = None
+    """The earlier calls, for rules alone, where there is no conversation to show them."""
     may_retry: bool = True
     pauses: tuple[type[BaseException], ...] = ()
     """What is raised when nothing was done yet, as in waiting for a person."""
@@ -90,6 +94,7 @@ class ToolUse:
         self._halt: Ruling | None = None
         self._is_approved = False
         self._beginning = _Beginning()
+        self._admission = Admission()
         self.is_action = adapter.is_action(call.name)
 
     @property
@@ -101,13 +106,14 @@ class ToolUse:
     def within(self, thread: str, call_id: str | None = None) -> None:
         self._call = replace(self._call, thread=thread, id=call_id or self._call.id)
 
-    async def vet(self) -> bool:
+    async def vet(self, is_asked_anyway: bool) -> bool:
         """Whether `run` will go ahead, for a framework that can pause only before the call.
 
         `review=` is asked now, and not again. Nothing is claimed.
         """
         action = replace(self._action(), scope=uuid.uuid4().hex)
-        if await action.would_halt(self._pace):
+        # A rule that only asks is met by the tool's own approval, which is still to come.
+        if await replace(action, is_approved=is_asked_anyway).would_halt(self._pace):
             self._halt = await action.begin_at(self._pace)
             action.abandon()
             self._is_approved = self._halt is None
@@ -115,11 +121,12 @@ class ToolUse:
 
     async def run(self, body: Callable[[], Awaitable[Any]]) -> Any:
         if not self.is_action:
-            result = await body()
-            await self.judge_result(result)
-            return result
+            return await self._look_up(body)
         action, may_retry = self._action(), self._call.may_retry
         self._adapter.enforce(self._halt or await action.begin_at(self._pace), may_retry)
+        if action.is_only_ruled:
+            self._admission = action.admission
+            return await self._look_up(body)
         if not action.is_replay:
             outer = _beginning.get()
             _beginning.set(self._beginning)
@@ -136,6 +143,18 @@ class ToolUse:
             halt = await action.finish_at(self._pace, lambda _: self._offers(reading))
             self._adapter.enforce(halt, may_retry)
         return action.result
+
+    async def _look_up(self, body: Callable[[], Awaitable[Any]]) -> Any:
+        try:
+            with self._admission.running():
+                result = await body()
+        except (NeverBeganError, *self._call.pauses):
+            self._admission.withdraw()
+            raise
+        if self._admission.book and self._call.read(result).is_paused:
+            self._admission.withdraw()
+        await self.judge_result(result)
+        return result
 
     async def judge_result(self, result: Any) -> Verdict | None:
         if self._adapter.edges.covers(self._call.name):
@@ -162,6 +181,8 @@ class ToolUse:
             is_harmless=lambda error: isinstance(error, call.pauses),
             has_not_begun=self._has_not_begun,
             is_approved=call.is_approved,
+            is_only_ruled=self._adapter.is_only_ruled(call.name),
+            history=call.history,
             received=self._validated or self._received.value,
             bounds=lambda: (
                 () if call.validate or call.is_validated_elsewhere else self._received.broken
@@ -199,6 +220,7 @@ class ToolUse:
         if reading.is_judged:
             offer = offer_of(self._edge, reading.payload, call.arguments, call.description)
             offer.content, offer.call_id = reading.whole(), call.id
+            offer.admission = self._admission
             offer.is_approved, offer.has_run = call.is_approved, call.has_effects
             if reading.payload is None and offer.content is None:
                 offer.waiver = "the tool returns no data"

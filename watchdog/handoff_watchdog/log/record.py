@@ -11,7 +11,7 @@ from handoff_watchdog.core.verdict import Finding, Mode, Outcome
 
 LOG_VERSION = 1
 
-Stage = Literal["schema", "own checks", "checks", "profile", "run", "grader", "once"]
+Stage = Literal["schema", "own checks", "checks", "profile", "run", "grader", "once", "rules"]
 Answer = Literal["approved", "refused", "unanswered"]
 
 
