@@ -56,7 +56,6 @@ def test_an_id_from_long_ago_keeps_its_origin(dog):
     assert not passes(dog, "ORD-48201", messages)
 
 
-@pytest.mark.xfail(reason="amounts are read from the recent part only", strict=True)
 def test_an_amount_from_long_ago_keeps_its_origin(dog):
     assert dog.check("refund", {"amount": 49.9}, kind="call", conversation=long_ago()).is_plausible
 

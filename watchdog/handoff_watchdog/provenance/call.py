@@ -15,17 +15,24 @@ from handoff_watchdog.provenance.conversation import Conversation
 from handoff_watchdog.provenance.novelty import names_something_new
 from handoff_watchdog.provenance.origins import Origins
 from handoff_watchdog.provenance.parameters import Parameters
+from handoff_watchdog.provenance.steps import verb_in
+from handoff_watchdog.provenance.tool_effects import effect_of
 from handoff_watchdog.text.numerals import spoken_digits
-from handoff_watchdog.text.verbs import FAMILY_OF, verb_of
+from handoff_watchdog.text.verbs import family_of
 from handoff_watchdog.trace.reading import read_trace
 
 
 class Call:
+    """A look-up is told from an action by what was declared, and else by the call itself."""
+
     def __init__(self, handoff: Handoff, payload: Any) -> None:
         self.handoff, self.payload = handoff, payload
         self.name = handoff.edge.rpartition("<locals>.")[2].partition(":")[0]
-        self.verb = verb_of(self.name, handoff.purpose[:40])
-        self.family = FAMILY_OF.get(self.verb, self.verb)
+        self.effect = effect_of(self.name, payload, handoff.purpose)
+        self.verb = verb_in(self.effect, self.name, handoff.purpose)
+        if handoff.is_look_up is not None and handoff.is_look_up != (self.verb == "read"):
+            self.verb = "read" if handoff.is_look_up else ""
+        self.family = family_of(self.verb)
         self.parameters = Parameters(handoff.parameters, handoff.purpose)
         trace = None if handoff.conversation is None else read_trace(handoff.conversation)
         self.conversation = Conversation(trace, handoff.task)
@@ -71,7 +78,7 @@ class Call:
     @cached_property
     def writes_verbatim(self) -> bool:
         """Whether its text is a file or a template, in which anything may stand."""
-        words = {*key_words(self.name), *key_words(self.handoff.purpose[:80])}
+        words = {*key_words(self.effect.tool), *key_words(self.handoff.purpose[:80])}
         has_a_file = any(given.sort == "path" for given in self.arguments)
         return "template" in words or "think" in words or (has_a_file and self.family != "send")
 
@@ -98,7 +105,9 @@ class Call:
         """Whether it names what the call brings into being, so that the model may choose it."""
         says_so = re.search("for the new |generate", given.parameter.description.lower())
         is_described = bool(says_so) and self.family == "make"
-        return is_described or names_something_new(given.words, given.sort, self.name, self.family)
+        return is_described or names_something_new(
+            given.words, given.sort, self.effect.tool, self.family
+        )
 
     def _name_of(self, path: Path) -> str:
         """In {"field": "due_date", "value": ...} the value goes by the field's name."""

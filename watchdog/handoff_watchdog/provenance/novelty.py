@@ -39,11 +39,11 @@ def established_by(step: Step) -> Iterator[str]:
     """The names that a call which worked chose for what it made, and the paths that it opened."""
     for path, value in scalars(step.arguments):
         words, text = key_words(last_key(path)), str(value)
-        if not step.family and words[-1:] in (("command",), ("cmd",)):
+        if step.family in ("", "read") and words[-1:] in (("command",), ("cmd",)):
             yield text
         elif "@" not in text and "://" not in text:
             sort: Sort = "path" if _A_PATH.fullmatch(text[:300]) else "id"
             has_opened = sort == "path" and step.vouches_for_its_arguments
-            is_new = step.acted and names_something_new(words, sort, step.name, step.family)
+            is_new = step.acted and names_something_new(words, sort, step.effect.tool, step.family)
             if has_opened or is_new:
                 yield text

@@ -25,7 +25,8 @@ _NOTHING = word_set("unknown undefined tbd todo string n/a ... ? example sample 
 _STAND_IN_WORDS = word_set(
     "placeholder example sample dummy fake hypothetical your insert unknown here xxx xxxx xxxxx"
 )
-_SAMPLE_NUMBER = regex(r"0{3,}|0?12345(?:6(?:7(?:8(?:90?)?)?)?)?|9{6,}")
+_SELECTS = word_set("last latest next previous most")
+_SAMPLE_NUMBER = regex(r"0{3,}|0{5,}1|0{3,}1234|0?12345(?:6(?:7(?:8(?:90?)?)?)?)?|9{6,}")
 _SAMPLE_ADDRESS = regex(
     r"@(?:example\.(?:com|org|net)|(?:your)?domain\.com|yourcompany\.com)$"
     r"|^(?:your|someone|placeholder|recipient|john\.?doe|jane\.?doe)[\w.]{0,20}@"
@@ -82,6 +83,8 @@ def _describes_itself(given: Argument) -> bool:
     if re.search(r"\d[A-Za-z]|[a-z]\d", given.text):
         return False
     repeats_its_name = len(words) > 1 and given.words[-1:] in (words[-1:], words[1:2])
+    if len(words) > 1 and given.sort == "id" and words[0] in _SELECTS:
+        return True
     return "id" in words or repeats_its_name or not _STAND_IN_WORDS.isdisjoint(words)
 
 

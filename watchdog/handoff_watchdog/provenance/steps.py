@@ -12,6 +12,7 @@ from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.view import is_status_key
 from handoff_watchdog.payload.words import fold
+from handoff_watchdog.provenance.tool_effects import Effect, effect_of
 from handoff_watchdog.text.verbs import family_of, verb_of
 from handoff_watchdog.trace.events import Call, Outcome, Result
 
@@ -21,6 +22,14 @@ _HELD = regex(
     r'|confirmation)|draft)"'
 )
 _UNDONE = regex(r"fail|error|declin|reject|cancel|void|revers")
+
+
+def verb_in(effect: Effect, tool: str, description: str) -> str:
+    """The verb of the tool that really runs. A shell or SQL that only reads has "read"."""
+    if effect.only_reads:
+        return "read"
+    verb = verb_of(effect.tool, description[:40] if effect.tool == tool else "")
+    return "" if verb == "read" else verb
 
 
 @dataclass(eq=False)
@@ -51,8 +60,12 @@ class Step:
         return self.answer.outcome if self.answer else Outcome.PENDING
 
     @cached_property
+    def effect(self) -> Effect:
+        return effect_of(self.name, self.arguments, self.call.description)
+
+    @cached_property
     def verb(self) -> str:
-        return verb_of(self.name, self.call.description[:40])
+        return verb_in(self.effect, self.name, self.call.description)
 
     @property
     def family(self) -> str:

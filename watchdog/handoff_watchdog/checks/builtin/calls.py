@@ -1,6 +1,7 @@
 """The arguments that a model chose for a tool, against the conversation."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import wraps
 from itertools import islice
 from typing import Any
@@ -15,7 +16,7 @@ from handoff_watchdog.provenance.briefs import dropped_prohibitions
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.constraints import Constraints
 from handoff_watchdog.provenance.day_origins import Dates
-from handoff_watchdog.provenance.doubt import CERTAIN, Doubt
+from handoff_watchdog.provenance.doubt import CERTAIN, POSSIBLE, Doubt
 from handoff_watchdog.provenance.mixups import mixups
 from handoff_watchdog.provenance.placeholders import slot_in
 from handoff_watchdog.provenance.repeats import repeats
@@ -42,7 +43,10 @@ def traced(
         def find(survey: Survey) -> Iterator[Evidence]:
             if survey not in _CALLS:
                 _CALLS[survey] = Call(survey.handoff, survey.payload.root)
-            doubts = islice(filter(None, trace(_CALLS[survey])), 10 * _MOST_FAULTS)
+            call = _CALLS[survey]
+            doubts = list(islice(filter(None, trace(call)), 10 * _MOST_FAULTS))
+            if kind == "call" and call.only_reads:
+                doubts = [_in_a_look_up(call, doubt) for doubt in doubts]
             found = (doubt.evidence(survey.handoff.is_conversation_whole) for doubt in doubts)
             # Warnings must not crowd out a fault.
             yield from sorted(found, key=lambda item: item.weight == "warning")[:_MOST_FAULTS]
@@ -50,6 +54,14 @@ def traced(
         return check(id, kinds=(kind,), kind=kind, **example)(find)
 
     return register
+
+
+def _in_a_look_up(call: Call, doubt: Doubt) -> Doubt:
+    """Looking is how an agent explores, so it may guess. A stand-in is not even a guess."""
+    has_explored = bool(call.conversation.steps)
+    if doubt.code == "placeholder" or (doubt.code == "ignored_constraint" and not has_explored):
+        return doubt
+    return replace(doubt, chance=POSSIBLE)
 
 
 @traced(
