@@ -48,6 +48,8 @@ class Action:
     parameters: Mapping[str, Any] | None = None
     conversation: Any = None
     is_conversation_whole: bool = True
+    is_look_up: bool | None = False
+    """None where every tool is judged, and nobody has said that this one acts."""
     scope: str | None = None
     """The framework's thread or session."""
     call_id: str | None = None
@@ -242,6 +244,7 @@ class Action:
             conversation=self.conversation,
             is_conversation_whole=self.is_conversation_whole,
             parameters=self.parameters,
+            is_look_up=self.is_look_up,
             limits=self._limits.evidence,
             awaits_result=True,
             call_id=self.call_id,

@@ -154,7 +154,7 @@ class Gate:
         )
         terms.follows_expectations = bool(workers and workers.follows_expectations)
         terms.has_lost_its_run = not trying and has_lost_its_run()
-        if terms.has_lost_its_run and offer.kind_under(policy.kind) in ("result", "content"):
+        if terms.has_lost_its_run and offer.kind_under(policy.kind) not in ("call", "reply"):
             miss_a_step_of_a_thread()
         if policy.mode == "off" and not trying:
             if run:

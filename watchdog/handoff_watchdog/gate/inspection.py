@@ -15,6 +15,7 @@ from handoff_watchdog.core.handoff import Evidence, Handoff, Kind
 from handoff_watchdog.core.silencing import Silence, parse_silence, silenced_everywhere
 from handoff_watchdog.gate.conversation import as_list, messages_from
 from handoff_watchdog.gate.findings import failure
+from handoff_watchdog.gate.observation import as_a_result, as_observed, readable_failure
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.transcript import Transcript
 from handoff_watchdog.log.record import Stage
@@ -22,9 +23,12 @@ from handoff_watchdog.payload.plain import UNREAD, Copier, LimitError
 from handoff_watchdog.payload.redaction import Redactor
 from handoff_watchdog.payload.secrets import secrets_among
 from handoff_watchdog.payload.unread import is_unread
-from handoff_watchdog.payload.view import View
+from handoff_watchdog.payload.view import View, decoded
+from handoff_watchdog.provenance.loops import Progress
 from handoff_watchdog.runs.run import Run
+from handoff_watchdog.text.failure import did_fail
 from handoff_watchdog.trace.chat_messages import ChatMessages
+from handoff_watchdog.trace.events import Call, Outcome, Result
 from handoff_watchdog.trace.scribe import UnknownShapeError
 from handoff_watchdog.trace.shelf import Shelf
 
@@ -66,6 +70,8 @@ class Inspection:
     waiver: str = ""
     """Why no grader need see it."""
     conversation: Transcript | None = None
+    has_failed: bool = False
+    """It is an observation that tells the model of a failure."""
     is_denied: bool = False
     """It breaks a rule that no reviewer may overrule."""
 
@@ -178,12 +184,17 @@ def _check_payload(found: Inspection) -> None:
             _ = found.plain
         if reads_data and found.kind in ("call", "reply"):
             find_conversation(found)
+        if offer.has_failed:
+            found.handoff = _as_a_failure(found, _handoff(found))
+            _check_progress(found)
+            return
         _check_schema(found)
         if found.proofs or found.problem:
             found.rejected_by = "schema" if found.proofs else None
             return
         if reads_data:
             _check_data(found, needs_evidence)
+            _check_progress(found)
         _check_custom(found)
     except UnknownShapeError as error:
         if terms.policy.mode == "enforce":
@@ -245,9 +256,11 @@ def _check_schema(found: Inspection) -> None:
         found.proofs = [p for p in found.proofs if len(p.path) != 1 or p.seen != "nothing"]
 
 
-def _check_data(found: Inspection, needs_evidence: bool) -> None:
+def _handoff(found: Inspection) -> Handoff:
     offer, terms, schema = found.offer, found.terms, found.offer.schema
     conversation, kind = found.conversation, found.kind
+    is_observation = kind == "observation"
+    is_set = kind in (terms.policy.kind, "call", "reply") and not is_observation
     handoff = Handoff(
         edge=offer.edge.name,
         purpose=offer.stated_purpose,
@@ -257,16 +270,35 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
         task=terms.run.task if terms.run else "",
         expect=terms.policy.expect,
         descriptions=schema.descriptions if schema else {},
-        kind=kind,
-        is_kind_stated=offer.is_verbatim or kind in (terms.policy.kind, "call", "reply"),
+        kind=offer.kind if is_observation else kind,
+        is_kind_stated=offer.is_verbatim or is_set,
+        is_look_up=offer.is_look_up,
         conversation=ChatMessages(conversation.trace) if conversation else None,
         is_conversation_whole=bool(conversation and conversation.is_whole)
         or kind not in ("call", "reply"),
         parameters=found.parameters,
         wants_embedding=bool(terms.profile and terms.profile.adapter),
     )
+    return as_a_result(handoff) if is_observation else handoff
+
+
+def _as_a_failure(found: Inspection, handoff: Handoff) -> Handoff:
+    found.has_failed, found.waiver = True, "the model can read that the tool failed"
+    warning = readable_failure(handoff.payload)
+    is_silenced = any(silence.covers(warning) for silence in found.silences)
+    return replace(handoff, evidence=() if is_silenced else (warning,))
+
+
+def _check_data(found: Inspection, needs_evidence: bool) -> None:
+    offer, terms, schema = found.offer, found.terms, found.offer.schema
+    handoff, kind = _handoff(found), found.kind
+    failures = [] if kind == "call" else list(found.copier.failures(found.plain))
     if offer.waiver:
         found.waiver = offer.waiver
+    elif kind == "observation" and (failures or did_fail(found.plain)):
+        handoff = _as_a_failure(found, handoff)
+    elif kind == "observation" and is_unread(found.plain):
+        found.waiver = "only the model can read it"
     elif found.part is None and schema and schema.allows_none:
         found.waiver = "the schema allows None"
     elif needs_evidence and kind != "call" and found.copier.has_skipped and is_unread(found.plain):
@@ -277,15 +309,15 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
         return
     elif needs_evidence:
         handoff = examine_except(handoff, found.silences)
-        failures = [] if kind == "call" else list(found.copier.failures(found.plain))
         handoff = replace(handoff, evidence=_with_failures(handoff.evidence, failures))
+        handoff = as_observed(handoff) if kind == "observation" else handoff
     else:
         silenced = silenced_everywhere(found.silences)
         handoff = replace(handoff, payload=View(handoff.payload).root, tolerated=silenced)
     for check in offer.edge.declarations:
         _add_proofs(found, "own checks", check.evidence(handoff))
     _add_proofs(found, "checks", handoff.evidence if terms.builtin_checks else ())
-    if terms.profile:
+    if terms.profile and not found.has_failed:
         broken, is_familiar = terms.profile.judge(handoff)
         _add_proofs(found, "profile", broken)
         if is_familiar and terms.policy.trust_profile and not terms.policy.expect:
@@ -293,6 +325,28 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
     if terms.run and not offer.waiver:
         _add_proofs(found, "run", terms.run.review(handoff, offer.edge.agent))
     found.handoff = handoff
+
+
+def _check_progress(found: Inspection) -> None:
+    """A look-up's call is seldom judged, so a loop of look-ups shows in their results."""
+    offer, run, name = found.offer, found.terms.run, found.offer.edge.name
+    if not found.terms.builtin_checks or (run and run.rules_on_repeats_of(name)):
+        return
+    if found.kind == "observation" and not found.problem:
+        find_conversation(found)
+        found.problem = ""
+    if not found.conversation:
+        return
+    progress = found.conversation.trace.view(Progress)
+    if found.kind == "call":
+        loop = progress.loop_in_call(name, decoded(found.plain))
+    elif found.kind == "reply":
+        loop = progress.loop_in_reply(found.plain)
+    else:
+        flag = Outcome.FAILED if found.has_failed else None
+        call = Call(name, offer.request.data or {})
+        loop = progress.loop_in_result(Result(call, decoded(found.plain), flag=flag))
+    _add_proofs(found, "run", [loop] if loop else [])
 
 
 def _with_failures(evidence: Iterable[Evidence], failures: list[Evidence]) -> tuple[Evidence, ...]:

@@ -122,6 +122,12 @@ class Offer:
     """What it seems to be, where no setting says. No setting changes a call or a reply."""
     is_verbatim: bool = False
     """It is content beyond doubt, as if a setting said so."""
+    is_observation: bool = False
+    """It goes back to the model that asked for it, unless a setting or a schema says otherwise."""
+    has_failed: bool = False
+    """Its framework flags it as an error, which makes it an observation whatever is set."""
+    is_look_up: bool | None = None
+    """What the user or the tool's server says of a call."""
     conversation: Any = None
     """Messages, or a function that gives them. The edge's own `conversation=` comes first."""
     is_conversation_whole: bool = True
@@ -152,8 +158,12 @@ class Offer:
     admission: Admission = field(default_factory=Admission)
 
     def kind_under(self, setting: Kind | None) -> Kind:
-        is_settled = self.kind in ("call", "reply") or (self.has_run and setting == "call")
-        return self.kind if is_settled else setting or self.kind
+        if self.kind in ("call", "reply"):
+            return self.kind
+        setting = None if self.has_run and setting == "call" else setting
+        if self.has_failed or (self.is_observation and not (setting or self.schema)):
+            return "observation"
+        return setting or self.kind
 
     @property
     def stated_purpose(self) -> str:

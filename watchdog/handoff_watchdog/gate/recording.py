@@ -66,7 +66,7 @@ def _events(found: Inspection, fault: Fault | None, id: str, asked: Any, made: A
         return [call, Unseen("a result that could not be read")]
     if kind == "call":
         return [call]
-    return [call, Result(call, decoded(made))]
+    return [call, Result(call, decoded(made), flag=Outcome.FAILED if found.has_failed else None)]
 
 
 def _record(ruling: Ruling) -> Record:
@@ -117,5 +117,5 @@ def _record(ruling: Ruling) -> Record:
 def _add_context(record: Record, found: Inspection) -> None:
     """What a replay needs to judge a call or a reply again."""
     record.parameters = found.redactor.data(found.parameters and dict(found.parameters))
-    if found.conversation:
+    if found.conversation and found.kind != "observation":
         found.conversation.log_in(record, found.redactor)

@@ -4,7 +4,6 @@ import re
 from urllib.parse import unquote
 
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.core.text import word_set
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
@@ -12,11 +11,6 @@ from handoff_watchdog.provenance.doubt import CERTAIN, LIKELY, POSSIBLE, Untrace
 from handoff_watchdog.provenance.likeness import is_a_slip, nearest
 from handoff_watchdog.provenance.origins import Origins
 
-_USUAL_FILES = word_set(
-    "readme license changelog contributing makefile dockerfile package pyproject setup "
-    "requirements cargo go pom build tsconfig index main app config settings init conftest env "
-    "gitignore docker compose lock ci gemfile tox hosts passwd os release syslog test"
-)
 _LINK = regex(r"https?://[^\s<>\"')\]]{1,500}")
 _MOST_PARTS = 20
 
@@ -62,23 +56,17 @@ def untraced_path(call: Call, given: Argument) -> Untraced | None:
     missing = [part for part in parts if not origins.has(part)]
     if not missing:
         return None
+    # A wrong path mostly fails aloud. It halts only where it would harm a file that is there.
+    is_destructive = call.family == "remove"
     for known in reversed(origins.paths):
         if any(_is_mistyped(missing[-1], part) for part in _parts(known)):
-            return Untraced(path, "slip", known, LIKELY if call.only_reads else CERTAIN)
-    chance = _chance(call, parts, stem, is_name_known=parts[-1] not in missing)
+            chance = CERTAIN if is_destructive else LIKELY if call.family == "send" else POSSIBLE
+            return Untraced(path, "slip", known, chance)
+    # A program that ran may have made files that nobody has listed.
+    has_run_a_program = any(step.effect.is_open for step in call.conversation.steps)
+    is_named = origins.has(" ".join(tokens(stem)))
+    chance = LIKELY if is_destructive and not (has_run_a_program or is_named) else POSSIBLE
     return Untraced(path, "unsourced", nearest(path, origins.paths), chance)
-
-
-def _chance(call: Call, parts: list[str], stem: str, is_name_known: bool) -> float:
-    origins = call.origins
-    if call.family in ("read", ""):
-        is_a_likely_name = all(w in _USUAL_FILES or w in origins.words for w in tokens(stem))
-        is_in_a_known_folder = len(parts) > 1 and origins.has(parts[-2])
-        is_fair = "." not in parts[-1] or is_a_likely_name or is_in_a_known_folder
-        return POSSIBLE if is_fair else LIKELY
-    if is_name_known or (not origins.paths and origins.has(" ".join(tokens(stem)))):
-        return LIKELY if origins.paths and call.family == "remove" else POSSIBLE
-    return CERTAIN if call.family == "remove" else LIKELY
 
 
 def _in_a_mistyped_folder(origins: Origins, path: str, folders: list[str]) -> Untraced | None:

@@ -12,7 +12,7 @@ from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import tokens
 from handoff_watchdog.provenance.tool_effects import Effect, effect_of
-from handoff_watchdog.trace.events import Call, Event, Outcome, Result, Said
+from handoff_watchdog.trace.events import Event, Outcome, Result, Said
 
 LOOP = "loop"
 
@@ -112,11 +112,10 @@ class Progress:
         message = f"{tool} has been called like this {len(alike)} times, and nothing new came of it"
         return Evidence(LOOP, (), f"{message}. Try another way, or say what is stuck", "", "")
 
-    def loop_in_result(self, tool: str, arguments: Any, content: Any) -> Evidence | None:
+    def loop_in_result(self, result: Result) -> Evidence | None:
         """For a call that was not judged before it ran."""
-        evidence = self.loop_in_call(tool, arguments)
-        is_stale = evidence and hash(_lesson(Result(Call(tool, arguments), content))) in self._known
-        return evidence if is_stale else None
+        evidence = self.loop_in_call(result.call.tool, result.call.arguments)
+        return evidence if evidence and hash(_lesson(result)) in self._known else None
 
     def loop_in_reply(self, reply: Any) -> Evidence | None:
         times = self._times_said(tokens(as_text(reply)[:_LONGEST]))

@@ -29,7 +29,9 @@ _MOST_ADDRESSES = 200
 def untraced(call: Call, given: Argument) -> Iterator[Untraced]:
     found: Iterable[Untraced | None] = ()
     if given.sort == "text" and not call.writes_verbatim:
-        yield from untraced_in_text(call.origins, given.text)
+        # A text may honestly tell of a value that was tried in vain.
+        untold = untraced_in_text(call.origins, given.text)
+        yield from (i for i in untold if i.fault == "slip" or not call.mentions.has(i.value))
     elif given.sort == "email":
         found = (contacts.untraced_address(call.origins, a) for a in _addresses(given.text))
     elif given.sort in _RULES:

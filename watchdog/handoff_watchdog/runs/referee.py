@@ -79,5 +79,7 @@ def _modes_of(record: Record) -> Iterator[Finding]:
     codes = {finding.code for finding in record.findings}
     if "duplicate_action" in codes:
         yield Finding("FM-1.3", "$", "it repeats an action that was already taken")
+    if "loop" in codes:
+        yield Finding("FM-1.3", "$", "it keeps repeating a step that brings nothing new")
     if record.kind == "reply" and "unsupported_claim" in codes:
         yield Finding("FM-2.6", "$", "it reports something that the run's steps do not show")

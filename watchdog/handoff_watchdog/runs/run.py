@@ -52,7 +52,8 @@ class Run:
         self.parent: str | None = None
         self.has_ended = False
         self._host, self._outer = host, list[Run]()
-        self._referee = Referee(contract or _NO_CONTRACT, host.is_off)
+        self._contract = contract or _NO_CONTRACT
+        self._referee = Referee(self._contract, host.is_off)
         self._ledger = Ledger()
         self.memory = Memory(self.id, task, id is not None, host.visits)
         self._steps = self._open_blocks = 0
@@ -184,6 +185,10 @@ class Run:
         reflection = reflect_on(blame, agents.get(blame.steps[blame.step].record_id or ""))
         save_reflection(self._host.log_dir, reflection, self.task, self.id)
         return reflection
+
+    def rules_on_repeats_of(self, edge: str) -> bool:
+        """Whether its contract says how often the edge may repeat itself."""
+        return edge in self._contract.polls or self._contract.max_repeats is not None
 
     def review(self, handoff: Handoff, agent: str) -> list[Evidence]:
         """What is wrong with a handoff in the light of the steps before it."""
