@@ -132,16 +132,13 @@ def added_milliseconds(rounds: int = 200) -> float:
         messages.append({"role": "tool", "tool_call_id": f"c{n}", "content": result})
     dog, args = only_rules(), {"invoice_id": "INV-99", "amount": 10.5, "currency": "USD"}
 
-    def median(rules: list[Rule]) -> float:
-        times = []
-        for _ in range(rounds):
-            started = time.thread_time()
-            verdict = dog.check("pay", args, kind="call", conversation=messages, rules=rules)
-            times.append(time.thread_time() - started)
-            assert verdict.is_plausible, verdict
-        return statistics.median(times) * 1000
+    def seconds(rules: list[Rule]) -> float:
+        started = time.thread_time()
+        verdict = dog.check("pay", args, kind="call", conversation=messages, rules=rules)
+        assert verdict.is_plausible, verdict
+        return time.thread_time() - started
 
-    return median(TEN_RULES) - median([])
+    return statistics.median(seconds(TEN_RULES) - seconds([]) for _ in range(rounds)) * 1000
 
 
 def main() -> None:

@@ -148,8 +148,9 @@ class ToolUse:
         try:
             with self._admission.running():
                 result = await body()
-        except (NeverBeganError, *self._call.pauses):
-            self._admission.withdraw()
+        except BaseException as error:
+            if isinstance(error, (NeverBeganError, *self._call.pauses)):
+                self._admission.withdraw()
             raise
         if self._admission.book and self._call.read(result).is_paused:
             self._admission.withdraw()

@@ -104,6 +104,8 @@ def is_same_call(call: Call, tool: str, args: Any) -> bool:
     ours = call.arguments
     if ours == args or not (isinstance(ours, dict) and isinstance(args, dict)):
         return bool(ours == args)
+    if ours and ours.items() <= args.items():
+        return True
     shared = ours.keys() & args.keys()
     return bool(shared or not args) and all(_loosely(ours[n]) == _loosely(args[n]) for n in shared)
 

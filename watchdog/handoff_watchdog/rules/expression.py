@@ -16,12 +16,16 @@ from handoff_watchdog.rules.operands import (
     LOOPS,
     Operand,
     Scope,
+    all_of,
     applied,
+    equal,
+    field,
     from_library,
     has_field,
+    indexed,
     looped,
     noted,
-    selected,
+    of_tool,
 )
 
 _MOST_CHARACTERS = 10_000
@@ -54,6 +58,13 @@ class Expression:
 
     def _compile(self, tokens: list[Token], bound: frozenset[str]) -> Operand:
         """`bound` are the variables of the loops around these tokens."""
+        # A loop over the history tests each call with these two, and the library takes too long.
+        signs = [token.text for token in tokens if token.text in _LOGIC]
+        if "&&" in signs and not {"||", "?"}.intersection(signs):
+            parts = [self._compile(part, bound) for part in split_at(tokens, {"&&"})[::2]]
+            return all_of(parts, self._spelling(tokens))
+        if signs == ["=="]:
+            return equal(*(self._compile(side, bound) for side in split_at(tokens, {"=="})[::2]))
         operands: list[Operand] = []
         text = self._for_library(tokens, bound, operands)
         is_bare = text == "_(0)[0]"
@@ -97,10 +108,10 @@ class Expression:
             return self._call(front, last.inside, bound, spelling)
         if last.text == "[":
             whole, key = self._quietly(front, bound), self._compile(last.inside, bound)
-            return selected(whole, key, self._spelling(front))
+            return indexed(whole, key, self._spelling(front))
         if last.text == "{" or len(front) < 2:
             raise ValueError(f"{spelling} is not supported")
-        return selected(self._quietly(front[:-1], bound), last.text, self._spelling(front[:-1]))
+        return field(self._quietly(front[:-1], bound), last.text, self._spelling(front[:-1]))
 
     def _quietly(self, tokens: list[Token], bound: frozenset[str]) -> Operand:
         """A value that is only a step to another, and so is not worth telling."""
@@ -118,15 +129,13 @@ class Expression:
         self, front: list[Token], inside: list[Token], bound: frozenset[str], spelling: str
     ) -> Operand | None:
         name, receiver = front[-1].text, front[:-2]
-        arguments = split_at(inside, ",")[::2]
+        arguments = split_at(inside, {","})[::2]
         if (dotted := f"{self._spelling(receiver)}.{name}") in functions():
             name, receiver = dotted, []
         if name == "has" and not receiver and len(arguments) == 1:
             return has_field(self._quietly(inside[:-2], bound), inside[-1].text)
         if name in LOOPS and receiver and len(arguments) in (2, 2 + (name == "map")):
-            variable = arguments[0][0].text
-            bodies = [self._compile(body, bound | {variable}) for body in arguments[1:]]
-            return looped(name, self._quietly(receiver, bound), variable, bodies, spelling)
+            return self._loop(name, receiver, arguments, bound, spelling)
         if name in NATIVE_FUNCTIONS:
             return None
         if name not in functions():
@@ -135,6 +144,31 @@ class Expression:
         is_total = name in ("size", "sum") and len(split_at(given[0], _LOGIC) if given else ()) == 1
         parts = [(self._quietly if is_total else self._compile)(part, bound) for part in given]
         return applied(functions()[name], parts, spelling)
+
+    def _loop(
+        self,
+        name: str,
+        receiver: list[Token],
+        arguments: list[list[Token]],
+        bound: frozenset[str],
+        spelling: str,
+    ) -> Operand:
+        source, variable, test = self._quietly(receiver, bound), arguments[0][0].text, arguments[1]
+        texts = [token.text for token in (*receiver, *test)]
+        # Most loops over the history are about one tool, whose calls are quick to pick out first.
+        if (
+            name in ("filter", "exists")
+            and texts[:5] == ["calls", variable, ".", "tool", "=="]
+            and texts[5][0] in "'\""
+            and texts[6:7] in ([], ["&&"])
+            and not {"||", "?"}.intersection(texts)
+        ):
+            source = of_tool(source, compile_cel(texts[5]).execute())
+            if name == "filter" and not test[6:]:
+                return source
+            arguments[1] = test[6:] or test
+        bodies = [self._compile(body, bound | {variable}) for body in arguments[1:]]
+        return looped(name, source, variable, bodies, spelling)
 
     def _spelling(self, tokens: list[Token]) -> str:
         return " ".join(self._source[tokens[0].start : tokens[-1].end].split()) if tokens else ""

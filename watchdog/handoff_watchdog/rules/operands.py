@@ -1,6 +1,7 @@
 """The parts of an expression that are computed in Python: fields, functions and loops."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from handoff_watchdog.payload.limits import REDACTED, UNREAD
@@ -27,6 +28,10 @@ Operand = Callable[[Scope], Any]
 def from_library(text: str, operands: list[Operand], spelling: str) -> Operand:
     """A program in which `_(n)[0]` stands for the nth operand."""
     execute = compile_cel(text).execute
+    if not operands:
+        with suppress(Exception):
+            constant = execute()
+            return lambda scope: constant
 
     def run(scope: Scope) -> Any:
         errors: list[CannotEvaluateError] = []
@@ -54,6 +59,37 @@ def from_library(text: str, operands: list[Operand], spelling: str) -> Operand:
     return run
 
 
+def all_of(parts: list[Operand], spelling: str) -> Operand:
+    """CEL's `&&`: a part that is false outweighs another's error."""
+
+    def run(scope: Scope) -> bool:
+        failure = None
+        for part in parts:
+            try:
+                if (holds := part(scope)) is False:
+                    return False
+                if holds is not True:
+                    raise CannotEvaluateError(f"a part of {spelling} is not true or false")
+            except CannotEvaluateError as error:
+                failure = failure or error
+        if failure:
+            raise failure
+        return True
+
+    return run
+
+
+def equal(left: Operand, right: Operand) -> Operand:
+    """CEL's `==`. Only for strings does Python's always agree with it."""
+    execute = compile_cel("a == b").execute
+
+    def run(scope: Scope) -> Any:
+        a, b = left(scope), right(scope)
+        return a == b if type(a) is str or type(b) is str else execute({"a": a, "b": b})
+
+    return run
+
+
 def noted(operand: Operand, spelling: str) -> Operand:
     """Keep the value, for the reason that a broken rule gives."""
 
@@ -64,24 +100,39 @@ def noted(operand: Operand, spelling: str) -> Operand:
     return run
 
 
-def selected(whole: Operand, key: str | Operand, spelling: str) -> Operand:
-    """A field of a map, or an item of a list."""
+def field(whole: Operand, name: str, spelling: str) -> Operand:
+    """A field of a map."""
 
     def run(scope: Scope) -> Any:
-        holder, step = whole(scope), key if isinstance(key, str) else key(scope)
-        if isinstance(holder, dict) and isinstance(step, str | int) and step in holder:
-            value = holder[step]
-        elif isinstance(holder, list) and step in range(len(holder)):
-            value = holder[int(step)]
-        elif spelling == "last":
-            raise CannotEvaluateError(f"no call of {step} has succeeded yet")
-        else:
-            raise CannotEvaluateError(f"{spelling} has no {step!r}")
-        if type(value) is str and value in (UNREAD, REDACTED):
-            raise CannotEvaluateError(f"{step!r} of {spelling} cannot be read")
+        try:
+            value = whole(scope)[name]
+        except (KeyError, TypeError):
+            raise _missing(name, spelling) from None
+        if value in (UNREAD, REDACTED):
+            raise CannotEvaluateError(f"{name!r} of {spelling} cannot be read")
         return value
 
     return run
+
+
+def indexed(whole: Operand, key: Operand, spelling: str) -> Operand:
+    """An item of a list, or a field whose name is computed."""
+
+    def run(scope: Scope) -> Any:
+        holder, step = whole(scope), key(scope)
+        if isinstance(holder, list) and step in range(len(holder)):
+            return holder[int(step)]
+        if isinstance(holder, dict):
+            return field(lambda _: holder, step, spelling)(scope)
+        raise _missing(step, spelling)
+
+    return run
+
+
+def _missing(step: object, spelling: str) -> CannotEvaluateError:
+    if spelling == "last":
+        return CannotEvaluateError(f"no call of {step} has succeeded yet")
+    return CannotEvaluateError(f"{spelling} has no {step!r}")
 
 
 def has_field(whole: Operand, name: str) -> Operand:
@@ -136,6 +187,11 @@ def looped(
         return {"all": True, "exists": False, "exists_one": len(kept) == 1}.get(loop, kept)
 
     return run
+
+
+def of_tool(calls: Operand, tool: str) -> Operand:
+    """The calls of one tool."""
+    return lambda scope: [call for call in calls(scope) if call["tool"] == tool]
 
 
 def _is_whole(number: float) -> bool:
