@@ -2,10 +2,12 @@
 
 import json
 import random
+import re
 import string
 import subprocess
 import time
 import uuid
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -16,9 +18,11 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field, SecretStr
 from pydantic.dataclasses import dataclass
 
-from handoff_watchdog import HandoffRejectedError, Watchdog
+from handoff_watchdog import HandoffRejectedError, Rule, Watchdog
+from handoff_watchdog.gate.edge import Edge
+from handoff_watchdog.gate.offer import Offer, Request
 from handoff_watchdog.payload.redaction import Redactor
-from handoff_watchdog.payload.secrets import secrets_among
+from handoff_watchdog.payload.secrets.arguments import secrets_among
 from handoff_watchdog.payload.secrets.shapes import VENDORS
 from handoff_watchdog.testing import ScriptedGrader
 from tests.support import log_text
@@ -435,6 +439,51 @@ def test_a_result_that_holds_a_secret_in_any_form_is_not_stored(result):
     assert open_account("kim") is result
     stored = everything_stored()
     assert "it holds a secret" in stored and "Philippa" not in stored
+
+
+PATIENT = {"patient_id": "PAT-4821093", "balance": 5218.4}
+CALLS = [{"patient_id": "PAT-4821039"}, {"balance": 5281.4}]
+
+
+@pytest.mark.parametrize("arguments", CALLS, ids=str)
+@pytest.mark.parametrize("hiding", [{"record": "none"}, {"redact": list(PATIENT)}], ids=str)
+@pytest.mark.parametrize("is_a_run", [True, False])
+def test_a_later_step_logs_nothing_that_an_earlier_one_hid(arguments, hiding, is_a_run):
+    dog = Watchdog(None, record="all")
+    given = {"conversation": exchange({"name": "Kim"}, PATIENT)} if not is_a_run else {}
+
+    @dog.guard(**hiding)
+    def look_up(name):
+        return PATIENT
+
+    with dog.run(task="Bill Kim.") if is_a_run else nullcontext():
+        look_up("Kim")
+        verdict = dog.check("bill", arguments, kind="call", **given)
+        rule = Rule("last.look_up.result.balance < 10.0 && last.look_up.result.patient_id == ''")
+        assert dog.check("bill", {}, kind="call", rules=[rule], **given).outcome == "reject"
+    assert verdict.findings or verdict.warnings
+    assert not re.search("4821093|5,?218", log_text())
+    assert str(*arguments.values()) in log_text()
+    if "redact" in hiding:
+        assert not re.search("4821093|5,?218", repr(verdict))
+
+
+def test_an_earlier_steps_line_loses_what_a_later_step_shows_to_be_a_secret():
+    dog, secret = Watchdog(None), "Tulip-Gate7"
+    with dog.run(task="Log in as kim.") as outer:
+        dog.check("read", {"entry": "shop/kim", "text": secret}, kind="content")
+        with dog.run(task="Open the shop."):
+            dog.check("log_in", {"error": "The account is locked"}, request={"password": secret})
+        told = f"{outer.blame()}{outer.reflect()}"
+    assert "shop/kim" in log_text() and secret not in f"{everything_stored()}{told}"
+
+
+def test_write_only_holds_in_a_tools_parameters():
+    parameters = {"type": "object", "properties": {"words": HIDDEN}}
+    found = Offer(Edge("e", {"kind": "call"}), {"words": "Aunt May"}, Request(), None)
+    found.parameters = parameters
+    Watchdog(None, record="all")._gate.judge(found)
+    assert "words" in log_text() and "Aunt May" not in log_text()
 
 
 def seconds(value, paths=()):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -44,6 +44,7 @@ from handoff_watchdog.runs.run import current_run, miss_a_step_of_a_thread
 from handoff_watchdog.runs.visits import Visits
 from handoff_watchdog.trace.shelf import Shelf
 
+_UNSET = EdgeSettings.model_construct()
 _SECONDS_TO_WARM_UP = 120
 
 Hook = Callable[[Verdict], object]
@@ -86,6 +87,7 @@ class Gate:
         self.store, self.visits = Store(options.log_dir), Visits(options.log_dir)
         self._shelf = Shelf()
         self._books = Books()
+        self._hiding_in_code: dict[str, EdgeSettings] = {}
         self._warned: set[str] = set()
         self._judges = options.builtin_checks or options.grader is not None
 
@@ -150,8 +152,16 @@ class Gate:
         workers, profile = self.workers(snapshot), snapshot.profiles.get(tuned)
         run = None if trying else current_run()
         terms = Terms(
-            policy, profile, run, self.options.builtin_checks, workers is not None, self._shelf
+            policy,
+            profile,
+            run,
+            self.options.builtin_checks,
+            workers is not None,
+            self._shelf,
+            partial(self._policy_of_a_tool, snapshot),
         )
+        if (edge := offer.edge).settings.record == "none" or edge.settings.redact:
+            self._hiding_in_code.update({edge.name: edge.settings, edge.function: edge.settings})
         terms.follows_expectations = bool(workers and workers.follows_expectations)
         terms.has_lost_its_run = not trying and has_lost_its_run()
         if terms.has_lost_its_run and offer.kind_under(policy.kind) not in ("call", "reply"):
@@ -189,6 +199,9 @@ class Gate:
         if policy.kind == "call" and kind != "call":
             policy = self.configuration.policy(snapshot, edge.name, edge.settings, "call")
         return snapshot, policy
+
+    def _policy_of_a_tool(self, snapshot: Snapshot, name: str) -> Policy:
+        return self.configuration.policy(snapshot, name, self._hiding_in_code.get(name, _UNSET))
 
     async def _grade(self, inspection: Inspection, workers: Workers | None, pace: Pace) -> Grading:
         if not workers:

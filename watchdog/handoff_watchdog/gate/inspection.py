@@ -15,15 +15,17 @@ from handoff_watchdog.core.handoff import Evidence, Handoff, Kind
 from handoff_watchdog.core.silencing import Silence, parse_silence, silenced_everywhere
 from handoff_watchdog.gate.conversation import as_list, messages_from
 from handoff_watchdog.gate.findings import failure
+from handoff_watchdog.gate.json_schema import write_only_keys
 from handoff_watchdog.gate.observation import as_a_result, as_observed, readable_failure
 from handoff_watchdog.gate.offer import Offer
-from handoff_watchdog.gate.transcript import Transcript
+from handoff_watchdog.gate.transcript import PolicyOf, Transcript
 from handoff_watchdog.log.record import Stage
 from handoff_watchdog.payload.plain import UNREAD, Copier, LimitError
 from handoff_watchdog.payload.redaction import Redactor
-from handoff_watchdog.payload.secrets import secrets_among
+from handoff_watchdog.payload.secrets.arguments import secrets_among
 from handoff_watchdog.payload.unread import is_unread
 from handoff_watchdog.payload.view import View, decoded
+from handoff_watchdog.payload.withheld import Withheld
 from handoff_watchdog.provenance.loops import Progress
 from handoff_watchdog.runs.run import Run
 from handoff_watchdog.text.failure import did_fail
@@ -49,6 +51,7 @@ class Terms:
     has_grader: bool
     shelf: Shelf
     """Where the traces of recent conversations are kept."""
+    policy_of: PolicyOf
     follows_expectations: bool = False
     """The grader can read `expect=`."""
     has_lost_its_run: bool = False
@@ -138,17 +141,21 @@ class Inspection:
             with suppress(Exception):
                 data.append(None if value is self.offer.payload else copier.request({name: value}))
             secrets |= copier.secrets
-        if self.conversation:
-            secrets |= self.conversation.secrets(self.terms.policy.redact)
         if run := self.terms.run:
             data.append(run.task)
-            secrets |= run.memory.secrets
-        return Redactor(
-            data,
-            self.terms.policy.redact,
-            schema.secret_keys if schema else frozenset(),
-            secrets,
-        )
+        keys = schema.secret_keys if schema else frozenset()
+        keys |= write_only_keys(self.offer.parameters or {})
+        earlier = (withheld.echoes for withheld in self.withheld)
+        return Redactor(data, self.terms.policy.redact, keys, secrets, earlier)
+
+    @cached_property
+    def withheld(self) -> list[Withheld]:
+        """What the run and the conversation have hidden so far."""
+        terms, conversation = self.terms, self.conversation
+        withheld = [terms.run.memory.withheld] if terms.run else []
+        if conversation and not conversation.is_a_runs:
+            withheld.append(conversation.withheld(terms.policy.redact, terms.policy_of))
+        return withheld
 
     @cached_property
     def redacted(self) -> tuple[Any, Any]:

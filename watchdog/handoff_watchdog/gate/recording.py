@@ -10,6 +10,7 @@ from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.view import decoded
+from handoff_watchdog.payload.withheld import words_in
 from handoff_watchdog.trace.events import Call, Event, Outcome, Result, Said, Unseen
 
 Fault = Literal["rejected", "is_error", "unseen"]
@@ -24,6 +25,7 @@ def lines_for(ruling: Ruling) -> list[Record]:
     if run is None:
         return [record]
     task = None if found.terms.policy.record == "none" else found.redactor.text(run.task)
+    run.memory.note_secrets(found.redactor.secrets)
     counts = ruling.halts or not found.offer.awaits_result
     if counts:
         is_unseen = found.data is None and bool(found.problem)
@@ -44,7 +46,10 @@ def remember(found: Inspection, fault: Fault | None) -> None:
         redacted = _events(found, fault, id, *found.redacted)
     is_a_look_up = kind not in ("call", "reply") and not found.offer.has_run
     run.memory.note_secrets(found.redactor.secrets)
-    run.memory.add(events, None if found.terms.policy.record == "none" else redacted, is_a_look_up)
+    is_recorded = found.terms.policy.record != "none"
+    if not is_recorded or redacted is not events:
+        run.memory.withheld.note(list(plain), list(found.redacted) if is_recorded else "")
+    run.memory.add(events, redacted if is_recorded else None, is_a_look_up)
     if found.copier.secrets and not fault:
         # A `SecretStr` is in no plain copy, but a later call may pass its value on.
         run.memory.add([Said("system", "\n".join(found.copier.secrets))], None)
@@ -111,11 +116,22 @@ def _record(ruling: Ruling) -> Record:
         record.sources = clean.data(request.sources)
         if is_routine or verdict.outcome != "pass":
             _add_context(record, found)
+    if recording != "none" and (record.findings or record.warnings):
+        _withhold(record, found)
     return record
+
+
+def _withhold(record: Record, found: Inspection) -> None:
+    """The caller may hear what an earlier step did not record, but the log may not."""
+    for withheld in filter(None, found.withheld):
+        own, told = words_in(list(found.redacted)), reason_from(record.findings)
+        record.findings = withheld.without(record.findings, own)
+        record.warnings = withheld.without(record.warnings, own)
+        record.reason = record.reason.replace(told.rstrip("."), reason_from(record.findings))
 
 
 def _add_context(record: Record, found: Inspection) -> None:
     """What a replay needs to judge a call or a reply again."""
     record.parameters = found.redactor.data(found.parameters and dict(found.parameters))
     if found.conversation and found.kind != "observation":
-        found.conversation.log_in(record, found.redactor)
+        found.conversation.log_in(record, found.redactor, found.terms.policy_of)

@@ -1,16 +1,22 @@
 """The conversation that one call or reply is judged against, and what a log may keep of it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
+from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.log.record import Record
-from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.payload.redaction import Redactor, redacted
+from handoff_watchdog.payload.withheld import Withheld
 from handoff_watchdog.runs.memory import Memory
 from handoff_watchdog.trace.chat_messages import as_messages
-from handoff_watchdog.trace.events import Event
+from handoff_watchdog.trace.events import Call, Event, Result
 from handoff_watchdog.trace.scribe import Message
 from handoff_watchdog.trace.shelf import Shelf
+
+PolicyOf = Callable[[str], Policy]
+"""Gives the settings of a tool that a conversation names."""
 
 # In characters. A short conversation is logged whole each time, which is easier to read.
 _LONGEST_REPEATED = 4000
@@ -37,15 +43,22 @@ class Transcript:
         if shelf:
             shelf.put_back(self._kept)
 
-    def secrets(self, paths: Iterable[str]) -> set[str]:
-        """Each message is searched once. A run has noted its own as its steps came."""
-        if self._memory:
-            return set()
-        known, count = self._kept.scanned.get(key := tuple(paths), (frozenset[str](), 0))
+    def withheld(self, paths: Iterable[str], policy_of: PolicyOf) -> Withheld:
+        """What is hidden in messages that a caller gave. Each is searched once."""
+        withheld, count = self._kept.scanned.get(key := tuple(paths)) or (Withheld(), 0)
         if count < self._length:
-            known = known.union(Redactor([self._messages(count)], key, frozenset(), ()).secrets)
-            self._kept.scanned[key] = known, self._length
-        return {*known, *self._kept.copier.secrets}
+            secrets = {*Redactor([self._messages(count)], key, frozenset(), ()).secrets}
+            for event in self.trace.events[count : self._length]:
+                if isinstance(event, Call | Result):
+                    data = event.arguments if isinstance(event, Call) else event.content
+                    if (policy := policy_of(_tool_of(event))).record == "none":
+                        withheld.note(data)
+                    if policy.redact:
+                        secrets.update(Redactor([data], policy.redact, frozenset(), ()).secrets)
+            for secret in (*secrets, *self._kept.copier.secrets):
+                withheld.echoes.add(secret)
+            self._kept.scanned[key] = withheld, self._length
+        return withheld
 
     def latest(self, may_hold_secrets: bool) -> list[Message]:
         """The end of the conversation, which is what a grader is shown of it."""
@@ -54,21 +67,39 @@ class Transcript:
             return list(as_messages(self.trace.events[start : self._length]))
         return self._messages(start)
 
-    def log_in(self, record: Record, redactor: Redactor) -> None:
+    def log_in(self, record: Record, redactor: Redactor, policy_of: PolicyOf) -> None:
         """Only what is new since an earlier record, so that the log grows as the run does."""
         earlier = self._kept.logged if self._kept.size > _LONGEST_REPEATED else None
         record.conversation_follows, start, is_uncut = earlier or (None, 0, True)
-        messages = _shortened(self._messages(start))
+        messages = _shortened(self._messages(start, policy_of))
         record.conversation = redactor.data(messages)
         is_uncut &= len(messages) == self._length - start
         record.is_conversation_whole = None if is_uncut and self.is_whole else False
         self._kept.logged = record.id, self._length, is_uncut
 
-    def _messages(self, start: int) -> list[Message]:
+    def _messages(self, start: int, policy_of: PolicyOf | None = None) -> list[Message]:
         events: Iterable[Event] = self.trace.events[start : self._length]
         if self._memory:
             events = filter(None, map(self._memory.for_the_log, events))
+        elif policy_of:
+            events = filter(None, (_for_the_log(event, policy_of) for event in events))
         return list(as_messages(events))
+
+
+def _for_the_log(event: Event, policy_of: PolicyOf) -> Event | None:
+    """A caller's messages also hold the steps of other edges, which have their own settings."""
+    if not isinstance(event, Call | Result):
+        return event
+    policy = policy_of(_tool_of(event))
+    if policy.record == "none" or not policy.redact:
+        return None if policy.record == "none" else event
+    if isinstance(event, Call):
+        return replace(event, arguments=redacted(event.arguments, policy.redact))
+    return replace(event, content=redacted(event.content, policy.redact))
+
+
+def _tool_of(event: Call | Result) -> str:
+    return (event if isinstance(event, Call) else event.call).tool
 
 
 def _shortened(messages: list[Message]) -> list[Message]:

@@ -157,14 +157,14 @@ class Workers:
         return self._threads.submit(self._ask, job)
 
     def _ask(self, job: _Job) -> Grade:
-        from asyncio import CancelledError
-
         handoff = job.start()
         self._running.add(job)
         try:
             return _checked(self.grader.grade(handoff))
-        except (StopIteration, SystemExit, CancelledError, KeyboardInterrupt) as error:
-            # Raised again in the caller, these would be taken for its own control flow.
+        except BaseException as error:
+            if isinstance(error, Exception) and not isinstance(error, StopIteration):
+                raise
+            # Raised again in the caller, an exit or a cancellation would be taken for its own.
             raise GraderError(f"it raised {type(error).__name__}") from None
         finally:
             self._running.discard(job)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from handoff_watchdog.core.paths import START, Path, States, parse_pattern
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.payload.json_text import parsed_json
 from handoff_watchdog.payload.limits import MAX_DEPTH, REDACTED
@@ -25,16 +26,23 @@ from handoff_watchdog.payload.secrets.tables import headings, holds_a_value, is_
 # This much of each end of a value is read, far more than a quote goes on to show.
 _SCANNED = 30_000
 _LONGEST_COMMAND = 200
+_NUMBER_OR_QUOTED = regex(r'(?<![\w.-])\d++(?:,\d{3})*+(?:\.\d++)?(?!\w)|"[^"]{1,3}"')
 
 
 class Redactor:
     """Knows the secrets of one handoff, and removes them wherever they are repeated.
 
     `paths` are the user's own, `keys` are further secret names, and `known` are secret values.
+    `earlier` hold the secrets of a run or a conversation, which are not read again for each step.
     """
 
     def __init__(
-        self, data: Iterable[Any], paths: Iterable[str], keys: frozenset[str], known: Iterable[str]
+        self,
+        data: Iterable[Any],
+        paths: Iterable[str],
+        keys: frozenset[str],
+        known: Iterable[str],
+        earlier: Iterable[Echoes] = (),
     ) -> None:
         self._patterns = [parse_pattern(_anywhere_if_bare(path)) for path in paths]
         bare_names = (pattern.text.removeprefix("$..") for pattern in self._patterns)
@@ -42,6 +50,7 @@ class Redactor:
         last_steps = (step for pattern in self._patterns for step in pattern.steps[-1:])
         self._names_in_text = self._keys | {s.lower() for s in last_steps if isinstance(s, str)}
         self._echoes = Echoes()
+        self._earlier = [echoes for echoes in earlier if echoes.secrets]
         self._spans: dict[str, list[Span]] = {}
         self._cleaned: dict[int, tuple[Any, Any, int]] = {}
         for secret in known:
@@ -52,11 +61,19 @@ class Redactor:
 
     @property
     def has_secrets(self) -> bool:
-        return bool(self._echoes.secrets)
+        return bool(self._echoes.secrets or self._earlier)
 
     @property
     def secrets(self) -> Collection[str]:
+        """Those of this handoff itself."""
         return self._echoes.secrets
+
+    @property
+    def _count(self) -> int:
+        return len(self._echoes.secrets) + len(self._earlier)
+
+    def _knows(self, value: str) -> bool:
+        return any(value in echoes.secrets for echoes in (self._echoes, *self._earlier))
 
     def hides(self, path: Path) -> bool:
         return any(pattern.covers(path) for pattern in self._patterns) or any(
@@ -68,9 +85,9 @@ class Redactor:
         """A copy of plain data without its secrets. JSON inside a string is read as data."""
         if id(value) not in self._cleaned:
             self._learn(value)
-        if self._cleaned[id(value)][2] != len(self._echoes.secrets):
+        if self._cleaned[id(value)][2] != self._count:
             cleaned = self._walk(value, (START,) * len(self._patterns), 0)
-            self._cleaned[id(value)] = value, cleaned, len(self._echoes.secrets)
+            self._cleaned[id(value)] = value, cleaned, self._count
         return self._cleaned[id(value)][1]
 
     def text(self, text: str) -> str:
@@ -79,10 +96,18 @@ class Redactor:
 
     def quoted(self, text: str, limit: int) -> str:
         """Clipped text in which no piece of a secret is left, though a check cut it out of one."""
-        if (value := text.strip('"')) and value in self._echoes.secrets and len(value) < 4:
-            return REDACTED
         short = clip(self.text(clip(text, _SCANNED)), limit)
-        return _blanked(short, self._echoes.fragments(short)) if self.has_secrets else short
+        if not self.has_secrets:
+            return short
+        spans = [
+            span for echoes in (self._echoes, *self._earlier) for span in echoes.fragments(short)
+        ]
+        # A check spells an amount in its own way, and a short value is no echo.
+        for word in _NUMBER_OR_QUOTED.finditer(short):
+            bare = word[0].strip('"').replace(",", "")
+            whole = bare.rstrip("0").rstrip(".") if "." in bare else bare
+            spans += [word.span()] if any(map(self._knows, (bare, whole, f"{whole}.0"))) else []
+        return _blanked(short, spans)
 
     def _learn(self, value: Any) -> None:
         """A first walk, whose copy serves for as long as no secret is known."""
@@ -103,8 +128,8 @@ class Redactor:
             return self._record(value, states, depth + 1)
         if isinstance(value, list | tuple):
             return self._items(list(value), states, depth + 1)
-        is_echo = self._echoes.secrets and type(value) is int and value > 999
-        return REDACTED if is_echo and str(value) in self._echoes.secrets else value
+        is_telling = self.has_secrets and type(value) in (int, float) and abs(value) > 999
+        return REDACTED if is_telling and self._knows(str(value)) else value
 
     def _record(self, record: dict[str, Any], states: tuple[States, ...], depth: int) -> Any:
         cleaned = {}
@@ -195,9 +220,10 @@ class Redactor:
         spans = self._spans.get(text)
         if spans is None:
             spans = self._spans[text] = self._find(text)
-        if self._is_learning or not self._echoes.secrets:
+        if self._is_learning or not self.has_secrets:
             return text
-        return _blanked(text, [*spans, *self._echoes.spans(text)])
+        echoed = (span for echoes in (self._echoes, *self._earlier) for span in echoes.spans(text))
+        return _blanked(text, [*spans, *echoed])
 
     def _find(self, text: str) -> list[Span]:
         spans = secrets_in(text, self._names_in_text)

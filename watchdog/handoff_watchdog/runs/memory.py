@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.payload.withheld import Withheld
 from handoff_watchdog.runs.visits import Visits
 from handoff_watchdog.trace.events import Event, Said
 from handoff_watchdog.trace.shelf import size_of
@@ -44,7 +45,7 @@ class Memory:
         self.is_shared = is_named and (not task or bool(_GENERATED_ID.fullmatch(run_id)))
         self._own, self._with_children = _Events(), _Events()
         self._outer: list[Memory] = []
-        self._secrets: set[str] = set()
+        self.withheld = Withheld()
         self._for_the_log: WeakKeyDictionary[Event, Event | None] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
@@ -54,7 +55,7 @@ class Memory:
 
     def begin_inside(self, parent: "Memory") -> None:
         self._outer = [*parent._outer, parent]
-        self._secrets, self._for_the_log = parent._secrets, parent._for_the_log
+        self.withheld, self._for_the_log = parent.withheld, parent._for_the_log
 
     def add(
         self, events: list[Event], redacted: list[Event] | None, is_a_look_up: bool = False
@@ -78,12 +79,9 @@ class Memory:
             memory._with_children.is_whole = False
 
     def note_secrets(self, secrets: Iterable[str]) -> None:
-        self._secrets.update(secrets)
-
-    @property
-    def secrets(self) -> set[str]:
-        """Those of every step so far, which a later step may repeat."""
-        return self._secrets.copy()
+        """A later step may repeat them, and an earlier one may have."""
+        for secret in secrets:
+            self.withheld.echoes.add(secret)
 
     def for_the_log(self, event: Event) -> Event | None:
         return self._for_the_log.get(event, event)

@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -39,6 +40,7 @@ R = TypeVar("R")
 Logs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _LONGEST_TASK = 8000
+_HOLDING_VALUES = ("request", "payload", "sources", "conversation", "purpose")
 _NO_CONTRACT = Contract()
 
 _open_runs: WeakValueDictionary[tuple[int, str], "Run"] = WeakValueDictionary()
@@ -139,7 +141,7 @@ class Run:
         """Add a later turn of the user's. Calls are traced to it, and `confirmed` reads it."""
         if not isinstance(text, str):
             raise WatchdogUsageError(f"user_said takes text, not a {type(text).__name__}.")
-        redactor = Redactor([text], (), frozenset(), self.memory.secrets)
+        redactor = self._redactor(text)
         self.memory.note_secrets(redactor.secrets)
         self.memory.add([Said("user", text)], [Said("user", redactor.text(text))])
 
@@ -212,7 +214,11 @@ class Run:
             if task and task.count(REDACTED) >= (self._logged_task or "").count(REDACTED):
                 self._logged_task = task
             record.run = RunPlace(
-                id=self.id, step=self._steps, agent=agent, parent=self.parent, findings=notes
+                id=self.id,
+                step=self._steps,
+                agent=agent,
+                parent=self.parent,
+                findings=self.memory.withheld.without(notes, set()),
             )
             if task and (has_failed or (record.kept == "routinely" and not self._steps)):
                 record.run.task = clip(self._logged_task or task, _LONGEST_TASK)
@@ -229,7 +235,7 @@ class Run:
                     outer._referee.history.add_of_child(step)
         if is_held:
             return [record.without_data(), *([as_context(record)] if is_early else [])]
-        return [*sorted(earlier, key=lambda line: line.time), record]
+        return [*map(self._redacted_anew, sorted(earlier, key=lambda line: line.time)), record]
 
     def _take_own_unwritten(self) -> list[Record]:
         """Not those of other children, which have nothing to do with the one that failed."""
@@ -237,14 +243,30 @@ class Run:
 
     def _take_unwritten(self, only: Callable[[Record], bool] = lambda _: True) -> list[Record]:
         with self._lock:
-            return self._ledger.take_unwritten(only)
+            records = self._ledger.take_unwritten(only)
+        return list(map(self._redacted_anew, records))
+
+    def _redactor(self, *data: Any) -> Redactor:
+        return Redactor(data, (), frozenset(), (), [self.memory.withheld.echoes])
+
+    def _redacted_anew(self, record: Record) -> Record:
+        """A step may hold a value that only a later step showed to be a secret."""
+        if not self.memory.withheld.echoes.secrets:
+            return record
+        clean, fields = self._redactor(), vars(record)
+        update = {name: clean.data(fields[name]) for name in _HOLDING_VALUES}
+        update["warnings"] = tuple(
+            replace(f, expected=clean.text(f.expected), seen=clean.text(f.seen))
+            for f in record.warnings
+        )
+        return record.model_copy(update=update)
 
     def _story(self, logs: Logs) -> tuple[list[Record], str]:
         """The records of every process, and the task as it may leave this one."""
         with self._lock:
             here = self._ledger.records
         elsewhere = logged_records(self._places(logs), self.id, self._since)
-        records = as_one_run([*here, *elsewhere], self.id)
+        records = as_one_run(map(self._redacted_anew, [*here, *elsewhere]), self.id)
         if not records:
             raise WatchdogUsageError(
                 f"Run {self.id} has no handoffs. Call guarded functions inside its `with` block."
@@ -254,7 +276,7 @@ class Run:
             self._host.write(self._take_unwritten())
         tasks = (record.run.task for record in records if record.run and record.run.task)
         task = self._logged_task or next(tasks, "")
-        return records, task or Redactor([], (), frozenset(), ()).text(self.task)
+        return records, self._redactor().text(task or self.task)
 
     def _places(self, logs: Logs) -> Iterator[Path]:
         yield from map(Path, [logs] if isinstance(logs, str | os.PathLike) else logs)

@@ -10,6 +10,7 @@ from enum import Enum
 from typing import Any
 
 from handoff_watchdog.core.forks import reset_after_fork
+from handoff_watchdog.payload.withheld import Withheld
 from handoff_watchdog.trace.events import Call, Event, Result, Said
 from handoff_watchdog.trace.reading import MessageReader
 
@@ -25,8 +26,8 @@ class KeptTrace(MessageReader):
         self.size = 0
         self.logged: tuple[str, int, bool] | None = None
         """The latest record that logged it, how many events that covered, and if none was cut."""
-        self.scanned: dict[tuple[str, ...], tuple[frozenset[str], int]] = {}
-        """For each `redact` setting, the secrets among so many of the first events."""
+        self.scanned: dict[tuple[str, ...], tuple[Withheld, int]] = {}
+        """For each `redact` setting, what is hidden among so many of the first events."""
         self._messages: list[Any] = []
         # Each list and dict inside the messages, beside a shallow copy. Comparing the two lists
         # finds an edit at any depth without running a line of Python for each message.

@@ -1,5 +1,1 @@
-"""How a secret is recognised: by its name, by its shape, or as the echo of a known one."""
-
-from handoff_watchdog.payload.secrets.arguments import secrets_among
-
-__all__ = ["secrets_among"]
+"""How a secret is recognised: near its name, by its shape or place, or as a known one's echo."""

@@ -35,18 +35,19 @@ def _forms(secret: str) -> set[str]:
 
 
 class Echoes:
+    """Known secrets. It only grows, so one thread may search while another adds."""
+
     def __init__(self) -> None:
         self.secrets: set[str] = set()
         self._forms: set[str] = set()
         self._lengths: dict[str, set[int]] = {}
 
     def add(self, secret: str) -> None:
-        if secret in self.secrets or secret == REDACTED:
-            return
-        self.secrets.add(secret)
-        for form in _forms(secret):
-            self._forms.add(form)
-            self._lengths.setdefault(form[:_SHORTEST], set()).add(len(form))
+        if secret not in self.secrets and secret != REDACTED:
+            for form in _forms(secret):
+                self._forms.add(form)
+                self._lengths.setdefault(form[:_SHORTEST], set()).add(len(form))
+            self.secrets.add(secret)
 
     def spans(self, text: str) -> Iterator[Span]:
         lower, reached = folded(text), 0
@@ -67,7 +68,7 @@ class Echoes:
 
     def fragments(self, short_text: str) -> Iterator[Span]:
         """Words that are pieces of a secret, as a check may pick them out of one."""
-        known = "\n".join(self._forms)
+        known = "\n".join(tuple(self._forms))
         for word in _PART.finditer(short_text):
             is_a_word = word[0].isalpha() and word[0][1:].islower() and len(word[0]) < 16
             if not is_a_word and word[0].lower() in known:
@@ -75,13 +76,13 @@ class Echoes:
 
     def _places(self, lower: str) -> Iterator[Span]:
         if len(self._forms) <= _FEW:
-            for form in self._forms:
+            for form in tuple(self._forms):
                 at = lower.find(form)
                 while at >= 0:
                     yield at, at + len(form)
                     at = lower.find(form, at + len(form))
             return
         for at in range(len(lower) - _SHORTEST + 1):
-            for length in self._lengths.get(lower[at : at + _SHORTEST], ()):
+            for length in tuple(self._lengths.get(lower[at : at + _SHORTEST], ())):
                 if at + length <= len(lower) and lower[at : at + length] in self._forms:
                     yield at, at + length
