@@ -1,6 +1,7 @@
 """Stop well-formed but wrong payloads between the nodes of an agent pipeline."""
 
 from handoff_watchdog import checks
+from handoff_watchdog.audit.run_audit import Audit
 from handoff_watchdog.core.errors import (
     HandoffRejectedError,
     HandoffUncheckedError,
@@ -17,6 +18,7 @@ from handoff_watchdog.runs.run import Run
 from handoff_watchdog.watchdog import Watchdog, action, guard, handoff
 
 __all__ = [
+    "Audit",
     "Contract",
     "Finding",
     "Grade",

@@ -2,12 +2,13 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from handoff_watchdog.actions.store import Store
+from handoff_watchdog.audit.run_audit import Audit
 from handoff_watchdog.config.profile import PROFILES_FOLDER
 from handoff_watchdog.config.settings import PREFIX, SETTINGS_FILE, edge_settings
 from handoff_watchdog.core.errors import WatchdogUsageError, WatchdogWarning
@@ -21,6 +22,7 @@ from handoff_watchdog.log.courier import Sink
 from handoff_watchdog.log.writer import DEFAULT_FOLDER
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.run import Run, find_run, take_feedback
+from handoff_watchdog.trace.exports.recorded_run import RecordedRun
 
 Place = str | os.PathLike[str] | Literal["auto"] | None
 
@@ -134,6 +136,23 @@ class Watchdog(Guarding):
         if contract is not None and not isinstance(contract, Contract):
             raise WatchdogUsageError("contract= takes a Contract(...).")
         return find_run(GateHost(self._gate), task, id, contract)
+
+    def audit(
+        self,
+        messages: Sequence[Any],
+        *,
+        tools: Sequence[Any] | None = None,
+        actions: Collection[str] | None = None,
+        id: str = "",
+    ) -> Audit:
+        """What the gate would have done in a recorded run. Nothing is logged or stored.
+
+        `tools` are the definitions that the model was given. `actions` names the tools that may
+        change something, and without it every call is judged.
+        """
+        from handoff_watchdog.audit.auditing import AuditedRun
+
+        return AuditedRun(self._gate, RecordedRun(messages, id, tools, actions)).audit
 
     def feedback(self, agent: str) -> Verdict | None:
         """Take the reflection that waits for an agent, where `feedback()` cannot tell the agent."""

@@ -1,0 +1,1 @@
+"""Run the gate over recorded runs, and tell what it would have done."""

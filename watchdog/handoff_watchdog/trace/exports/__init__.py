@@ -1,0 +1,1 @@
+"""Files of recorded runs: one reader for each kind of export."""
