@@ -141,6 +141,20 @@ def test_an_object_that_its_caller_refills_is_not_silently_taken_for_a_repeat(do
     assert outcome(send, letter) == "cannot tell"
 
 
+def test_an_object_that_is_loaded_again_after_the_action_changed_it_is_the_same(dog):
+    def cancel(self):
+        self.status = "cancelled"
+
+    cancel = dog.action(once=True)(cancel)
+    orders = [Order("ORD-1"), Order("ORD-1", "cancelled"), Order("ORD-2")]
+    assert [outcome(cancel, order) for order in orders] == ["ran", "repeat", "ran"]
+
+
+def test_a_list_that_a_partial_fills_makes_no_new_call(dog):
+    send = dog.action(once=True)(functools.partial(lambda sent, to: sent.append(to), []))
+    assert [outcome(send, to) for to in "aba"] == ["ran", "ran", "repeat"]
+
+
 def test_named_objects_and_sources_count(dog):
     notify = dog.action("notify", once=["who"])(lambda who: None)
     who = [Connected(1), Connected(2), Connected(1), object()]

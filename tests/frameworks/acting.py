@@ -171,8 +171,6 @@ class Actions:
             refund.__annotations__["account_id"] = Annotated[str, AfterValidator(in_capitals)]
             return refund
 
-        if not self.hears_the_user:
-            pytest.skip("a server's validators cannot be seen")
         options = {"on_reject": "feedback", "watchdog": Watchdog(None, builtin_checks=False)}
         calls = refund_from("acc-90001"), LOOK, refund_from("ACC-90001")
         assert (

@@ -48,6 +48,8 @@ def converse(shop, calls, **options):
 
 
 class TestClient(Actions):
+    # A client cannot see the validators of a server.
+    test_a_tools_own_validators_use_up_no_claim_and_say_what_is_the_same = None
     hears_the_user = False
     wrong = PLACEHOLDER
     converse = staticmethod(converse)

@@ -22,7 +22,7 @@ from handoff_watchdog.payload.plain import Copier
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 _MOST_WRITTEN_ZEROS = 400
-_MOST_OBJECTS = 2000
+_MOST_VALUES_IN_OBJECTS = 50_000
 # Set on classes that a `class` statement made, and not on those written in C.
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
@@ -53,44 +53,47 @@ class _OpaqueError(Exception):
     """The value holds a connection, a lock or the like, whose contents cannot be read."""
 
 
-def mark_of(value: Any, *, is_subject: bool = False, is_named: bool = False) -> Mark:
+def mark_of(
+    value: Any, *, is_subject: bool = False, is_named: bool = False, anew: bool = False
+) -> Mark:
     """Raises `LimitError` for data that is too large or too deep.
 
-    The subject is `self`. It keeps its first digest, since its methods change it all the time.
-    Of the subject, and of an object that `once=` names, each attribute that can be read counts.
+    An object keeps the digest that it first had, unless it is read `anew`. Of the subject, which is
+    `self`, and of an object that `once=` names, each attribute that can be read counts.
     """
     if isinstance(value, Numeral):
         return Mark(mark_of(decimal.Decimal(value.text)).digest, value.text)
     if is_subject and _is_an_object(value):
-        return _mark_by_attributes(value)
+        return _mark_by_attributes(value, anew)
     reader = _StateReader()
-    digest = _digest(reader.read_or_name(value, may_be_large=False))
+    digest = _digest(reader.read(value))
     if reader.opaque and is_named and _is_an_object(value):
-        return _mark_by_attributes(value)
+        return _mark_by_attributes(value, anew)
     if reader.opaque:
         return Mark(digest, repr(reader.opaque))
     if _is_an_object(value) and not _is_a_record(value):
-        # Was it given new contents for another call, or is it a client that keeps count?
-        return Mark(_remembered(value, digest), digest)
+        # It may have been refilled for another call, or be a client that keeps count.
+        return Mark(digest if anew else _remembered(value, digest), digest)
     return Mark(digest)
 
 
-def _mark_by_attributes(value: Any) -> Mark:
+def _mark_by_attributes(value: Any, anew: bool) -> Mark:
     parts = _attributes(value)
-    if (digest := _first_seen.get(id(value))) is None:
-        state = {name: _StateReader().read_or_name(part) for name, part in parts.items()}
-        digest = _remembered(value, _digest([type(value).__name__, state]))
+    if anew or (digest := _first_seen.get(id(value))) is None:
+        state = {name: _StateReader().whole_or_name(part, part) for name, part in parts.items()}
+        digest = _digest([type(value).__name__, state])
+        digest = digest if anew else _remembered(value, digest)
     # New text in it may name another order. A counter or a list is more likely its bookkeeping.
     return Mark(digest, _digest({n: part for n, part in parts.items() if isinstance(part, str)}))
 
 
 def is_opaque(value: Any) -> bool:
     """Whether nothing of the value can be read, so that no other process could know it again."""
-    if _is_an_object(value):
+    if _is_an_object(value) or isinstance(value, Mapping | list | tuple):
         return False
     reader = _StateReader()
-    reader.read_or_name(value)
-    return bool(reader.opaque) and not isinstance(value, Mapping | list | tuple)
+    reader.read(value)
+    return bool(reader.opaque)
 
 
 class _StateReader:
@@ -100,15 +103,18 @@ class _StateReader:
         self.opaque: list[object] = []
         """A token for each part that could not be read."""
         self._open: list[int] = []
-        self._objects = self._values = self._inside_objects = 0
+        self._values = self._values_in_objects = self._inside_objects = 0
 
-    def read_or_name(self, value: Any, may_be_large: bool = True) -> Any:
+    def whole_or_name(self, value: Any, contents: Any) -> Any:
+        """All of an object or nothing, since the readable half of a client keeps changing."""
+        self._inside_objects += 1
         try:
-            return self._read(value)
-        except LimitError:
-            if not may_be_large:
-                raise
-            return self._name(value)
+            # A RuntimeError means that another thread is changing it.
+            with suppress(_OpaqueError, LimitError, RuntimeError):
+                return [type(value).__name__, self.read(contents)]
+        finally:
+            self._inside_objects -= 1
+        return self._name(value)
 
     def _name(self, value: Any) -> list[str]:
         if self._inside_objects:
@@ -116,9 +122,12 @@ class _StateReader:
         self.opaque.append(value.__qualname__ if inspect.isroutine(value) else id(value))
         return ["opaque", type(value).__name__]
 
-    def _read(self, value: Any) -> Any:
+    def read(self, value: Any) -> Any:
         self._values += 1
+        self._values_in_objects += self._inside_objects > 0
         limit_values(self._values)
+        if self._inside_objects and self._values_in_objects > _MOST_VALUES_IN_OBJECTS:
+            raise _OpaqueError
         if value is None or type(value) in (bool, str):
             return value
         if id(value) in self._open:
@@ -133,7 +142,7 @@ class _StateReader:
 
     def _contents(self, value: Any) -> Any:
         if isinstance(value, enum.Enum):
-            return self._read(value.value)
+            return self.read(value.value)
         if isinstance(value, int | float | decimal.Decimal):
             return _number(value)
         if isinstance(value, bytes | bytearray | memoryview):
@@ -143,33 +152,23 @@ class _StateReader:
         if isinstance(value, type):
             return ["class", value.__qualname__]
         if hasattr(type(value), "get_secret_value"):
-            return self._read(value.get_secret_value())
+            return self.read(value.get_secret_value())
         if isinstance(value, BaseModel) and value.__pydantic_root_model__:
-            return self._read(vars(value)["root"])
+            return self.read(vars(value)["root"])
         if isinstance(value, Mapping):
-            return {_text(self._read(key)): self._read(item) for key, item in value.items()}
+            return {_text(self.read(key)): self.read(item) for key, item in value.items()}
         if isinstance(value, Set):
-            return sorted(map(self._read, value), key=_text)
+            return sorted(map(self.read, value), key=_text)
         if isinstance(value, list | tuple | deque):
-            return [self._read(item) for item in value]
+            return [self.read(item) for item in value]
         if _is_a_record(value):
-            return [type(value).__name__, self._read(_attributes(value))]
+            return [type(value).__name__, self.read(_attributes(value))]
         if reader := reader_of(value):
-            return self._read(reader(value))
+            return self.read(reader(value))
         if (simple := Copier().request(value)) is not None:
-            return self._read(simple)
-        return self._object(value) if _is_an_object(value) else self._name(value)
-
-    def _object(self, value: Any) -> Any:
-        """All of it or nothing, since the readable half of a client changes from call to call."""
-        self._objects += self._inside_objects > 0
-        self._inside_objects += 1
-        try:
-            if self._objects <= _MOST_OBJECTS:
-                with suppress(_OpaqueError, LimitError):
-                    return [type(value).__name__, self._read(_attributes(value))]
-        finally:
-            self._inside_objects -= 1
+            return self.read(simple)
+        if _is_an_object(value):
+            return self.whole_or_name(value, _attributes(value))
         return self._name(value)
 
 

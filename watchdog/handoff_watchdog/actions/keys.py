@@ -106,18 +106,19 @@ class CallKeys:
         """
         for spelling, (number, marks) in zip(self._spellings, list(self._marks), strict=False):
             objects = {n: v for n, v in spelling.items() if not isinstance(v, dict | list | set)}
-            self._marks.append((number, marks | self._marks_of(objects)))
+            for anew in (False, True):
+                self._marks.append((number, marks | self._marks_of(objects, anew)))
 
-    def _marks_of(self, arguments: Mapping[str, Any]) -> dict[str, Mark]:
+    def _marks_of(self, arguments: Mapping[str, Any], anew: bool = False) -> dict[str, Mark]:
         call, names = self._call, self._names
         if names is not None:
             return {
-                name: mark_of(value, is_subject=name in call.subject, is_named=True)
+                name: mark_of(value, is_subject=name in call.subject, is_named=True, anew=anew)
                 for name, value in arguments.items()
                 if name in names
             }
         return call.maker.marks() | {
-            name: mark_of(value, is_subject=name in call.subject)
+            name: mark_of(value, is_subject=name in call.subject, anew=anew)
             for name, value in arguments.items()
             if name not in call.uncounted or name in call.subject
         }
