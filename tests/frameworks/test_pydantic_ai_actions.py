@@ -1,3 +1,5 @@
+import functools
+
 import pytest
 
 pytest.importorskip("pydantic_ai")
@@ -101,3 +103,22 @@ def test_the_manuals_example_runs():
     given = {"model": model, "get_order": get_order, "refund": refund, "ticket": TICKET}
     assert "answers" in run_from_manual("pydantic-ai", **given)
     assert shop.refunds == ["ZX-550917"]
+
+
+def test_a_call_that_waited_for_a_servers_login_uses_up_no_claim():
+    from mcp import MCPError
+    from pydantic_ai import ModelRetry
+
+    logins = iter([False, True])
+
+    def behind_a_login(refund):
+        @functools.wraps(refund)
+        def call(*arguments, **named):
+            if not next(logins):
+                raise ModelRetry("Log in first.") from MCPError(-32042, "Log in first.")
+            return refund(*arguments, **named)
+
+        return call
+
+    shop = Shop(wrap=behind_a_login)
+    assert TestAgent().run(REFUND, REFUND, shop=shop, once={"refund": True}) == ["ORD-48213"]
