@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from handoff_watchdog.checks.examine import CHECKS
+from handoff_watchdog.checks.examine_call import CALL_CHECKS
+
 HEAVY = """asyncio dateutil httpx jinja2 jsonschema jsonschema_rs llama_cpp numpy rich structlog
 tenacity tomlkit typer"""
 JUDGE_A_CALL = """
@@ -25,3 +28,7 @@ def test_no_heavy_library_is_imported(work):
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert set(HEAVY.split()).intersection(json.loads(done.stdout)) == set()
+
+
+def test_the_short_way_for_calls_leaves_out_no_check():
+    assert [check for check in CHECKS if "call" in check.kinds] == CALL_CHECKS

@@ -1,10 +1,12 @@
 """What an audit found in one run."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from handoff_watchdog.blame.result import Suspect
 from handoff_watchdog.core.text import counted, printable
+
+if TYPE_CHECKING:
+    from handoff_watchdog.blame.result import Suspect
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,7 @@ class Audit:
     run: str
     steps: int
     findings: tuple[AuditFinding, ...]
-    blame: Suspect | None
+    blame: "Suspect | None"
 
     @property
     def halts(self) -> bool:

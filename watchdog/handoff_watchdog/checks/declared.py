@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from handoff_watchdog.checks.builtin.measures import same_unit
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import START, Path, last_key, parse_pattern
@@ -163,6 +162,8 @@ def _must_lie_within(low: float, high: float, value: Any, _: Handoff) -> _Fault:
 
 
 def _must_name_unit(name: str, value: Any, _: Handoff) -> _Fault:
+    from handoff_watchdog.checks.builtin.measures import same_unit
+
     return None if same_unit(name, str(value)) else ("is in another unit", shown(name))
 
 

@@ -1,14 +1,29 @@
 """Run the built-in checks for an edge that has silenced some of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
-from handoff_watchdog.checks.examine import examine
+from handoff_watchdog.core.forks import no_fork
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.silencing import Silence, silenced_everywhere
 
 
+@cache
+@no_fork()
+def _examiner(is_a_call: bool) -> Callable[[Handoff], Handoff]:
+    """A process that judges only calls never imports the checks of results and replies."""
+    if is_a_call:
+        from handoff_watchdog.checks.examine_call import examine_call
+
+        return examine_call
+    from handoff_watchdog.checks.examine import examine
+
+    return examine
+
+
 def examine_except(handoff: Handoff, silences: Sequence[Silence]) -> Handoff:
+    examine = _examiner(handoff.kind == "call")
     examined = examine(handoff)
     whole_codes = silenced_everywhere(silences)
     muted = {e.code for e in examined.evidence if e.code and any(s.covers(e) for s in silences)}

@@ -133,10 +133,10 @@ class SettingsFile(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     version: Literal[1] = 1
-    defaults: EdgeSettings = EdgeSettings()
+    defaults: EdgeSettings = Field(default_factory=EdgeSettings)
     edges: dict[str, EdgeSettings] = {}
-    grader: GraderSettings = GraderSettings()
-    log: LogSettings = LogSettings()
+    grader: GraderSettings = Field(default_factory=GraderSettings)
+    log: LogSettings = Field(default_factory=LogSettings)
 
     @field_validator("edges", mode="before")
     @classmethod

@@ -16,7 +16,7 @@ from handoff_watchdog.rules.rule import Rule
 
 Review = Callable[[Verdict, Any], bool | Awaitable[bool | None] | None]
 
-_NO_SETTINGS = EdgeSettings()
+_NO_SETTINGS = EdgeSettings.model_construct()
 
 
 class CommonSettings(TypedDict, total=False):

@@ -12,7 +12,6 @@ from handoff_watchdog.core.paths import format_path
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import clip
 from handoff_watchdog.graders.protocol import GraderError
-from handoff_watchdog.grounding.judging import weighed_claims
 
 _Answer = TypeVar("_Answer")
 
@@ -102,6 +101,8 @@ def describe(handoff: Handoff, characters: int = _CHARACTERS) -> tuple[str, bool
 
 def _claims(handoff: Handoff) -> list[dict[str, str]]:
     """The most doubtful. Their evidence survives when long sources lose their middle."""
+    from handoff_watchdog.grounding.judging import weighed_claims
+
     if handoff.sources is None or handoff.kind not in ("result", "reply"):
         return []
     return [

@@ -1,13 +1,15 @@
 """A short note for the agent that broke a run, filled in from the evidence. No model writes it."""
 
 import json
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from handoff_watchdog.blame import Blame, Step
 from handoff_watchdog.core.text import clip, printable
 from handoff_watchdog.core.verdict import Finding, Verdict
+
+if TYPE_CHECKING:
+    from handoff_watchdog.blame import Blame, Step
 
 _LONGEST_PART = 400
 _MOST_PARTS = 3
@@ -47,7 +49,7 @@ class Reflection(BaseModel):
         )
 
 
-def reflect_on(blame: Blame, agent: str | None) -> Reflection:
+def reflect_on(blame: "Blame", agent: str | None) -> Reflection:
     culprit, decisive = blame.ranking[0], blame.steps[blame.step]
     end = len(blame.steps) - 1 if blame.failed_step is None else max(blame.failed_step, blame.step)
     failure, later = blame.steps[end], blame.steps[blame.step + 1 : end + 1]
@@ -69,11 +71,11 @@ def reflect_on(blame: Blame, agent: str | None) -> Reflection:
     )
 
 
-def _event(step: Step) -> str:
+def _event(step: "Step") -> str:
     return f"{step.agent} passed on {_quoted(step.payload, step)}"
 
 
-def _quoted(value: Any, step: Step) -> str:
+def _quoted(value: Any, step: "Step") -> str:
     return _short(json.dumps(value, ensure_ascii=False)) if step.is_recorded else "(not recorded)"
 
 

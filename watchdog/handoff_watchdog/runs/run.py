@@ -8,10 +8,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ParamSpec, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
 from weakref import WeakValueDictionary
 
-from handoff_watchdog.blame import Blame, blame_records
 from handoff_watchdog.core.errors import HandoffRejectedError, WatchdogUsageError
 from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.core.handoff import Evidence, Handoff
@@ -32,6 +31,9 @@ from handoff_watchdog.runs.reflection import Reflection, reflect_on
 from handoff_watchdog.runs.reflection_store import save_reflection, take_reflection
 from handoff_watchdog.runs.step import Turn
 from handoff_watchdog.trace.events import Said
+
+if TYPE_CHECKING:
+    from handoff_watchdog.blame import Blame
 
 __all__ = ["Run", "current_run", "find_run", "miss_a_step_of_a_thread", "take_feedback"]
 
@@ -158,11 +160,13 @@ class Run:
         model: ChatModel | None = None,
         aliases: Mapping[str, str] | None = None,
         logs: Logs = (),
-    ) -> Blame:
+    ) -> "Blame":
         """Rank the agents and steps that may have broken the run.
 
         `logs` are the files or folders of workers that do not write to this watchdog's log.
         """
+        from handoff_watchdog.blame import blame_records
+
         model = model or (None if method == "traceback" else self._host.chat_model())
         records, task = self._story(logs)
         return blame_records(records, task=task, method=method, model=model, aliases=aliases)
@@ -175,7 +179,7 @@ class Run:
         records, task = self._story(logs)
         return (*self.findings, *ask(model, task, records))
 
-    def reflect(self, blame: Blame | None = None) -> Reflection:
+    def reflect(self, blame: "Blame | None" = None) -> Reflection:
         """Store a note for the culprit alone, which `feedback()` gives it on its next call."""
         if blame is None and (blame := self.blame()).failed_step is None:
             raise WatchdogUsageError(
