@@ -27,6 +27,7 @@ Yes, refund the $48.50 please. | Yes. Let me know when it's done. | You can go a
 Yes, go ahead. Could you email me a receipt? | **Yes** | Yes, and thanks for being so quick.
 I'd like to proceed. | ok do it | Yes, as soon as possible. | Yes that is fine | Yes, I'm sure.
 Looks right, go ahead | Yes, I do. | Yes I would | Of course! | Please go ahead, I can't wait.
+Yes, go ahead and don't email me. | Yes, please refund my card for the order.
 Yes, no need to ask again. | Sure, go ahead and refund it | That would be great, thanks | Yes thats right
 """
 NOT_YES = """
@@ -46,6 +47,7 @@ Go ahead. Only if it's free, though. | My son says yes, I disagree. | Do nothing
 Yes, on Friday. | Proceed with a replacement. | Go ahead and cancel my account. | Refund denied | Nein
 Don't do anything without asking me. | Never refund without my approval. | I'll confirm tomorrow.
 Yes, that is my order. I am still deciding. | Confirm the amount for me | Yes in principle | Yes, I refuse
+Yes, please check the order. | Go ahead and don't refund it.
 Go ahead. Scrap that. | Do it. I was wrong, sorry. | Stop asking me | Yeah right
 Go ahead and tell me the fee. | Please proceed to explain the policy. | Yes, I got your message.
 """

@@ -143,14 +143,15 @@ def first_unagreed(
     The latest group that names any value of a kind settles the values of that kind. An id that was
     never named is the agent's own business, but an amount, an address or a path is not.
     """
+    names = {term.value: term.name for term in terms}
     for term in terms:
-        # To name two files is not to name a third, so a list's other items do count against one.
-        ours = {t.value for t in terms if term.place == "alone" or t.name != term.name}
         for group in messages:
             if any(term.is_in(wording) for wording in group):
                 break
             named = {value for w in group for kind in term.kinds for value in w.of_kind(kind)}
-            if named - ours:
+            # To name two files is not to name a third, so a list's other items are rivals too.
+            rivals = (None,) if term.place == "alone" else (None, term.name)
+            if any(names.get(value) in rivals for value in named):
                 return term
         else:
             if must_be_told and term.kinds[0] in ("money", "address", "path", "words"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Set
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from handoff_watchdog.core.patterns import regex
@@ -38,6 +39,7 @@ _GO_AHEAD = _any_of(
     r"(?:i|we) (?:hereby |do )?(?:confirm|approve|authori[sz]e|accept|consent)\b",
     r"you have my (?:approval|permission|ok|go-ahead)",
 )
+_YES_PLEASE = regex(r"yes\W+please ((?!check|tell|explain|show)(\w+) .*)")
 _A_POLITE_ORDER = regex(r"^(?:can|could|would) you (?:please )?((?:go ahead|proceed)\b.*)\?$")
 _AN_OBJECT = regex(r"(?:it|th\w+|my|both|all|everything|please|now|to)\b|[a-z]* ?\S*\d")
 _COURTESY = _any_of(
@@ -67,7 +69,7 @@ _HARMLESS = _any_of(
 _DOUBT = _any_of(
     r"\?|n't\b|\b(?:no|not|nope|nah|never|dont|cannot|neither|without|but|however|(?:al)?though)\b",
     r"\b(?:if|unless|when|once|after|before|until|till|provided|providing|assuming)\b",
-    r"\b(?:later|tomorrow|tonight|eventually|next (?:week|month)|first$|pending(?! order))\b",
+    r"\b(?:later|tomorrow|tonight|eventually|next (?:week|month)|pending(?! order))\b",
     r"\bin (?:an?|\d+) (?:minute|hour|day|week|bit|while)s?\b",
     r"\b(?:maybe|perhaps|probably|might|guess|suppose|think)\b",
     r"\b(?:only|except|minus|half|just (?:the|one)|other one|different|instead|rather)\b",
@@ -98,10 +100,12 @@ _OBJECTION = _any_of(
     r"\bmake (?:it|that) [$€£\d]",
 )
 _ASKS_TO_WAIT = regex(r"\b(?:before (?:you|we|that|\w+ing)|wait|hold|first\?)")
-_ANOTHER_ORDER = regex(rf"{_FILLER}\w+ (?:that|it|this)")
+_ANOTHER_ORDER = regex(rf"{_FILLER}(?!after|about|besides)\w+ (?:that|it|this)")
 _A_REQUEST = regex(r"(?:and )?(?:also|please|let me know|send me|reason)\b")
 _CONDITION = regex(r"\b(?:if|when|once|after|until)\b")
-_DENIED = regex(r"(?:n't|\b(?:not|never|dont|cannot|keep|leave))\b([^,;()]*)")
+_DENIED = regex(r"(?:n't|\b(?:not|never|dont|cannot|keep|leave))\b(.*?)(?=[,;()]| and |$)")
+# "And don't add insurance" narrows the order. It does not undo it unless it is about the call.
+_ASIDE = regex(r" and (?:do not|don't) (?!do\b|go\b|proceed|continue)(?=\w)(.*)")
 _WAIVER = _any_of(
     r"(?:without|no need(?: to| for)?|(?:don't|do not) (?:need|have|bother)(?: to)?|needn't|"
     r"(?:don't|do not|never|stop|skip)(?= (?:the )?(?:ask|check|confirmation|wait for))) "
@@ -149,15 +153,18 @@ def read_answer(text: str, verbs: Set[str], heard: Set[str]) -> Answer:
     for sentence in sentences(text):
         said = " ".join(sentence.text.lower().replace("’", "'").replace("*", "").split())
         said, waivers = _WAIVER.subn("", _A_POLITE_ORDER.sub(r"\1", said).rstrip(".! "))
+        denied += _ASIDE.findall(said)
+        said = _ASIDE.sub("", said)
         bare = _HARMLESS.sub("~", said).strip(" ,;:—–-")
         clauses = [clause.strip(" \"'“”") for clause in _CLAUSE_END.split(said)]
         others = [clause for clause in clauses if not _is_an_order(clause, verbs, heard)]
-        orders = others != clauses
+        orders = others != clauses or _is_a_yes_please(said, heard)
         agrees = orders or any(map(_YES.fullmatch, clauses))
         more = [c for c in others if not (_COURTESY.fullmatch(c) or _MILD_YES.fullmatch(c))]
         has_more |= orders or bool(more)
         news = [c for c in more if _news_in(c, heard) and not _HARMLESS.search(c)]
-        has_news |= bool(news)
+        # Beside a yes that stands alone, a remark of some length is about something else.
+        has_news |= bool(news) and not (yes and len(yes[0].split()) < 3 and len(said) > _SHORT / 2)
         # "Scrap that", and any other short remark that we do not understand, may undo an order.
         is_unclear |= any(map(_ANOTHER_ORDER.fullmatch, news)) or (
             len(text) < _SHORT / 2
@@ -202,11 +209,20 @@ def _is_an_order(clause: str, verbs: Set[str], heard: Set[str]) -> bool:
         if link in ("and", "to"):
             verb = rest.partition(" ")[0]
             return echoes > 1 or (verb.isalpha() and singular(verb) not in news)
-        return echoes > 0 or not news
+        return echoes > 0 or all(get_close_matches(word, verbs, 1, 0.85) for word in news)
     verb, _, rest = clause.partition(" ")
     # Without an object, as in "Refund amount", the word is more likely a noun.
-    is_ours = verb in verbs or verb in ("submit", "process")
-    return is_ours and bool(_AN_OBJECT.match(rest))
+    if verb in ("submit", "process") and singular(rest.partition(" ")[0]) in verbs:
+        return True
+    return (verb in verbs or verb in ("submit", "process")) and bool(_AN_OBJECT.match(rest))
+
+
+def _is_a_yes_please(sentence: str, heard: Set[str]) -> bool:
+    """As in "Yes, please charge my card and complete the booking": it repeats the offer."""
+    if not (found := _YES_PLEASE.match(sentence)):
+        return False
+    news = _news_in(found[1], heard)
+    return len(_news_in(found[1], set()) - news) > max(1, len(news)) and found[2] not in news
 
 
 def _news_in(clause: str, heard: Set[str]) -> set[str]:

@@ -90,7 +90,8 @@ def _offer_agreed_to(call: Proposal, turns: Sequence[_Turn], answer: Answer) -> 
     is_asked = call.asks_to_go_ahead(asked)
     if not (answer.agrees and (is_asked or answer.is_explicit)):
         return None
-    if call.is_named_in(asked) or (is_asked and call.is_named_in(f"{asked}\n{said}")):
+    is_begun = is_asked or ("?" in asked and call.is_named_by_value(asked))
+    if call.is_named_in(asked) or (is_begun and call.is_named_in(f"{asked}\n{said}")):
         return latest
     for turn in reversed(turns[-_TURNS_AN_OFFER_STANDS:]):
         if call.is_asked_in(turn.asked):
@@ -121,8 +122,18 @@ def _why_not_these_values(
         for turn, group in zip(turns[:place:-1], groups, strict=False)
     ]
     terms = _less_what_stays(call, dialogue.done)
+    # How a total that was told is split between rows, such as two cards, need not be told.
+    shares = [term for term in terms if term.place == "row" and term.kinds == ("money",)]
+    if shares[1:]:
+        total = shares[0]._replace(value=round(sum(term.value for term in shares), 2))
+        if not _not_in([total], groups[: len(later) + 1]):
+            terms = [term for term in terms if (term.kinds, term.place) != (("money",), "row")]
     single = [term for term in terms if term.place == "alone"]
-    heart = [(wording_of(text),) for text in (answer.yes, *call.heart_of(turns[place].asked))]
+    heart = [
+        (wording,)
+        for wording in map(wording_of, (answer.yes, *call.heart_of(turns[place].asked)))
+        if wording.words.isdisjoint(("all", "both"))
+    ]
     if unagreed := (
         first_unagreed(single, heart, False)
         or first_unagreed(terms, later, False)
@@ -143,14 +154,15 @@ def _why_not_these_values(
 
 
 def _less_what_stays(call: Proposal, done: Sequence[Result]) -> list[Term]:
-    """An update often repeats the rows that it keeps. Only what changes needs consent."""
-    kept: set[Any] = set()
-    if family_of(call.verb) == "change" and any(term.place == "row" for term in call.terms):
-        ids = {term.value for term in call.terms if term.place == "alone"}
+    """An update often repeats the rows and options that it keeps. Those need no consent."""
+    may_stay = {term for term in call.terms if term.place == "row" or term.kinds == ("words",)}
+    kept: set[Term] = set()
+    if family_of(call.verb) == "change" and may_stay:
+        ids = {term.value for term in call.terms if term not in may_stay}
         for result in done:
             if any(term.value in ids for term in terms_of(result.call.arguments)):
-                kept.update(term.value for term in terms_of(result.content))
-    return [term for term in call.terms if term.place != "row" or term.value not in kept]
+                kept |= may_stay.intersection(terms_of(result.content))
+    return [term for term in call.terms if term not in kept]
 
 
 def _not_in(terms: Iterable[Term], groups: Groups) -> list[Term]:

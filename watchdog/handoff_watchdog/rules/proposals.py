@@ -112,7 +112,8 @@ def _verbs_like(verb: str, name: Iterable[str] = ()) -> frozenset[str]:
     family = FAMILIES.get(FAMILY_OF.get(verb, ""), frozenset())
     # "Add two bags" is how people speak of `update_baggage`.
     family |= {"add", "remove"} if "change" in family else set()
-    return family - _MOSTLY_NOUNS.difference(name) | {verb}
+    issue = {"issue"} if FAMILY_OF.get(verb) in ("send", "pay") else set()
+    return family - _MOSTLY_NOUNS.difference(name) | {verb} | issue
 
 
 @lru_cache(maxsize=64)

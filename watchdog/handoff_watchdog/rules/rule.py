@@ -45,6 +45,10 @@ class Rule:
                     f"one argument, and {condition!r} is neither."
                 )
 
+    def __hash__(self) -> int:
+        # A condition may be a callable object that has no hash.
+        return hash((self.message, isinstance(self.require, str) and self.require))
+
     def __str__(self) -> str:
         parts = (("when", self.when), ("require", self.require))
         said = (f"{word} {_spelling(part)}" for word, part in parts if part is not None)
