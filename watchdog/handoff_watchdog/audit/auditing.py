@@ -18,7 +18,6 @@ from handoff_watchdog.payload.limits import LimitError
 from handoff_watchdog.payload.redaction import Redactor
 from handoff_watchdog.trace.events import Call, Event, Result, Said
 from handoff_watchdog.trace.exports.recorded_run import RecordedRun
-from handoff_watchdog.trace.reading import read_trace
 
 UNCHECKED = "unchecked"
 _LONGEST_MESSAGE = 2000
@@ -34,7 +33,7 @@ class AuditedRun:
             )
         self._gate = gate
         try:
-            self.trace = read_trace(run.messages)
+            self.trace = run.trace()
             playback = Playback(gate, run, self.trace)
         except LimitError as error:
             raise WatchdogUsageError(f"The run is past a limit: {error}.") from None

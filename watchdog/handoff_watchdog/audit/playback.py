@@ -26,6 +26,7 @@ class Playback(Adapter):
     def __init__(self, gate: Gate, run: RecordedRun, trace: Trace) -> None:
         super().__init__({}, actions=True if run.actions is None else run.actions)
         self._gate, self._trace, self._tools = DryGate(gate), trace, tools_by_name(run.tools)
+        self._copied = run.copied_steps
 
     def gate(self) -> Gate:
         return self._gate
@@ -37,6 +38,8 @@ class Playback(Adapter):
         """Each judgement, with the call, result or reply that it is of."""
         events = self._trace.events
         for position, event in enumerate(events):
+            if event.step in self._copied:
+                continue
             if isinstance(event, Call):
                 result = self._trace.result_of(event)
                 self._use(event, result, Transcript(events[: position + 1]))
@@ -54,7 +57,9 @@ class Playback(Adapter):
     def _use(self, call: Call, result: Result | None, transcript: Transcript) -> None:
         asked = ToolCall(
             name=call.tool or _UNNAMED,
-            arguments=call.arguments,
+            arguments=call.arguments
+            if isinstance(call.arguments, dict)
+            else {"input": call.arguments},
             read=_reading,
             agent=call.agent or None,
             id=call.id or None,
@@ -67,9 +72,7 @@ class Playback(Adapter):
         async def recorded_result() -> Any:
             return result
 
-        # A result whose call was not recorded gets an empty one, which the agent never made.
-        is_made_up = result and result.step == call.step and not call.arguments
-        finish(use.judge_result(result) if is_made_up else use.run(recorded_result))
+        finish(use.judge_result(result) if call.is_inferred else use.run(recorded_result))
 
 
 def _reading(result: Result | None) -> Reading:

@@ -46,6 +46,8 @@ class Call:
     description: str = ""
     function: str = ""
     """The function's own name, where `tool` is an edge that has a longer one, like a method's."""
+    is_inferred: bool = False
+    """Only its result was recorded, so its arguments are not known."""
 
     @property
     def name(self) -> str:

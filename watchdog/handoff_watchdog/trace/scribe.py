@@ -112,7 +112,7 @@ class Scribe:
             if not (id and call.id) and (not tool or call.tool == tool)
         ]
         if not fitting:
-            self.add(call := Call(tool, {}, self.step, id))
+            self.add(call := Call(tool, {}, self.step, id, is_inferred=True))
             return call
         call = next((call for call in fitting if call.step == fitting[-1].step), fitting[0])
         self._waiting.remove(call)
