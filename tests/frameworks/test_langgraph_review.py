@@ -1,6 +1,7 @@
 """`interrupt()` inside `review=`, and `once` when a task resumes."""
 
 import asyncio
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TypedDict
 
@@ -12,7 +13,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
 
-from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError
+from handoff_watchdog import HandoffRejectedError, Rule, Watchdog, WatchdogUsageError
 from handoff_watchdog.testing import ScriptedGrader
 from tests.support import script
 
@@ -41,6 +42,23 @@ def go(graph, *answer):
     """What the graph pauses with, or else its output."""
     state = graph.invoke(Command(resume=answer[0]) if answer else {}, THREAD)
     return ("held", state["__interrupt__"][0].value) if "__interrupt__" in state else state["out"]
+
+
+@pytest.mark.parametrize("answer", [True, False])
+def test_a_rule_that_asks_pauses_the_graph_and_the_pause_uses_up_no_count(answer):
+    dog, paid = Watchdog(None, builtin_checks=False, review=ask), []
+
+    @dog.action(rules=[Rule(when="args.amount > 100", then="ask"), Rule("size(calls) < 1")])
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        return "Paid."
+
+    graph = graph_of(lambda state: {"out": pay(500)})
+    with dog.run("Pay 500."):
+        assert (go(graph), paid) == (("held", {"amount": 500}), [])
+        with nullcontext() if answer else pytest.raises(HandoffRejectedError):
+            go(graph, answer)
+    assert paid == [500] * answer
 
 
 PROGRAM = """

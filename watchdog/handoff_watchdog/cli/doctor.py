@@ -122,15 +122,16 @@ def _set_aside(gate: Gate, policies: dict[str, Policy]) -> Iterator[Diagnosis]:
 
 
 def _explained(policy: Policy) -> dict[str, Any]:
-    internal = ("origins", "floors", "floor_fitted_for", "has_own_rules")
+    internal = ("origins", "floors", "floor_fitted_for", "rules", "has_own_rules")
     names = (f.name for f in fields(policy) if f.name not in internal)
-    values = {name: getattr(policy, name) for name in names}
-    values["rules"] = tuple(f"{rule} ({rule.then})" for rule in policy.rules)
-    return {
-        name: {"value": value, "from": policy.origins.get(name, "the default")}
-        for name, value in values.items()
-        if value not in ((), None)
+    settings = {
+        name: {"value": getattr(policy, name), "from": policy.origins.get(name, "the default")}
+        for name in names
+        if getattr(policy, name) not in ((), None)
     }
+    for number, rule in enumerate(policy.rules, 1):
+        settings[f"rule {number}"] = {"value": f"{rule} ({rule.then})", "from": "the settings file"}
+    return settings
 
 
 def _print(diagnoses: list[Diagnosis], edges: dict[str, dict[str, Any]]) -> None:

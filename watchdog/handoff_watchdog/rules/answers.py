@@ -123,7 +123,7 @@ _A_REPORT = regex(r"\b(?:you|he|she|they)\b(?! ?(?:can|may|should|'re free|are f
 _SHORT = 120
 
 
-class Answer(NamedTuple):
+class UserAnswer(NamedTuple):
     """A user's message, as far as it bears on one action."""
 
     agrees: bool
@@ -141,7 +141,7 @@ class Answer(NamedTuple):
     """What follows each negation in the other sentences."""
 
 
-def read_answer(text: str, verbs: Set[str], heard: Set[str]) -> Answer:
+def read_answer(text: str, verbs: Set[str], heard: Set[str]) -> UserAnswer:
     """`verbs` name the action, and `heard` are the words of the question and of the call.
 
     So "cancel it" is a yes to a cancellation alone, and "yes, to my PayPal" is a yes only if
@@ -187,7 +187,7 @@ def read_answer(text: str, verbs: Set[str], heard: Set[str]) -> Answer:
         else:
             is_mild |= any(map(_MILD_YES.fullmatch, clauses))
     is_bare_yes = (bool(yes) and not has_news) or (is_mild and not has_more)
-    return Answer(
+    return UserAnswer(
         agrees=(is_explicit or (is_bare_yes and not has_doubts)) and not (objects or is_unclear),
         is_explicit=is_explicit,
         waives=waives and (has_more or bool(yes)),

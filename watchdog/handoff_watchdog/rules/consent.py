@@ -11,7 +11,7 @@ from handoff_watchdog.rules.agreed_values import (
     terms_of,
     wording_of,
 )
-from handoff_watchdog.rules.answers import Answer, read_answer
+from handoff_watchdog.rules.answers import UserAnswer, read_answer
 from handoff_watchdog.rules.proposals import Proposal
 from handoff_watchdog.text.verbs import family_of
 from handoff_watchdog.trace.events import Call, Event, Result, Said
@@ -84,7 +84,7 @@ def why_unconfirmed(
     return "the user has not plainly agreed to this action, or has taken that back"
 
 
-def _offer_agreed_to(call: Proposal, turns: Sequence[_Turn], answer: Answer) -> _Turn | None:
+def _offer_agreed_to(call: Proposal, turns: Sequence[_Turn], answer: UserAnswer) -> _Turn | None:
     """The turn in which the call was put, if the last turn's answer is a yes to that."""
     asked, said, _ = latest = turns[-1]
     is_asked = call.asks_to_go_ahead(asked)
@@ -106,7 +106,7 @@ def _why_not_these_values(
     dialogue: _Dialogue,
     turns: Sequence[_Turn],
     place: int,
-    answer: Answer,
+    answer: UserAnswer,
     since: Iterable[Call],
 ) -> str:
     """`turns[place]` holds the yes, and `since` are the calls that followed it."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from handoff_watchdog.trace.events import Call, Event, Outcome, Result
 from handoff_watchdog.trace.trace import Trace
 
-Record = dict[str, Any]
+CallFields = dict[str, Any]
 
 
 class Admitted(NamedTuple):
@@ -21,8 +21,8 @@ class _Finished:
     """A view of a trace: the calls that ran, and those that have no result."""
 
     def __init__(self) -> None:
-        self.records: list[Record] = []
-        self.last: dict[str, Record] = {}
+        self.records: list[CallFields] = []
+        self.last: dict[str, CallFields] = {}
         self.waiting: dict[Call, None] = {}
         self.ids: set[str] = set()
 
@@ -67,7 +67,7 @@ class EarlierCalls:
         unshown = (entry for entry in admitted if not (entry.call.id and entry.call.id in known))
         self.running = [*waiting, *self._not_shown(unshown, waiting.copy())]
 
-    def calls(self, do_running_calls_succeed: bool) -> list[Record]:
+    def calls(self, do_running_calls_succeed: bool) -> list[CallFields]:
         """The value of `calls`, with a guess at how the running ones end."""
         return self.finished + [_record(c, None, do_running_calls_succeed) for c in self.running]
 
@@ -86,7 +86,7 @@ class EarlierCalls:
                     yield call
 
 
-def _record(call: Call, result: Any, ok: bool) -> Record:
+def _record(call: Call, result: Any, ok: bool) -> CallFields:
     return {"tool": call.name, "args": call.arguments, "result": result, "ok": ok}
 
 

@@ -14,8 +14,8 @@ from handoff_watchdog.rules.cel_runtime import NATIVE_FUNCTIONS, compile_cel, fu
 from handoff_watchdog.rules.cel_tokens import CLOSERS, Token, split_at, tokens_of
 from handoff_watchdog.rules.operands import (
     LOOPS,
+    Evaluation,
     Operand,
-    Scope,
     all_of,
     applied,
     equal,
@@ -54,7 +54,7 @@ class Expression:
 
     def evaluate(self, lookup: Callable[[str], Any], seen: dict[str, Any]) -> Any:
         """Its value. `seen` gets the values that it read, by how the expression spells them."""
-        return self._operand(Scope(lookup, seen))
+        return self._operand(Evaluation(lookup, seen))
 
     def _compile(self, tokens: list[Token], bound: frozenset[str]) -> Operand:
         """`bound` are the variables of the loops around these tokens."""
@@ -119,11 +119,11 @@ class Expression:
 
     def _variable(self, name: str, bound: frozenset[str]) -> Operand:
         if name in bound:
-            return lambda scope: scope.variables[name]
+            return lambda evaluation: evaluation.variables[name]
         if name not in self._known:
             raise ValueError(_unknown("name", name, self._known))
         self.names.add(name)
-        return lambda scope: scope.lookup(name)
+        return lambda evaluation: evaluation.lookup(name)
 
     def _call(
         self, front: list[Token], inside: list[Token], bound: frozenset[str], spelling: str

@@ -14,7 +14,7 @@ class CannotEvaluateError(Exception):
     """A rule has no answer for this call. The message says why."""
 
 
-class Scope:
+class Evaluation:
     """One evaluation: where its names come from, and the values that it has read."""
 
     def __init__(self, lookup: Callable[[str], Any], seen: dict[str, Any]) -> None:
@@ -22,7 +22,7 @@ class Scope:
         self.variables: dict[str, Any] = {}
 
 
-Operand = Callable[[Scope], Any]
+Operand = Callable[[Evaluation], Any]
 
 
 def from_library(text: str, operands: list[Operand], spelling: str) -> Operand:
@@ -31,16 +31,16 @@ def from_library(text: str, operands: list[Operand], spelling: str) -> Operand:
     if not operands:
         with suppress(Exception):
             constant = execute()
-            return lambda scope: constant
+            return lambda evaluation: constant
 
-    def run(scope: Scope) -> Any:
+    def run(evaluation: Evaluation) -> Any:
         errors: list[CannotEvaluateError] = []
 
         def operand(number: int) -> list[Any]:
             # The library logs what a callback raises. An empty list fails quietly, and so `||` and
             # `&&` can still decide without this operand, as CEL defines.
             try:
-                value = operands[number](scope)
+                value = operands[number](evaluation)
             except CannotEvaluateError as error:
                 errors.append(error)
                 return []
@@ -62,11 +62,11 @@ def from_library(text: str, operands: list[Operand], spelling: str) -> Operand:
 def all_of(parts: list[Operand], spelling: str) -> Operand:
     """CEL's `&&`: a part that is false outweighs another's error."""
 
-    def run(scope: Scope) -> bool:
+    def run(evaluation: Evaluation) -> bool:
         failure = None
         for part in parts:
             try:
-                if (holds := part(scope)) is False:
+                if (holds := part(evaluation)) is False:
                     return False
                 if holds is not True:
                     raise CannotEvaluateError(f"a part of {spelling} is not true or false")
@@ -83,8 +83,8 @@ def equal(left: Operand, right: Operand) -> Operand:
     """CEL's `==`. Only for strings does Python's always agree with it."""
     execute = compile_cel("a == b").execute
 
-    def run(scope: Scope) -> Any:
-        a, b = left(scope), right(scope)
+    def run(evaluation: Evaluation) -> Any:
+        a, b = left(evaluation), right(evaluation)
         return a == b if type(a) is str or type(b) is str else execute({"a": a, "b": b})
 
     return run
@@ -93,8 +93,8 @@ def equal(left: Operand, right: Operand) -> Operand:
 def noted(operand: Operand, spelling: str) -> Operand:
     """Keep the value, for the reason that a broken rule gives."""
 
-    def run(scope: Scope) -> Any:
-        scope.seen[spelling] = value = operand(scope)
+    def run(evaluation: Evaluation) -> Any:
+        evaluation.seen[spelling] = value = operand(evaluation)
         return value
 
     return run
@@ -103,9 +103,9 @@ def noted(operand: Operand, spelling: str) -> Operand:
 def field(whole: Operand, name: str, spelling: str) -> Operand:
     """A field of a map."""
 
-    def run(scope: Scope) -> Any:
+    def run(evaluation: Evaluation) -> Any:
         try:
-            value = whole(scope)[name]
+            value = whole(evaluation)[name]
         except (KeyError, TypeError):
             raise _missing(name, spelling) from None
         if value in (UNREAD, REDACTED):
@@ -118,12 +118,12 @@ def field(whole: Operand, name: str, spelling: str) -> Operand:
 def indexed(whole: Operand, key: Operand, spelling: str) -> Operand:
     """An item of a list, or a field whose name is computed."""
 
-    def run(scope: Scope) -> Any:
-        holder, step = whole(scope), key(scope)
+    def run(evaluation: Evaluation) -> Any:
+        holder, step = whole(evaluation), key(evaluation)
         if isinstance(holder, list) and step in range(len(holder)):
             return holder[int(step)]
         if isinstance(holder, dict):
-            return field(lambda _: holder, step, spelling)(scope)
+            return field(lambda _: holder, step, spelling)(evaluation)
         raise _missing(step, spelling)
 
     return run
@@ -137,14 +137,14 @@ def _missing(step: object, spelling: str) -> CannotEvaluateError:
 
 def has_field(whole: Operand, name: str) -> Operand:
     """CEL's `has`. What is not a map, such as the text of an error, has no fields."""
-    return lambda scope: isinstance(holder := whole(scope), dict) and name in holder
+    return lambda evaluation: isinstance(holder := whole(evaluation), dict) and name in holder
 
 
 def applied(function: Callable[..., Any], arguments: list[Operand], spelling: str) -> Operand:
     """A function or an arithmetic operator."""
 
-    def run(scope: Scope) -> Any:
-        values = [argument(scope) for argument in arguments]
+    def run(evaluation: Evaluation) -> Any:
+        values = [argument(evaluation) for argument in arguments]
         try:
             return function(*(int(v) if type(v) is float and _is_whole(v) else v for v in values))
         except Exception as error:
@@ -161,8 +161,8 @@ def looped(
     test = bodies[0] if loop != "map" or len(bodies) == 2 else None
     settling = {"exists": True, "all": False}.get(loop)
 
-    def run(scope: Scope) -> Any:
-        items, variables = source(scope), scope.variables
+    def run(evaluation: Evaluation) -> Any:
+        items, variables = source(evaluation), evaluation.variables
         if not isinstance(items, list | dict):
             raise CannotEvaluateError(f"{spelling} is not over a list")
         kept, failure, outer = [], None, variables.get(variable)
@@ -170,14 +170,14 @@ def looped(
             for item in items:
                 variables[variable] = item
                 try:
-                    holds = test(scope) if test else True
+                    holds = test(evaluation) if test else True
                     if type(holds) is not bool:
                         raise CannotEvaluateError(f"the test in {spelling} is not true or false")
                     if holds is settling:
-                        scope.seen[variable] = item
+                        evaluation.seen[variable] = item
                         return settling
                     if holds:
-                        kept.append(bodies[-1](scope) if loop == "map" else item)
+                        kept.append(bodies[-1](evaluation) if loop == "map" else item)
                 except CannotEvaluateError as error:
                     failure = failure or error
         finally:
@@ -191,7 +191,7 @@ def looped(
 
 def of_tool(calls: Operand, tool: str) -> Operand:
     """The calls of one tool."""
-    return lambda scope: [call for call in calls(scope) if call["tool"] == tool]
+    return lambda evaluation: [call for call in calls(evaluation) if call["tool"] == tool]
 
 
 def _is_whole(number: float) -> bool:
