@@ -1,4 +1,4 @@
-"""LangChain: a tool answers with an error in place of data, and the model is told so."""
+"""LangChain: a tool answers for another account, and the model is told so."""
 
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage
 from handoff_watchdog.integrations.langchain import guard_tools
 
 ANSWERS = [
-    {"ok": False, "error": "upstream timed out"},
+    {"account_id": "ACC-7731", "plan": "Free", "paid": [0.0]},
     {"account_id": "ACC-1042", "plan": "Pro", "paid": [49.0, 49.0]},
 ]
 

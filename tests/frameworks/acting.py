@@ -179,8 +179,15 @@ class Actions:
         calls = refund_from("ACC-90001" * 3), REFUND
         assert self.run(*calls, shop=Shop(wrap=validated), once={"refund": ["order_id"]}, **options)
 
-    def test_feedback_on_a_result_says_that_the_action_did_run(self):
+    def test_a_tools_error_goes_to_the_model_unless_the_tool_is_a_result(self):
         shop = Shop(answer={"ok": False, "error": "upstream timed out"})
+        self.run(REFUND, shop=shop, actions=["refund"])
+        assert "upstream timed out" in shop.heard[1] and "Rejected" not in shop.heard[1]
+        with pytest.raises(HandoffRejectedError, match="error_in_success"):
+            self.run(REFUND, shop=Shop(answer=shop.answer), edges={"refund": {"kind": "result"}})
+
+    def test_feedback_on_a_result_says_that_the_action_did_run(self):
+        shop = Shop(answer={"order_id": "ORD-77310", "status": "refunded"})
         assert self.run(REFUND, shop=shop, actions=["refund"], on_reject="feedback")
         assert "did run" in shop.heard[1]
 

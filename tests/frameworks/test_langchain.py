@@ -89,7 +89,8 @@ def test_bad_arguments_are_left_for_the_model_to_mend():
     seen, arguments = Seen(), [{"acount": 1}, {"account_id": "ACC-1042"}]
     middleware = [guard_tools(watchdog=without_model(), schema=History)]
     agent_with(lambda: GOOD, middleware, seen, arguments).invoke(QUESTION)
-    assert (len(seen.told), len(seen.delivered), len(logged())) == (1, 1, 1)
+    assert (len(seen.told), len(seen.delivered), len(logged())) == (1, 1, 2)
+    assert logged()[0]["warnings"][0]["code"] == "error_in_success"
 
 
 def test_no_result_passes_and_an_empty_one_is_graded():
@@ -165,11 +166,9 @@ def test_an_artifact_is_judged_with_its_message():
     assert "Pro" in str(judged(("Here it is.", GOOD), "content_and_artifact").payload)
     with pytest.raises(HandoffRejectedError, match="wrong_entity"):
         judged(("Here it is.", WRONG), "content_and_artifact")
-    with pytest.raises(HandoffRejectedError, match="error_in_success"):
-        judged(("Error: upstream timed out", GOOD), "content_and_artifact")
 
 
 def test_the_example_runs(capsys):
     out = run_example("langchain_tools.py", capsys)
-    assert "error_in_success" in out
+    assert "wrong_entity" in out
     assert "You paid" in out

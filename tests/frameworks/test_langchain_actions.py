@@ -183,14 +183,14 @@ def test_a_node_that_holds_a_whole_agent_is_held_to_that_agents_calls():
 
 
 def test_an_action_whose_result_is_held_does_not_run_again(build):
-    shop, ticket = Shop(answer={"ok": False, "error": "upstream timed out"}), thread()
+    shop, ticket = Shop(answer={"order_id": "ORD-77310", "status": "refunded"}), thread()
     options = {"actions": ["refund"], "review": ask_a_person}
     assert restarted(build, shop, [LOOK, REFUND], **options).invoke(OPENING, ticket)[
         "__interrupt__"
     ]
     restarted(build, shop, [LOOK, REFUND], **options).invoke(Command(resume=True), ticket)
     assert shop.refunds == ["ORD-48213"]
-    assert "upstream timed out" in shop.heard[1]
+    assert "ORD-77310" in shop.heard[1]
 
 
 def test_an_action_beside_a_held_one_does_not_run_again(build):

@@ -150,7 +150,7 @@ def test_what_a_file_says_is_no_fault_but_a_failure_to_read_it_is(text):
         return (await client.call_tool("read_file", {"path": "app.log"})).content[0].text
 
     heard = talk(server, conversation)
-    assert heard == text if text else "error_in_success" in heard
+    assert heard == text if text else logged()[0]["warnings"][0]["code"] == "error_in_success"
 
 
 def test_the_example_runs(capsys):

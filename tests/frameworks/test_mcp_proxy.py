@@ -87,7 +87,8 @@ def test_progress_cancellation_and_the_servers_own_requests_pass_through():
 
 
 def test_rejections_settings_and_once():
-    Path("elsewhere.toml").write_text('[edges.pay]\nonce = true\n[edges.setting]\nmode = "off"\n')
+    settings = '[edges.pay]\nonce = true\n[edges.say]\nkind = "result"\n'
+    Path("elsewhere.toml").write_text(f'{settings}[edges.setting]\nmode = "off"\n')
     options = ["--config", "elsewhere.toml", "--log-dir", "logs", "--action", "look"]
     calls = [
         ("say", {"text": "Hello."}),
@@ -106,7 +107,14 @@ def test_rejections_settings_and_once():
     assert list(Path("logs").rglob("*.jsonl")) and not Path(".watchdog").exists()
 
 
+def test_an_error_that_the_model_can_read_is_passed_on():
+    (result,) = results_of([*PROXY, "--", *CLERK], [("look", {"account_id": "ACC-1042"})])
+    assert said(result) == (False, "Error: upstream timed out")
+
+
 def test_a_read_only_tool_is_not_said_to_have_run_and_a_dead_server_gives_an_error():
+    Path("watchdog.toml").write_text('[edges.look]\nkind = "result"\n')
+
     async def conversation(client):
         result = await client.call_tool("look", {"account_id": "ACC-1042"})
         with pytest.raises(MCPError, match="server has stopped"):

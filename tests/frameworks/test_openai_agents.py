@@ -118,10 +118,10 @@ def test_a_handoffs_own_error_handling_stays_and_cannot_swallow_a_rejection():
     assert seen == Seen(told=["Again."])
 
 
-def test_a_tools_exception_does_not_flow_on_as_text():
+def test_the_exception_of_a_tool_that_is_a_result_does_not_flow_on_as_text():
     seen = Seen()
     with pytest.raises(HandoffRejectedError, match="error_in_success") as caught:
-        run(guard_tools(tool_agent(lambda: 1 / 0, seen), watchdog=without_model()))
+        run(guard_tools(tool_agent(lambda: 1 / 0, seen), watchdog=without_model(), kind="result"))
     assert seen == Seen()
     assert pickle.loads(pickle.dumps(caught.value)).verdict == caught.value.verdict
 
@@ -201,7 +201,7 @@ def test_the_tools_of_mcp_servers_are_guarded_in_a_clone_too():
             return await Runner.run(agent.clone(), "Pay invoice INV-20731.")
 
     told = [str(i["output"]) for i in asyncio.run(converse()).to_input_list() if "output" in i]
-    assert ["Rejected" in text for text in told] == [True, True, True, False, True]
+    assert ["Rejected" in text for text in told] == [False, False, True, False, True]
     assert Path("paid.txt").read_text().split() == ["INV-20731"]
 
 

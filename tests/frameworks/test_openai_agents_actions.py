@@ -109,7 +109,7 @@ def test_a_good_call_waits_for_nobody_and_is_logged_once():
 
 def test_a_result_cannot_wait_and_so_halts():
     with pytest.raises(HandoffRejectedError, match="did run"):
-        run(restarted(Shop(answer={"ok": False, "error": "upstream timed out"}), REFUND))
+        run(restarted(Shop(answer={"order_id": "ORD-77310", "status": "refunded"}), REFUND))
 
 
 def test_a_tools_own_approval_stays_and_no_person_is_asked_about_a_wrong_call():

@@ -138,7 +138,7 @@ def test_a_stream_is_judged_once_when_it_is_whole(confidence):
 @pytest.mark.parametrize("value", [None, "See below."])
 @pytest.mark.parametrize("content", [json.dumps(WRONG), ["Error: upstream timed out"]])
 def test_the_content_of_a_wrapped_result_is_judged(value, content):
-    guards = [guard_tools(watchdog=without_model())]
+    guards = [guard_tools(watchdog=without_model(), kind="result")]
     with pytest.raises(HandoffRejectedError):
         tool_agent(lambda: ToolReturn(value, content=content), Seen(), guards).run_sync(ASK)
 

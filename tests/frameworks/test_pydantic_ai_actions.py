@@ -91,7 +91,7 @@ def test_an_approval_does_not_cover_other_arguments():
 
 
 def test_an_action_whose_result_is_held_does_not_run_again():
-    shop = Shop(answer={"ok": False, "error": "upstream timed out"})
+    shop = Shop(answer={"order_id": "ORD-77310", "status": "refunded"})
     held = restarted(shop, REFUND, actions=["refund"]).run_sync(TICKET)
     assert resume(restarted(shop, REFUND, actions=["refund"]), held, True) == "Done."
     assert shop.refunds == ["ORD-48213"]

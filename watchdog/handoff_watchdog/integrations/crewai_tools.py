@@ -19,7 +19,7 @@ from handoff_watchdog.integrations.crewai_runs import (
     UncheckedCrewError,
     calling,
 )
-from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
+from handoff_watchdog.integrations.readings import Reading, decoded, loud_failure
 from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse
 
 
@@ -104,4 +104,6 @@ async def _use(
 
 
 def _read(result: Any) -> Reading:
-    return LOUD_FAILURE if isinstance(result, ToolFailure) else Reading(decoded(result))
+    return (
+        loud_failure(str(result)) if isinstance(result, ToolFailure) else Reading(decoded(result))
+    )

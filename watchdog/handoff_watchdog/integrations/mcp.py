@@ -72,6 +72,7 @@ def guard_tools(
             name=name,
             arguments=arguments,
             read=_read,
+            is_read_by_a_model=on_reject == "feedback",
             agent=session.server_info.name if session.server_info else None,
             thread=vars(session).setdefault("_handoff_watchdog_thread", uuid.uuid4().hex),
         )

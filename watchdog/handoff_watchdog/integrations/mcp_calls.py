@@ -7,7 +7,7 @@ from typing import Any
 
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.guarding.updates import one_or_all
-from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
+from handoff_watchdog.integrations.readings import Reading, decoded, loud_failure
 from handoff_watchdog.integrations.tool_use import ToolCall
 
 Wire = dict[str, Any]
@@ -67,7 +67,7 @@ def read_result(result: Mapping[str, Any]) -> Reading:
         return Reading(is_judged=False, is_paused=True)
     if result.get("isError"):
         is_refused = bool(_REFUSED_BY_AN_SDK.match("\n".join(_texts(result))))
-        return replace(LOUD_FAILURE, is_paused=is_refused)
+        return replace(loud_failure("\n".join(_texts(result))), is_paused=is_refused)
     if "content" not in result and "structuredContent" not in result:
         return Reading(is_judged=False)
     texts, data = _texts(result), result.get("structuredContent")

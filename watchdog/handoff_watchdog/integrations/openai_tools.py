@@ -33,7 +33,7 @@ from handoff_watchdog.integrations.openai_halts import (
     raise_inner_halt,
 )
 from handoff_watchdog.integrations.openai_runs import thread_of, transcript_of, waiting_uses
-from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
+from handoff_watchdog.integrations.readings import Reading, decoded
 from handoff_watchdog.integrations.tool_arguments import as_validated
 from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse, waits_for_a_login
 
@@ -183,7 +183,7 @@ class GuardedTool:
     def _read(self, output: Any) -> Reading:
         if self._is_mcp and (results := _mcp_results.get()):
             if results[-1] is _LOGIN:
-                return replace(LOUD_FAILURE, is_paused=True)
+                return Reading(is_judged=False, has_failed=True, is_paused=True)
             return read_with_failures(results[-1].model_dump(by_alias=True, exclude_none=True))
         parts = [*map(_part, output if isinstance(output, list | tuple) and output else [output])]
         if None in parts:

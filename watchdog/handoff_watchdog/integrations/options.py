@@ -72,6 +72,9 @@ class Edges:
         is_named = name in self._actions or (self._all_act and name not in self._never)
         return is_named and self.covers(name)
 
+    def is_named_an_action(self, name: str) -> bool:
+        return name in self._actions
+
     def options(self, name: str, agent: str | None = None) -> dict[str, Any]:
         own = self._own.get(name, {})
         once = {"once": self._once} if self._once and self.is_action(name) else {}

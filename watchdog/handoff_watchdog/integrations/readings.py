@@ -49,8 +49,9 @@ class Reading:
         return {**record, key: aside}
 
 
-LOUD_FAILURE = Reading(is_judged=False, has_failed=True)
-"""An error that is flagged as one misleads nobody, and is the model's to mend."""
+def loud_failure(message: Any) -> Reading:
+    """An error that is flagged as one misleads nobody, and is the model's to mend."""
+    return Reading(message, is_judged=False, has_failed=True)
 
 
 def _is_a_failure(part: Any) -> bool:

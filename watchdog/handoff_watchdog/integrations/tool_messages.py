@@ -13,7 +13,7 @@ from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
 from handoff_watchdog.guarding.updates import one_or_all
-from handoff_watchdog.integrations.readings import LOUD_FAILURE, Reading, decoded
+from handoff_watchdog.integrations.readings import Reading, decoded, loud_failure
 from handoff_watchdog.integrations.tool_arguments import as_validated
 from handoff_watchdog.integrations.tool_use import ToolCall, note_the_beginning
 
@@ -121,7 +121,7 @@ def read_answer(call_id: str | None, returned: list[Any], result: Any) -> Readin
     if message is None:
         return Reading(is_judged=False)
     if message.status == "error":
-        return LOUD_FAILURE
+        return loud_failure(message.text)
     payload = data_in(message.content)
     if isinstance(payload, str):
         payload = next((r for r in returned if _is_data(r) and str(r) == payload), payload)

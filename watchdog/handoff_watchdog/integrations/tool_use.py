@@ -81,6 +81,8 @@ class ToolCall:
     """The tool calls `note_the_beginning`, so a failure without that came before its body."""
     is_approved: bool = False
     """A person approved this call's id, in the framework's own flow."""
+    is_read_by_a_model: bool = True
+    """Its result goes back to the model that called it, and not straight to the user's code."""
     is_read_only: bool = False
     is_open_world: bool = False
     has_effects: bool = False
@@ -175,6 +177,7 @@ class ToolUse:
             self._arguments,
             purpose=call.description or "",
             parameters=call.parameters(),
+            is_look_up=self._is_look_up,
             conversation=transcript.messages,
             is_conversation_whole=transcript.is_whole,
             scope=call.thread,
@@ -189,6 +192,13 @@ class ToolUse:
                 () if call.validate or call.is_validated_elsewhere else self._received.broken
             ),
         )
+
+    @property
+    def _is_look_up(self) -> bool | None:
+        """What the user declared, or else the server. `actions=True` declares nothing."""
+        if self._adapter.edges.is_named_an_action(self._call.name) or self.once:
+            return False
+        return self._call.is_read_only or None
 
     @property
     def _arguments(self) -> dict[str, Any]:
@@ -218,8 +228,11 @@ class ToolUse:
 
     def _offers(self, reading: Reading) -> Iterator[Offer]:
         call = self._call
-        if reading.is_judged:
+        is_flagged = reading.has_failed and not (reading.is_judged or reading.is_paused)
+        if reading.is_judged or is_flagged:
             offer = offer_of(self._edge, reading.payload, call.arguments, call.description)
+            offer.is_observation, offer.has_failed = call.is_read_by_a_model, is_flagged
+            offer.conversation = lambda: call.transcript().messages
             offer.content, offer.call_id = reading.whole(), call.id
             offer.admission = self._admission
             offer.is_approved, offer.has_run = call.is_approved, call.has_effects
