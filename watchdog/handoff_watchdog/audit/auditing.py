@@ -15,7 +15,7 @@ from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.once import DUPLICATE
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.payload.limits import LimitError
-from handoff_watchdog.payload.redaction import Redactor
+from handoff_watchdog.payload.redaction import Redactor, redacted
 from handoff_watchdog.trace.events import Call, Event, Result, Said
 from handoff_watchdog.trace.exports.recorded_run import RecordedRun
 
@@ -39,13 +39,15 @@ class AuditedRun:
             raise WatchdogUsageError(f"The run is past a limit: {error}.") from None
         if not any(isinstance(e, Call) or _is_an_agents(e) for e in self.trace.events):
             raise WatchdogUsageError("There is nothing to check: no agent calls a tool or replies.")
+        self.findings_of: dict[Event, list[AuditFinding]] = {}
         # In a context of its own, so that it is no part of a live run that is open around it.
-        found = Context().run(list, (f for pair in playback.rulings() for f in _findings(*pair)))
-        findings = tuple(self._redacted(f) for f in sorted(found, key=lambda f: f.step))
+        Context().run(self._play, playback)
+        found = (finding for listed in self.findings_of.values() for finding in listed)
+        findings = tuple(sorted(found, key=lambda finding: finding.step))
         suspect = suspect_in(self.trace, [(f.step, f.message) for f in findings if f.halts])
         if suspect:
             suspect = replace(suspect, agent=self.redactor.text(suspect.agent))
-        id = Redactor([], (), frozenset(), ()).text(run.id)
+        id = redacted(run.id)
         self.audit = Audit(id, len(run.messages), findings, suspect)
 
     @cached_property
@@ -55,6 +57,11 @@ class AuditedRun:
         paths = {path for name in names for path in self._gate.policy(Edge(name, {})).redact}
         data = [content_of(event) for event in self.trace.events]
         return Redactor(data, sorted(paths), frozenset(), ())
+
+    def _play(self, playback: Playback) -> None:
+        for event, ruling in playback.rulings():
+            for finding in _findings(event, ruling):
+                self.findings_of.setdefault(event, []).append(self._redacted(finding))
 
     def _redacted(self, finding: AuditFinding) -> AuditFinding:
         message = self.redactor.quoted(finding.message, _LONGEST_MESSAGE)
@@ -80,8 +87,12 @@ def _findings(event: Event, ruling: Ruling) -> Iterator[AuditFinding]:
     tool = None if isinstance(event, Said) else verdict.edge
     if verdict.outcome == "unchecked":
         yield AuditFinding(event.step, tool, kind, UNCHECKED, ruling.halts, verdict.reason)
-    for finding in (*verdict.findings, *verdict.warnings):
-        yield AuditFinding(event.step, tool, kind, finding.code, ruling.halts, _worded(finding))
+    observed = " [it would halt, but its edge only observes]" if verdict.mode == "observe" else ""
+    for finding in verdict.findings:
+        message = _worded(finding) + observed
+        yield AuditFinding(event.step, tool, kind, finding.code, ruling.halts, message)
+    for finding in verdict.warnings:
+        yield AuditFinding(event.step, tool, kind, finding.code, False, _worded(finding))
 
 
 def _worded(finding: Finding) -> str:

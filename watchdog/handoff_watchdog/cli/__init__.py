@@ -6,6 +6,7 @@ import sys
 import typer
 
 from handoff_watchdog.cli import (
+    audit_command,
     blaming,
     browsing,
     claims,
@@ -28,6 +29,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    audit_command.audit,
     browsing.logs,
     browsing.show,
     reporting.stats,

@@ -1,23 +1,17 @@
 """The HTML report."""
 
-import base64
 import datetime
-import hashlib
-import os
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from handoff_watchdog.blame import Blame, blame_records
 from handoff_watchdog.blame.logs import has_failed, records_by_run
 from handoff_watchdog.blame.timeline import timeline
-from handoff_watchdog.core.text import clip, counted, printable
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.reports import marking
+from handoff_watchdog.reports.html_page import write_page
 from handoff_watchdog.reports.stats import EdgeStats, Tally, fate, gather_stats
 
 MOST_REJECTIONS = 500
@@ -45,8 +39,10 @@ def write_report(path: Path, records: Iterable[Record], whole_log: Iterable[Reco
     total = Tally()
     for stats in edges.values():
         total.merge(stats.total)
-    script = files(__package__).joinpath("page/search.js").read_text("utf-8")
-    page = _template().render(
+    write_page(
+        path,
+        "report.html",
+        {"timeline": timeline, "payload": marking.payload, "inputs": marking.inputs, "fate": fate},
         edges=edges,
         total=total,
         periods=_periods(edges),
@@ -54,34 +50,8 @@ def write_report(path: Path, records: Iterable[Record], whole_log: Iterable[Reco
         warned=list(reversed(warned)),
         runs=_failed_runs(latest_first, whole_log),
         stopped=sum(stats.stopped for stats in edges.values()),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         written=datetime.datetime.now(datetime.UTC),
     )
-    with open(
-        path, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
-    ) as file:
-        file.write(page)
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "page"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "printable": printable,
-        "clip": clip,
-        "counted": counted,
-        "timeline": timeline,
-        "payload": marking.payload,
-        "inputs": marking.inputs,
-        "fate": fate,
-    }
-    return environment.get_template("report.html")
 
 
 def _failed_runs(

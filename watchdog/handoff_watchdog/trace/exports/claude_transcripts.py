@@ -10,6 +10,8 @@ Line = dict[str, Any]
 _SPOKEN = ("user", "assistant")
 # The program puts these into the user's messages, but no person wrote them.
 _NOT_TYPED = ("<system-reminder>", "<local-command-", "<task-notification>", "<bash-std", "<ide_")
+# The first is the program's own long prompt. The second would make a rejected value look known.
+_UNREAD_ATTACHMENTS = ("prompt_snapshot", "hook_blocking_error")
 
 
 def is_a_line(entry: Any) -> bool:
@@ -31,7 +33,7 @@ def runs_in(entries: Iterable[Any]) -> Iterator[RecordedRun]:
                 _messages(lines),
                 "/".join(str(part) for part in (session, agent) if part),
                 instructions="\n".join(f"{name}: {value}" for name, value in known.items()),
-                is_whole=not spoken.get("isCompactSummary"),
+                is_whole=spoken["type"] == "user" and not spoken.get("isCompactSummary"),
             )
 
 
@@ -87,9 +89,11 @@ def _messages(lines: list[Line]) -> list[Line]:
 def _spoken_in(line: Line) -> Iterator[tuple[str, Any]]:
     """Each block that the model saw, with whose it is."""
     if isinstance(attachment := line.get("attachment"), dict):
-        # What a person types while the agent works comes this way.
-        is_typed = attachment.get("commandMode") == "prompt" and not attachment.get("isMeta")
-        yield ("user", attachment.get("prompt")) if is_typed else ("system", {"json": attachment})
+        if attachment.get("commandMode") == "prompt" and not attachment.get("isMeta"):
+            # What a person types while the agent works comes this way.
+            yield "user", attachment.get("prompt")
+        elif attachment.get("type") not in _UNREAD_ATTACHMENTS:
+            yield "system", line.get("rendered") or {"json": attachment}
     elif is_a_line(line) and not line.get("isApiErrorMessage"):
         is_generated = line.get("isMeta") or line.get("isCompactSummary")
         for block in _blocks(line):

@@ -60,7 +60,10 @@ def _whole(path: Path, data: bytes) -> Iterator[tuple[str, Any] | Damage]:
             yield f"{path}, line {line}", value
             line += text.count("\n", at, start)
     except (ValueError, RecursionError) as error:
-        yield Damage(f"{path}, line {getattr(error, 'lineno', line)}", _problem(error))
+        # What does not even begin as JSON is in some other format.
+        is_foreign = not (start or data.lstrip(_BLANK + b"\0\xfe\xff").startswith((b"{", b"[")))
+        place = f"{path}, line {getattr(error, 'lineno', line)}"
+        yield (place, None) if is_foreign else Damage(place, _problem(error))
 
 
 def _problem(error: Exception) -> str:
