@@ -6,7 +6,7 @@ from string import ascii_lowercase, digits
 
 _LETTERS = ascii_lowercase + digits + "_.+-"
 _LONGEST_ID = 80
-_MOST_COMPARED = 100
+_MOST_COMPARED = 40
 
 
 def is_a_swap(ours: str, theirs: str) -> bool:
