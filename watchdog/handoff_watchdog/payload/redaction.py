@@ -156,6 +156,8 @@ class Redactor:
     def _items(self, items: list[Any], states: tuple[States, ...], depth: int) -> Any:
         if len(items) > 1 and type(items[0]) is list:
             items[1:] = self._table(headings(items[0]), items[1:], states)
+            # Below the first row, a name and one plain word are no list of headings.
+            items[1:] = map(self._as_a_pair, items[1:])
         elif 1 < len(items) < _LONGEST_COMMAND and type(items[0]) is str:
             self._read_together(items)
         return [
@@ -180,6 +182,12 @@ class Redactor:
             for row in rows
         ]
 
+    def _as_a_pair(self, row: Any) -> Any:
+        is_a_pair = (
+            type(row) is list and len(row) == 2 and type(row[0]) is str and " " not in row[0]
+        )
+        return [row[0], self._remove(row[1])] if is_a_pair and self._is_hidden(*row) else row
+
     def _read_together(self, items: list[Any]) -> None:
         """Neighbours name each other, as in ["Authorization", …] and a command's arguments."""
         name, value = items[:2]
@@ -191,7 +199,7 @@ class Redactor:
         elif self._is_learning and any(type(item) is str and item[:1] == "-" for item in items):
             words = [str(item) for item in items]
             quoted = [f'"{word}"' if " " in word else word for word in words]
-            spans, at = self._find(" ".join(quoted)), 0
+            spans, at = self._find(f" {' '.join(quoted)}"), 1
             for word, written in zip(words, quoted, strict=True):
                 left = at + (word != written)
                 own = [

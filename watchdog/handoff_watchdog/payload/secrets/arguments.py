@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import Secret, SecretBytes, SecretStr
 
-from handoff_watchdog.payload.plain import Copier
 from handoff_watchdog.payload.secrets.names import is_secret, secrecy
 from handoff_watchdog.payload.secrets.places import placed_secrets
 from handoff_watchdog.payload.secrets.shapes import shaped_secrets
@@ -30,13 +29,10 @@ def secrets_among(arguments: Mapping[str, Any]) -> set[str]:
                 text = value[:_LONGEST_TEXT].decode() if isinstance(value, bytes) else str(value)
                 found.update([text] if is_secret(secrecy(name), text) else [])
                 if 16 <= len(text) <= _LONGEST_TEXT:
-                    found.update(
-                        text[a:b] for a, b in (*shaped_secrets(text), *placed_secrets(text))
-                    )
+                    spans = (*shaped_secrets(text), *placed_secrets(text))
+                    found.update(text[start:end] for start, end in spans)
             elif isinstance(value, SecretStr | SecretBytes | Secret):
-                copier = Copier()
-                copier.request(value)
-                found |= copier.secrets
+                waiting.append(("secret", value.get_secret_value(), depth))
             elif depth < _DEEPEST and (room := _MOST_VALUES - len(waiting)) > 0:
                 parts = itertools.islice(_parts(name, value), min(room, 100))
                 waiting += [(key, part, depth + 1) for key, part in parts if type(key) is str]

@@ -12,6 +12,7 @@ _STYLE = r'(?: (?:class|style)="[^"<>]{0,200}")*'
 _MAY_BEGIN_ONE = regex(r"[\x1b\\%&<\xad\u200b-\u201d\u2060\ufeff-\uff5e]")
 _DISGUISE = regex(
     r"(?P<unseen>(?:\x1b|\\{1,8}(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,20}[A-Za-z]"
+    r"|\\\r?\n[ \t]*+"
     rf"|[\xad\u200b-\u200f\u2060\ufeff]|</?(?:b|i|em|strong|span|code|pre|tr|t[dh]|dt){_STYLE}>"
     r"(?!(?<=</t[dh]>)\s*+<t[dh]|(?<=</dt>)|(?<=</tr>)))"
     rf"|(?P<cell></(?:t[dh]|dt|key|name)>\s*+<(?:t[dh]|dd|string|value){_STYLE}>)"

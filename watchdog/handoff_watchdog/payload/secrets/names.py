@@ -1,5 +1,6 @@
 """Names under which a secret stands, and what kind of value could be one."""
 
+import re
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -47,7 +48,6 @@ _PATTERNS = [(regex(pattern), level) for pattern, level in _LEVELS.items()]
 
 UUID = r"(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
 _TOKEN = regex(r"(?a)(?=.*[A-Za-z])[\w+/=.~%-]{16,}")
-_UUID = regex(UUID)
 _WORD = r"(?:[A-Z]?[a-z]{1,14}+|[A-Z]{1,14}+)(?:[A-Z][a-z]{2,14}+)*+"
 _WORDS_ALONE = regex(rf"[/.]*+{_WORD}\d{{0,2}}(?:[-_./ ]++(?:{_WORD}\d{{0,2}}|\d{{1,8}}))*+")
 _PLAIN = regex(rf"{_WORD}(?:[-_' ]{_WORD})*+")
@@ -101,7 +101,7 @@ def is_secret(level: Secrecy, value: Any) -> bool:
         return isinstance(value, str | int) and len(str(value)) > 3
     if level not in VAGUE or not isinstance(value, str):
         return level in CERTAIN
-    if not is_opaque(value) or _UUID.fullmatch(value):
+    if not is_opaque(value) or re.fullmatch(UUID, value):
         return False
     # Under a bare `key`, one case or a dot suggests a hash or a file.
     return level == "if opaque" or not (value.islower() or value.isupper() or "." in value)

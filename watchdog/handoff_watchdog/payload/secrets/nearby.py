@@ -23,7 +23,8 @@ _HARMLESS = regex(
 )
 _POINTS_AHEAD = regex(
     r"""(?<![^\s"'=(])(?:(\w++) )?([^\s"'=]++)"""
-    r"""["']?(?: (?:is|was|as|for) (?:\w+ ){0,3}|\s+\w{3,4}[=:] ?["']?)\Z"""
+    r"""["']?(?: (?:is|was|as|for) (?:\w+ ){0,3}"""
+    r"""|\s+\w{3,4}[=:] ?["']?| +(?:#|//|<-) (?:\w+ )?)\Z"""
 )
 
 
@@ -82,8 +83,6 @@ def _word_before(mention: Mention) -> list[Span]:
 
 def _stands_out(mention: Mention, word: str, gap: str) -> bool:
     """The further a word is from the name, the more it must look like a secret."""
-    if len(word) < 3 or (word.isalpha() and len(word) < 16):
-        return False
     is_next = not any(map(str.isalpha, gap)) and gap.count("\n") < 2 and ". " not in gap
     if _LIKE_A_NUMBER.fullmatch(word):
         is_numeric = mention.level == "number" or (mention.level == "password" and len(word) > 5)

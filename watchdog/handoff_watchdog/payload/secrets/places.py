@@ -10,7 +10,6 @@ _THEN = r"""(?:\\*["'],)?[ =]"""
 _OPTION = r"""-(?<=[ "']-)"""
 _ARGUMENT = r"""(?:\\*"([^"\n]{3,200}?)\\*"|'([^'\n]{3,200})'|([^\s"']{3,}))"""
 _NO_PORT = r"""(?!["']?(?:[\d.:]{1,21}(?:/\w+)?(?:[\s"']|$)|[-/]))"""
-_SAME_COMMAND = r"[^\n|;&]{0,200}?"
 
 # Each pattern is tried only on text that holds one of its marks. Its last group is the secret.
 _PLACES = {
@@ -26,16 +25,16 @@ _PLACES = {
     "-u|-a": rf"""{_OPTION}(?:[uUa]|-user|-proxy-user|-auth)(?:{_THEN})?\\*["']?"""
     rf"""[\w@.\\-]{{0,100}}+[:%]{_NO_PORT}([^\s"']{{3,}})""",
     "echo |printf ": rf"""(?:echo|printf) (?:-\w |["']%s\s?["'] )?{_ARGUMENT} ?\|"""
-    rf"(?={_SAME_COMMAND}(?i:passw|token|secret|login|kinit|sudo -S))",
+    r"(?=[^\n|;&]{0,200}?(?i:passw|token|secret|login|kinit|sudo -S))",
     "auth|login|credential": r"(?:[aA]uth(?: ?= ?)?|[lL]ogin|Credentials?)"
     r"""\([^\s,()]{1,100}+, ?["']([^"'\n]{3,200})["']""",
     "identified ": rf"(?:IDENTIFIED|(?i:user \S+ identified))(?i: with \w+)? (?i:by) {_ARGUMENT}",
-    "login |net user |snmp": r"(?i:login|net user|server community) (?:[\w@.-]{1,60} )?"
-    r"""((?=\S{0,60}\d)(?=\S{0,60}[A-Z])(?=\S{0,60}[a-z])[^\s"'/]{8,})(?<![.,:])""",
+    "login |log in |sign in |net user |snmp": r"(?i:(?:log|sign) ?in|net user|server community) "
+    r"""(?:\S{1,60}+ ){0,3}?((?=\S{0,60}\d)(?=\S{0,60}[A-Z])(?=\S{0,60}[a-z])[^\s"'/]{8,})""",
     "card": r"(?i:card)\D{0,30}(\d(?:[ -]?\d){12,18})\b",
 }
 _PATTERNS = {mark: regex(f"(?a){rule}") for key, rule in _PLACES.items() for mark in key.split("|")}
-_SHORT_OPTION = regex(rf"{_OPTION}(?:[pP](?:{_THEN})?|[wa]{_THEN}){_NO_PORT}{_ARGUMENT}")
+_SHORT_OPTION = regex(rf"{_OPTION}(?:[pP](?:{_THEN})?|[wWa]{_THEN}){_NO_PORT}{_ARGUMENT}")
 _LOGS_IN = regex(
     rf"{_OPTION}(?:[uUD]|-user)\b|login|mysql|mariadb|sshpass|mongo|redis|zip |7z |rar "
 )

@@ -45,10 +45,8 @@ _FIXED = regex(
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
-    for run in _LONG_RUN.finditer(text):
-        start, end = run.span()
-        if end - start < 200 and is_wordy(run[0]):
-            continue
+    runs = (run for run in _LONG_RUN.finditer(text) if len(run[0]) > 200 or not is_wordy(run[0]))
+    for start, end in map(re.Match.span, runs):
         yield from (match.span() for match in _FIXED.finditer(text, start, end))
         while prefix := _PREFIX.search(text, start, end):
             # `hf_hub_download_with_retries` is a name. A few well-known tokens are short.

@@ -20,7 +20,8 @@ _FLAGS = word_set("secret sensitive masked secure secured")
 _HEADING = regex(r"""["'`]?(?:[^\W\d](?:[^\W\d]|[ .-]){0,40}\d?)?["'`]?""")
 _LONGEST_HEADER = 600
 _INSERT = regex(r"(?i)[^()]{0,600}+(\))\s*+values")
-_INSERTED_ROW = regex(r"[\s,]*+\(((?:'[^']*+'|\([^()]*+\)|[^()])*+)\)?")
+_PARENTHESES = r"\((?:[^()]|\([^()]*+\))*+\)"
+_INSERTED_ROW = regex(rf"[\s,]*+\(((?:'[^']*+'|{_PARENTHESES}|[^()])*+)\)?")
 _LINE = regex(r"\n(?:[-=+|:─┼├┤ ]++\r?\n)?(.++)")
 
 
@@ -55,8 +56,7 @@ def is_secret_row(row: dict[str, Any], holder: str) -> bool:
 
 def headings(header: Any) -> list[str]:
     """The names of columns, given bare or described, or nothing if this is no header."""
-    if isinstance(header, dict):
-        header = header.get("fields") or header.get("columns")
+    header = header.get("fields", header.get("columns")) if isinstance(header, dict) else header
     names: list[Any] = []
     for column in header if isinstance(header, list) else ():
         described = column[0] if isinstance(column, list) and len(column) > 1 else column
@@ -93,7 +93,7 @@ def column_under(text: str, end: int, name: str) -> list[Span]:
 
 def _cells(text: str, start: int, end: int, mark: str) -> Iterator[Span]:
     mark = re.escape(mark)
-    cell = rf""" *+((?:"[^"]*+"|(?<![^\s,(])'[^']*+'|\([^()]*+\)|(?!{mark}).)*+)(?:{mark}|$)"""
+    cell = rf""" *+((?:"[^"]*+"|(?<![^\s,(])'[^']*+'|{_PARENTHESES}|(?!{mark}).)*+)(?:{mark}|$)"""
     for match in re.compile(cell, re.DOTALL).finditer(text, start, end):
         if match[0]:
             value = match[1].strip().strip("\"'")

@@ -134,7 +134,7 @@ def _is_the_secret(mention: Mention, tie: re.Match[str], kind: str, span: Span) 
         return level == "password" or ends
     # One plain word is left, which may as well be prose.
     if is_remark or level != "password":
-        return not is_remark and form == "colon" and not name.isalpha()
+        return not is_remark and form == "colon" and ends and value.islower()
     if tie[0].endswith("to "):
         return bool(re.search("(?i)set|chang|updat", before + tie[0]))
     return form == "said" or ends or "secret" not in name.lower()
