@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel, Field, ValidationError, create_model
 
 from handoff_watchdog.actions.fingerprints import fingerprint
-from handoff_watchdog.integrations.tool_arguments import as_received
+from handoff_watchdog.tool_calls.tool_arguments import as_received
 
 
 class Line(BaseModel):

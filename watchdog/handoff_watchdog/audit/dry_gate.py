@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from handoff_watchdog.actions.store import Store
 from handoff_watchdog.gate.chain import Claim, Gate, Trying
-from handoff_watchdog.gate.inspection import Inspection, Terms
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import Pace
-from handoff_watchdog.gate.ruling import Ruling, decide, waved_through
+from handoff_watchdog.gate.ruling import Ruling, decide
 from handoff_watchdog.trace.shelf import Shelf
 
 # Nobody waits on a recording, so a busy machine must not turn a pass into a timeout.
@@ -31,12 +30,10 @@ class DryGate(Gate):
         self, offer: Offer, pace: Pace, trying: Trying | None = None, claim: Claim | None = None
     ) -> Ruling:
         policy = self.policy(offer.edge, offer.kind)
-        if policy.mode == "off":
-            terms = Terms(policy, None, None, False, False, self._shelf)
-            return waved_through(Inspection(offer, terms, offer.payload))
         patient = replace(policy, timeout=max(policy.timeout, _LEAST_SECONDS_TO_GRADE))
         ruling = await super().chain(offer, pace, (self._snapshot, patient))
         if claim and not ruling.halts and not claim(ruling.inspection):
             ruling = decide(ruling.inspection, ruling.grading)
-        self.rulings.append(ruling)
+        if policy.mode != "off":
+            self.rulings.append(ruling)
         return ruling

@@ -8,11 +8,12 @@ from handoff_watchdog.audit.dry_gate import DryGate
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.pace import BLOCKING, finish
 from handoff_watchdog.gate.ruling import Ruling
-from handoff_watchdog.integrations.adapter import Adapter, reply_of
-from handoff_watchdog.integrations.mcp_calls import described
-from handoff_watchdog.integrations.readings import Reading
-from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse
-from handoff_watchdog.integrations.transcript import Transcript
+from handoff_watchdog.tool_calls.mcp_calls import described
+from handoff_watchdog.tool_calls.readings import Reading, loud_failure
+from handoff_watchdog.tool_calls.tool_edges import Edges
+from handoff_watchdog.tool_calls.tool_judge import ToolJudge, reply_of
+from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse
+from handoff_watchdog.tool_calls.transcript import Transcript
 from handoff_watchdog.trace.events import Call, Event, Outcome, Result, Said, Unseen
 from handoff_watchdog.trace.exports.recorded_run import RecordedRun
 from handoff_watchdog.trace.trace import Trace
@@ -20,11 +21,11 @@ from handoff_watchdog.trace.trace import Trace
 _UNNAMED = "tool"
 
 
-class Playback(Adapter):
+class Playback(ToolJudge):
     """An adapter whose framework is a recording. The run goes on past a halt, as it really did."""
 
     def __init__(self, gate: Gate, run: RecordedRun, trace: Trace) -> None:
-        super().__init__({}, actions=True if run.actions is None else run.actions)
+        self.edges = Edges({}, True if run.actions is None else run.actions, once=False)
         self._gate, self._trace, self._tools = DryGate(gate), trace, tools_by_name(run.tools)
         self._copied = run.copied_steps
 
@@ -48,10 +49,8 @@ class Playback(Adapter):
                     yield (event if is_of_the_call else result or event), ruling
             elif isinstance(event, Said) and _is_a_reply(event, events, position):
                 edge = self.edge("reply", event.agent or None)
-                yield (
-                    event,
-                    self._gate.judge(reply_of(edge, event.text, Transcript(events[:position]))),
-                )
+                self._gate.judge(reply_of(edge, event.text, Transcript(events[:position])))
+                yield from ((event, ruling) for ruling in self._gate.rulings)
             self._gate.rulings.clear()
 
     def _use(self, call: Call, result: Result | None, transcript: Transcript) -> None:
@@ -80,8 +79,7 @@ def _reading(result: Result | None) -> Reading:
         return Reading(is_judged=False)
     if result.flag is Outcome.REJECTED:
         return Reading(is_judged=False, is_paused=not result.did_run)
-    has_failed = result.flag is Outcome.FAILED
-    return Reading(result.content, is_judged=not has_failed, has_failed=has_failed)
+    return (loud_failure if result.flag is Outcome.FAILED else Reading)(result.content)
 
 
 def _is_a_reply(said: Said, events: Sequence[Event], position: int) -> bool:

@@ -5,9 +5,11 @@ from typing import Any, Unpack
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.gate.pace import BLOCKING, finish
-from handoff_watchdog.integrations.adapter import Adapter, Objection, offer_of, with_conversation
-from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
-from handoff_watchdog.integrations.readings import decoded
+from handoff_watchdog.integrations.adapter import Adapter, Objection
+from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
+from handoff_watchdog.tool_calls.readings import decoded
+from handoff_watchdog.tool_calls.tool_edges import Actions, Once
+from handoff_watchdog.tool_calls.tool_judge import offer_of, with_conversation
 
 with needing("crewai"):
     from crewai import Crew, Task, TaskOutput

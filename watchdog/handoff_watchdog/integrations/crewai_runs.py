@@ -14,7 +14,7 @@ from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_hooks, reg
 
 from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.integrations.transcript import Transcript
+from handoff_watchdog.tool_calls.transcript import Transcript
 
 # How a model without function calling uses a tool.
 _STEP = regex(

@@ -19,8 +19,8 @@ from handoff_watchdog.integrations.crewai_runs import (
     UncheckedCrewError,
     calling,
 )
-from handoff_watchdog.integrations.readings import Reading, decoded, loud_failure
-from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse
+from handoff_watchdog.tool_calls.readings import Reading, decoded, loud_failure
+from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse
 
 
 def guarded_tool(adapter: Adapter, tool: BaseTool) -> BaseTool:

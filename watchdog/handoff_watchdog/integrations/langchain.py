@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Unpack
 
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
-from handoff_watchdog.integrations.adapter import MOST_RETRIES, Adapter, Objection, reply_of
-from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
-from handoff_watchdog.integrations.tool_use import ToolUse
-from handoff_watchdog.integrations.transcript import Transcript
+from handoff_watchdog.integrations.adapter import MOST_RETRIES, Adapter, Objection
+from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
+from handoff_watchdog.tool_calls.tool_edges import Actions, Once
+from handoff_watchdog.tool_calls.tool_judge import reply_of
+from handoff_watchdog.tool_calls.tool_use import ToolUse
+from handoff_watchdog.tool_calls.transcript import Transcript
 
 with needing("langchain"):
     from langchain.agents.middleware import (

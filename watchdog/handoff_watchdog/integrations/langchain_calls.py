@@ -30,9 +30,9 @@ from handoff_watchdog.guarding.arguments import fields_of
 from handoff_watchdog.guarding.updates import speaker
 from handoff_watchdog.integrations.adapter import MOST_RETRIES, Objection
 from handoff_watchdog.integrations.tool_messages import read_answer
-from handoff_watchdog.integrations.tool_use import ToolCall
-from handoff_watchdog.integrations.transcript import Transcript
 from handoff_watchdog.payload.plain import Copier, LimitError
+from handoff_watchdog.tool_calls.tool_use import ToolCall
+from handoff_watchdog.tool_calls.transcript import Transcript
 
 _MOST_PROMPTS = 4096
 

@@ -12,7 +12,8 @@ from handoff_watchdog.guarding.guarded import GuardOptions
 from handoff_watchdog.guarding.nodes import NodeGuard
 from handoff_watchdog.guarding.wrappers import wrap
 from handoff_watchdog.integrations.adapter import Adapter
-from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
+from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
+from handoff_watchdog.tool_calls.tool_edges import Actions, Once
 
 with needing("langgraph"):
     from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda

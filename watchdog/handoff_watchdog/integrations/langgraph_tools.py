@@ -13,7 +13,7 @@ from handoff_watchdog.gate.pace import BLOCKING, Pace
 from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.langchain_calls import Prompts, chat_in, refusal, tool_call
 from handoff_watchdog.integrations.tool_messages import watched, watching, with_watched_tool
-from handoff_watchdog.integrations.tool_use import ToolUse
+from handoff_watchdog.tool_calls.tool_use import ToolUse
 
 
 class GuardedTools:

@@ -8,16 +8,17 @@ from typing import Any, TypeVar, Unpack
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.integrations.adapter import Adapter, Objection
-from handoff_watchdog.integrations.mcp_calls import (
+from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
+from handoff_watchdog.tool_calls.mcp_calls import (
     Wire,
     described,
     is_a_refusal,
     listed_tools,
     read_with_failures,
 )
-from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
-from handoff_watchdog.integrations.readings import Reading
-from handoff_watchdog.integrations.tool_use import NeverBeganError, ToolCall, ToolUse
+from handoff_watchdog.tool_calls.readings import Reading
+from handoff_watchdog.tool_calls.tool_edges import Actions, Once
+from handoff_watchdog.tool_calls.tool_use import NeverBeganError, ToolCall, ToolUse
 
 with needing("mcp"):
     from mcp import Client, ClientSession, MCPError

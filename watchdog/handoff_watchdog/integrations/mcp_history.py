@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from handoff_watchdog.integrations.readings import Reading
 from handoff_watchdog.payload.limits import MAX_CHARACTERS
+from handoff_watchdog.tool_calls.readings import Reading
 from handoff_watchdog.trace.events import Call, Event, Result, Unseen
 from handoff_watchdog.trace.scribe import failed_if
 from handoff_watchdog.trace.shelf import size_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.integrations.mcp_calls import Wire
+from handoff_watchdog.tool_calls.mcp_calls import Wire
 
 RequestId = str | int | float
 

@@ -12,14 +12,6 @@ from typing import Any
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.integrations.adapter import Adapter, Objection
-from handoff_watchdog.integrations.mcp_calls import (
-    Wire,
-    described,
-    is_a_refusal,
-    listed_tools,
-    read_result,
-    tools_in,
-)
 from handoff_watchdog.integrations.mcp_history import SessionHistory
 from handoff_watchdog.integrations.mcp_messages import (
     CONNECTION_CLOSED,
@@ -34,8 +26,16 @@ from handoff_watchdog.integrations.mcp_messages import (
     ids_in,
     messages_in,
 )
-from handoff_watchdog.integrations.tool_use import NeverBeganError, ToolCall, ToolUse
-from handoff_watchdog.integrations.transcript import Transcript
+from handoff_watchdog.tool_calls.mcp_calls import (
+    Wire,
+    described,
+    is_a_refusal,
+    listed_tools,
+    read_result,
+    tools_in,
+)
+from handoff_watchdog.tool_calls.tool_use import NeverBeganError, ToolCall, ToolUse
+from handoff_watchdog.tool_calls.transcript import Transcript
 
 Send = Callable[[str], None]
 

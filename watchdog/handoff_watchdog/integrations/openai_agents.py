@@ -5,9 +5,11 @@ import inspect
 from typing import Any, TypeVar, Unpack
 
 from handoff_watchdog.core.errors import HandoffRejectedError
-from handoff_watchdog.integrations.adapter import Adapter, Objection, offer_of, reply_of
-from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
-from handoff_watchdog.integrations.readings import decoded
+from handoff_watchdog.integrations.adapter import Adapter, Objection
+from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
+from handoff_watchdog.tool_calls.readings import decoded
+from handoff_watchdog.tool_calls.tool_edges import Actions, Once
+from handoff_watchdog.tool_calls.tool_judge import offer_of, reply_of
 
 with needing("openai-agents"):
     from agents import (

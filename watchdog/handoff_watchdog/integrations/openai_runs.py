@@ -11,8 +11,8 @@ from agents import Agent, AgentHooks, ModelResponse, RunContextWrapper
 
 from handoff_watchdog.actions.threads import join_thread
 from handoff_watchdog.guarding.updates import text_of
-from handoff_watchdog.integrations.readings import decoded
-from handoff_watchdog.integrations.transcript import Transcript
+from handoff_watchdog.tool_calls.readings import decoded
+from handoff_watchdog.tool_calls.transcript import Transcript
 
 
 @dataclass(frozen=True)

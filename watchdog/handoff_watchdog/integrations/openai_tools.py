@@ -25,7 +25,6 @@ from pydantic import BaseModel, ValidationError
 from handoff_watchdog.core.threads import off_loop
 from handoff_watchdog.guarding.updates import one_or_all
 from handoff_watchdog.integrations.adapter import Adapter, Objection
-from handoff_watchdog.integrations.mcp_calls import read_with_failures
 from handoff_watchdog.integrations.openai_halts import (
     ApprovalRequired,
     carrying_halts,
@@ -33,9 +32,10 @@ from handoff_watchdog.integrations.openai_halts import (
     raise_inner_halt,
 )
 from handoff_watchdog.integrations.openai_runs import thread_of, transcript_of, waiting_uses
-from handoff_watchdog.integrations.readings import Reading, decoded
-from handoff_watchdog.integrations.tool_arguments import as_validated
-from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse, waits_for_a_login
+from handoff_watchdog.tool_calls.mcp_calls import read_with_failures
+from handoff_watchdog.tool_calls.readings import Reading, decoded
+from handoff_watchdog.tool_calls.tool_arguments import as_validated
+from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse, waits_for_a_login
 
 _FAILED = default_tool_error_function(RunContextWrapper(None), Exception())
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from handoff_watchdog.guarding.updates import one_or_all
-from handoff_watchdog.integrations.adapter import Adapter, Objection, offer_of, with_conversation
-from handoff_watchdog.integrations.options import Actions, AdapterOptions, Once, OnReject, needing
-from handoff_watchdog.integrations.readings import Reading, decoded
-from handoff_watchdog.integrations.tool_use import ToolCall, ToolUse
-from handoff_watchdog.integrations.transcript import Transcript
+from handoff_watchdog.integrations.adapter import Adapter, Objection
+from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
+from handoff_watchdog.tool_calls.readings import Reading, decoded
+from handoff_watchdog.tool_calls.tool_edges import Actions, Once
+from handoff_watchdog.tool_calls.tool_judge import offer_of, with_conversation
+from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse
+from handoff_watchdog.tool_calls.transcript import Transcript
 
 with needing("pydantic-ai"):
     from pydantic_ai import (

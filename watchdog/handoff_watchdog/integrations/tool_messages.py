@@ -13,9 +13,9 @@ from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
 from handoff_watchdog.guarding.updates import one_or_all
-from handoff_watchdog.integrations.readings import Reading, decoded, loud_failure
-from handoff_watchdog.integrations.tool_arguments import as_validated
-from handoff_watchdog.integrations.tool_use import ToolCall, note_the_beginning
+from handoff_watchdog.tool_calls.readings import Reading, decoded, loud_failure
+from handoff_watchdog.tool_calls.tool_arguments import as_validated
+from handoff_watchdog.tool_calls.tool_use import ToolCall, note_the_beginning
 
 # A tool that overrides one of these may act without passing through `_run`.
 _PLAIN_ENTRIES = (BaseTool.invoke, BaseTool.run, BaseTool.arun)

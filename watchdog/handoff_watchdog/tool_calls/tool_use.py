@@ -16,10 +16,10 @@ from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import AWAITING, Pace
 from handoff_watchdog.gate.ruling import Ruling
-from handoff_watchdog.integrations.adapter import Adapter, offer_of
-from handoff_watchdog.integrations.readings import Reading
-from handoff_watchdog.integrations.tool_arguments import Received, as_received
-from handoff_watchdog.integrations.transcript import Transcript
+from handoff_watchdog.tool_calls.readings import Reading
+from handoff_watchdog.tool_calls.tool_arguments import Received, as_received
+from handoff_watchdog.tool_calls.tool_judge import ToolJudge, offer_of
+from handoff_watchdog.tool_calls.transcript import Transcript
 from handoff_watchdog.trace.events import Event
 
 _FILES = word_set("path paths file files filename filepath")
@@ -90,7 +90,7 @@ class ToolCall:
 
 
 class ToolUse:
-    def __init__(self, adapter: Adapter, call: ToolCall, pace: Pace = AWAITING) -> None:
+    def __init__(self, adapter: ToolJudge, call: ToolCall, pace: Pace = AWAITING) -> None:
         self._adapter, self._call, self._pace = adapter, call, pace
         self._edge = adapter.edge(call.name, call.agent)
         self._halt: Ruling | None = None

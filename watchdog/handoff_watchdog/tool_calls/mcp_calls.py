@@ -7,8 +7,8 @@ from typing import Any
 
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.guarding.updates import one_or_all
-from handoff_watchdog.integrations.readings import Reading, decoded, loud_failure
-from handoff_watchdog.integrations.tool_use import ToolCall
+from handoff_watchdog.tool_calls.readings import Reading, decoded, loud_failure
+from handoff_watchdog.tool_calls.tool_use import ToolCall
 
 Wire = dict[str, Any]
 

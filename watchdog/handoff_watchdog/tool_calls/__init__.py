@@ -1,0 +1,1 @@
+"""One call of a tool, as the adapters and the audit judge it. It knows no framework."""
