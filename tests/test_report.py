@@ -1,4 +1,4 @@
-"""The HTML report, in a real browser."""
+"""The pages of `report` and `audit`, in a real browser."""
 
 import shutil
 from pathlib import Path
@@ -9,7 +9,8 @@ from handoff_watchdog import Watchdog, checks
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.reports import report
 from handoff_watchdog.testing import ScriptedGrader
-from tests.support import json_output
+from tests.support import command, json_output, write_cases
+from tests.test_audit import refund_run as recorded_run
 from tests.test_blame import refund_run
 
 MARKUP = '</pre></script><img src=x onerror="document.title=1"><b id="made">{{ 7 * 7 }}'
@@ -25,22 +26,28 @@ def browser():
 
 
 @pytest.fixture
-def opened(browser):
-    """Opens the report of the log so far. It may raise no error, and load nothing else."""
+def page(browser):
+    """A page for report.html. It may raise no error, and load nothing else."""
     page, surprises, path = browser.new_page(), [], Path("report.html").absolute()
     page.on("pageerror", surprises.append)
     page.on("console", surprises.append)
     page.on("request", lambda request: request.url == path.as_uri() or surprises.append(request))
+    yield page
+    page.close()
+    assert not surprises
+
+
+@pytest.fixture
+def opened(page):
+    """Opens the report of the log so far."""
 
     def open_report():
-        reader = LogReader([Path()])
+        reader, path = LogReader([Path()]), Path("report.html").absolute()
         report.write_report(path, reader.decisions(), reader.records())
         page.goto(path.as_uri())
         return page
 
-    yield open_report
-    page.close()
-    assert not surprises
+    return open_report
 
 
 def reject_lookup(dog, asked, answered):
@@ -134,3 +141,25 @@ def test_nothing_overflows_on_a_phone(opened):
     page = opened()
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_an_audit_shows_each_timeline_and_users_text_stays_text(page):
+    task = {"role": "user", "content": f"Refund the lamp of ACC-20417. {MARKUP}"}
+    runs = [
+        {"id": "good", "messages": recorded_run()},
+        {"id": MARKUP, "messages": recorded_run("ORD-583920", task)},
+    ]
+    command("audit", write_cases("runs.jsonl", runs), "--html", "report.html", status=1)
+    page.goto(Path("report.html").absolute().as_uri())
+    assert page.locator("h1").inner_text() == "1 of 2 runs would halt (50%)."
+    assert page.locator("td").all_inner_texts()[:5] == ["wrong_entity", "calls", "halts", "1", "1"]
+    halted, passed = page.locator(".run").all()
+    assert MARKUP in halted.locator("summary").inner_text()
+    assert MARKUP in halted.locator("pre").first.inner_text()
+    assert page.locator("img, #made").count() == 0
+    assert "call of refund" in halted.locator(".origin").inner_text()
+    assert halted.locator(".origin").get_by_text("ORD-583902").is_visible()
+    passed.locator("summary").click()
+    assert passed.locator("li:visible").count() == 5
+    page.fill("#search", "wrong_entity")
+    assert halted.is_visible() and not passed.is_visible()
