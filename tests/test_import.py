@@ -24,7 +24,9 @@ for invoice, outcome in (("INV-2041", "pass"), ("INV-2014", "reject")):
 @pytest.mark.parametrize("work", ["", JUDGE_A_CALL], ids=["import", "judge a call"])
 def test_no_heavy_library_is_imported(work):
     Path("watchdog.toml").write_text("[defaults]\nfloor = 0.5\n")
-    program = f"import handoff_watchdog, json, sys\n{work}\nprint(json.dumps(list(sys.modules)))"
+    program = (
+        f"import handoff_watchdog.cli, json, sys\n{work}\nprint(json.dumps(list(sys.modules)))"
+    )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert set(HEAVY.split()).intersection(json.loads(done.stdout)) == set()

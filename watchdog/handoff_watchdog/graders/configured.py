@@ -15,7 +15,6 @@ from pydantic import (
 )
 
 from handoff_watchdog import graders
-from handoff_watchdog.graders.encoder import shipped_grader
 from handoff_watchdog.graders.protocol import Grader
 
 Kind = Literal["builtin", "none", "local-chat", "chat-server", "shared", "decision", "cascade"]
@@ -85,4 +84,6 @@ def _arguments(settings: GraderSettings) -> dict[str, Any]:
 def _maker(kind: Kind) -> Callable[..., Grader | None]:
     if kind in _CLASSES:
         return cast(Callable[..., Grader], getattr(graders, _CLASSES[kind]))
+    from handoff_watchdog.graders.encoder import shipped_grader
+
     return shipped_grader if kind == "builtin" else lambda: None
