@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handoff_watchdog.trace.events import Call, Outcome, Result, Said
+from handoff_watchdog.trace.exports import json_entries
 from handoff_watchdog.trace.exports.recorded_run import Damage, RecordedRun
 from handoff_watchdog.trace.exports.run_files import read_runs
 from tests.support import ROOT, write_cases
@@ -241,3 +243,25 @@ def test_a_part_of_the_wrong_shape_is_damage_and_no_crash(name, chance):
     holder[key] = chance.choice([None, 3, "x", [], [[1]], {"a": {}}])
     assert all(isinstance(found, Damage | RecordedRun) for found in runs_of(lines))
     assert runs_of(lines)
+
+
+@pytest.mark.parametrize("form", ["lines", "list", "indented list"])
+def test_a_large_file_is_never_held_whole(form, monkeypatch):
+    monkeypatch.setattr(json_entries, "_CHUNK", 3000)
+    runs = [{"id": n, "messages": [{"role": "user", "content": "x" * 9 * n}]} for n in range(700)]
+    if form == "lines":
+        write_cases("a.json", runs)
+    else:
+        Path("a.json").write_text(json.dumps(runs, indent=None if form == "list" else 1))
+    tracemalloc.start()
+    ids = [run.id for run in read_runs([Path("a.json")])]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert ids == [str(n) for n in range(700)]
+    assert peak < Path("a.json").stat().st_size / 4
+
+
+def test_a_list_that_is_cut_short_gives_its_whole_runs_and_the_line_of_the_cut():
+    Path("a.json").write_text(f"[\n{json.dumps(RUN)},\n{json.dumps(RUN)[:-5]}")
+    run, damage = read_runs([Path("a.json")])
+    assert (run.place, damage.place) == ("a.json, line 2, item 1", "a.json, line 3")

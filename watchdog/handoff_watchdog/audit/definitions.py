@@ -49,7 +49,7 @@ def _named(item: Any) -> Iterator[dict[str, Any]]:
 
 
 def _as_listed(tool: dict[str, Any]) -> dict[str, Any]:
-    schema = next((tool[key] for key in _SCHEMAS if isinstance(tool.get(key), dict)), {})
+    schema: Any = next((tool[key] for key in _SCHEMAS if isinstance(tool.get(key), dict)), {})
     # Bedrock wraps the schema, and MCP's Python types dump their hints in snake case.
     hints = tool.get("annotations") if isinstance(tool.get("annotations"), dict) else {}
     return {

@@ -34,7 +34,7 @@ def runs_of(spans: Sequence[Span]) -> Iterator[RecordedRun]:
         # A framework and the client under it may both record one call of a model.
         is_twin = span.kind == "model" and above and above[0].kind == "model" and above[0].output
         if not is_twin:
-            groups[tool and tool.id].append(span)
+            groups[tool.id if tool else None].append(span)
     for tool_id, group in groups.items():
         if tool_id is None or any(span.kind == "model" for span in group):
             id = "/".join(filter(None, (group[0].trace, tool_id)))
