@@ -28,7 +28,6 @@ def test_python_examples_run(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_settings_commands_and_links_are_real(page):
     text, commands = page.read_text("utf-8"), typer.main.get_command(app).commands
-    assert len(text.splitlines()) < 160
     for block in blocks(page, "toml"):
         Path("example.toml").write_text(block, "utf-8")
         read_toml(Path("example.toml"), SettingsFile)

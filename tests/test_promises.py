@@ -42,7 +42,8 @@ def adapters():
         for name in ast.literal_eval(exports[0]) if exports else ():
             node = next(n for n in (*body, *imported) if getattr(n, "name", "") == name)
             if isinstance(node, ast.ClassDef):
-                node = next(n for n in node.body if getattr(n, "name", "") == "__init__")
+                inits = (n for n in node.body if getattr(n, "name", "") == "__init__")
+                node = next(inits, ast.parse("def __init__(self, *args): ...").body[0])
             for argument in ast.walk(node.args):
                 argument.annotation = None
             yield f"handoff_watchdog.integrations.{path.stem}.{name}({ast.unparse(node.args)})"

@@ -8,6 +8,7 @@ import pytest
     ("adapter", "package"),
     [
         ("crewai", "crewai"),
+        ("google_adk", "google.adk.plugins"),
         ("langchain", "langchain.agents.middleware"),
         ("langgraph", "langgraph.graph"),
         ("mcp", "mcp"),
