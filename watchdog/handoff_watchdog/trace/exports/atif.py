@@ -33,7 +33,7 @@ def _message(step: Fields, agent: str | None, called: set[str]) -> Fields:
         # These calls are in the trace already, and ran only once.
         return {"role": "system", "content": None}
     called.update(ids)
-    blocks = [step.get("message")]
+    blocks, is_agents = [step.get("message")], step["source"].lower() == "agent"
     for call, id in zip(calls, ids, strict=True):
         name, arguments = call["function_name"], call.get("arguments")
         blocks.append({"type": "tool_use", "id": id, "name": name, "input": arguments})
@@ -44,8 +44,8 @@ def _message(step: Fields, agent: str | None, called: set[str]) -> Fields:
         content = result.get("content")
         failure = {"is_error": _is_flagged(result)}
         answer = {"type": "tool_result", "tool_use_id": id, "content": content, **failure}
-        blocks.append(answer if step["source"] == "agent" else content)
-    name = agent if step["source"] == "agent" else None
+        blocks.append(answer if is_agents else content)
+    name = agent if is_agents else None
     return {"role": step["source"], "name": name, "content": blocks}
 
 

@@ -86,10 +86,10 @@ class _Stitched:
         # A person may say the same thing twice, so what follows the agent's last turn is new.
         known = [n for n, e in enumerate(events) if _is_an_agents(e) and _key(e) in self._known]
         last_turn, new = known[-1] if known else -1, []
-        latest_results = {_key(e.call): e for e in events if isinstance(e, Result)}
+        latest = {_key(e.call): e for e in events if isinstance(e, Result)}
         for place, event in enumerate(events):
             if isinstance(event, Result):
-                is_new = _key(event.call) not in self._known or event in latest_results.values()
+                is_new = _key(event.call) not in self._known or latest[_key(event.call)] is event
             else:
                 is_repeated = bool(known) and place > last_turn and _is_a_users(event)
                 is_new = _key(event) not in (
