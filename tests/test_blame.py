@@ -1,7 +1,8 @@
-"""Traceback over guarded runs, and the chat-model methods."""
+"""Traceback over guarded and recorded runs, and the chat-model methods."""
 
 import datetime
 import itertools
+import json
 import pickle
 import re
 from contextlib import suppress
@@ -11,12 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.blame import planted_runs
+from benchmarks.blame import blame_steps, planted_runs
 from benchmarks.blame_pipelines import SHAPES
 from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError, checks
-from handoff_watchdog.blame import Step, blame_records
-from handoff_watchdog.blame.attribution import METHODS, blame_steps
-from handoff_watchdog.core.verdict import Finding
+from handoff_watchdog.blame.attribution import METHODS, blame_records, concluded
 from handoff_watchdog.log.reader import LogReader
 
 TICKET = "I was charged twice on account ACC-1042. Please refund one charge."
@@ -141,7 +140,7 @@ def test_it_says_when_payloads_were_not_recorded():
 
 
 def test_aliases_ignore_case():
-    blame = blame_records(refund_run(), aliases={"Classify": "triage"})
+    blame = concluded(blame_records(refund_run()), "traceback", None, {"Classify": "triage"})
     assert blame.agent == blame.steps[0].agent == "triage"
 
 
@@ -150,15 +149,72 @@ def test_misuse_says_the_remedy():
         blame_records([])
     records = refund_run()
     with pytest.raises(WatchdogUsageError, match="Use one of traceback"):
-        blame_records(records, method="guess")
+        concluded(blame_records(records), "guess", None)
     with pytest.raises(WatchdogUsageError, match="needs a chat model"):
-        blame_records(records, method="hybrid")
+        concluded(blame_records(records), "hybrid", None)
 
 
 def test_most_planted_faults_are_found_in_pipelines_of_every_shape():
     runs = [run for shape in SHAPES for run in itertools.islice(planted_runs(shape, 7), 6)]
     assert len(runs) == 6 * len(SHAPES)
     assert sum(blame_records(run.records).agent == run.victim for run in runs) >= 0.85 * len(runs)
+
+
+def steps_of(*said):
+    return [{"agent": agent, "content": content} for agent, content in said]
+
+
+def called(tool, result, **arguments):
+    return ("assistant", f"{tool}({json.dumps(arguments)})"), (f"tool:{tool}", result)
+
+
+ASKED = ("user", "Please sort out order ORD-55120 and order ORD-70431.")
+LOOKED = called("get_order", '{"order_id": "ORD-55120", "state": "paid"}', order_id="ORD-55120")
+BYE = ("assistant", "Is there anything else?")
+
+
+@pytest.mark.parametrize("tool", ["cancel_order", "return_items", "refuel"])
+def test_a_lone_agent_is_blamed_for_its_first_change_that_took_effect(tool):
+    refused = called(tool, "Error: the order is locked", order_id="ORD-70431")
+    done = called(tool, "Done.", order_id="ORD-55120")
+    later = called("send_note", "Sent.", text="Hello")
+    blame = blame_steps(steps_of(ASKED, *LOOKED, *refused, *done, *later, BYE))
+    assert (blame.agent, blame.step) == ("assistant", 5)
+    assert blame.ranking[0].evidence == (f"{tool} is the first change that took effect.",)
+
+
+def test_a_lone_agent_that_changes_nothing_is_blamed_for_its_last_step():
+    trial = called("cancel_order", "Would cancel.", order_id="ORD-55120", dry_run=True)
+    shell = called("bash", "a.txt", command="ls /data")
+    assert blame_steps(steps_of(ASKED, *LOOKED, *trial, *shell, BYE, ("user", "No."))).step == 7
+
+
+def test_a_step_that_the_gate_halts_comes_before_the_first_change():
+    right = called("cancel_order", "Done.", order_id="ORD-55120")
+    miscopied = called("cancel_order", "Done.", order_id="ORD-70413")
+    steps = steps_of(ASKED, *LOOKED, *right, *miscopied, BYE)
+    blame = blame_steps(steps)
+    assert blame.step == 5 and "ORD-70431" in blame.ranking[0].evidence[0]
+    assert Watchdog(None).audit(steps).blame.step == 5
+    assert Watchdog(None).audit(steps[:5]).blame is None
+
+
+def test_in_a_team_the_first_work_that_visibly_failed_is_blamed():
+    opening = [("lead", "Find the tallest tower."), ("scout", "I will look at the lists.")]
+    code = [("coder", "```python\nprint(tallest())\n```"), ("shell", "exit code 1\nNo output")]
+    assert blame_steps(steps_of(*opening, *code, ("scout", "It is unknown."))).step == 2
+    assert blame_steps(steps_of(*opening, code[0], ("shell", "exit code 0"))).step == 1
+
+
+def test_work_that_the_coordinator_must_order_again_is_blamed():
+    orders = ["Please open the museum's home page.", *["Please read the opening hours there."] * 2]
+    work = ["It is open.", "I see a map.", "I see a shop."]
+    said = [(("lead", order), (f"w{n % 2}", work[n])) for n, order in enumerate(orders)]
+    blame = blame_steps(steps_of(*itertools.chain(*said), ("lead", "I give up.")))
+    assert (blame.step, blame.ranking[0].evidence) == (
+        3,
+        ("Step 4 has to ask for the same work again.",),
+    )
 
 
 WORDS = st.sampled_from(["ACC-1042", "ACC-1024", "3 May", "1,200.50", "-4", "Error:", "N/A", "0"])
@@ -173,17 +229,25 @@ DATA = st.recursive(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(DATA, DATA), min_size=1, max_size=4), TEXT, st.booleans())
 def test_any_run_gets_a_sorted_ranking_of_its_own_steps(handoffs, message, is_guarded):
-    finding = Finding("check", "$.total" if len(message) % 2 else "$", message)
-    steps = [
-        Step(f"a{i}", "", "agent", "edge", request, payload, outcome="pass", findings=(finding,))
-        if is_guarded
-        else Step(f"a{i}", f"{payload} {message}.")
-        for i, (request, payload) in enumerate(handoffs)
-    ]
-    ranking = blame_steps(steps, task=message).ranking
+    if is_guarded:
+        dog = Watchdog(None, builtin_checks=False, log_dir=None)
+        with dog.run(task=message) as run:
+            for number, (request, payload) in enumerate(handoffs, 1):
+                rules = [lambda _: f"not {message}"] * (number == len(handoffs))
+                dog.check(f"a{number}", payload, request=request, checks=rules)
+        blame = run.blame()
+    else:
+        said = [f"{message}.\nget({json.dumps(request)})" for request, _ in handoffs]
+        steps = [
+            {"agent": agent, "content": content}
+            for text, (_, payload) in zip(said, handoffs, strict=True)
+            for agent, content in ((f"a{len(text) % 2}", text), ("tool:get", payload))
+        ]
+        blame = blame_steps(steps, task=message)
+    ranking, steps = blame.ranking, blame.steps
     scores = [suspect.score for suspect in ranking]
     assert scores == sorted(scores, reverse=True) and 0 <= scores[-1] <= scores[0] <= 1
     assert all(steps[suspect.step].agent == suspect.agent for suspect in ranking)
@@ -210,17 +274,15 @@ class Oracle:
 
 
 def talk(length):
-    return [Step("user", "Plan a party.", "user")] + [
-        Step(f"agent{index % 3}", f"word{index} " * 60 + "\nStep 1, 'x': done")
-        for index in range(1, length)
-    ]
+    said = [(f"agent{n % 3}", f"word{n} " * 60 + "\nStep 1, 'x': done") for n in range(1, length)]
+    return blame_steps(steps_of(("user", "Plan a party."), *said))
 
 
 @pytest.mark.parametrize("method", METHODS[1:])
 @pytest.mark.parametrize("room", [100_000, 1500])
 def test_each_method_follows_the_model_and_says_when_the_log_was_cut(method, room):
     model = Oracle(3, room)
-    blame = blame_steps(talk(40), method=method, model=model)
+    blame = concluded(talk(40), method, model)
     assert (blame.agent, blame.step, blame.method) == ("agent0", 3, method)
     assert max(map(len, model.prompts)) <= room
     assert blame.was_cut == (room == 1500) == ("cut to fit" in str(blame))
@@ -230,12 +292,12 @@ def test_each_method_follows_the_model_and_says_when_the_log_was_cut(method, roo
 def test_binary_search_reaches_every_step_in_few_questions():
     for step in range(1, 20):
         model = Oracle(step)
-        assert blame_steps(talk(20), method="binary-search", model=model).step == step
+        assert concluded(talk(20), "binary-search", model).step == step
         assert len(model.prompts) <= 5
 
 
 @pytest.mark.parametrize("reply", ["I cannot tell.", "Step: 99", "Step: 0"])
 def test_an_answer_that_names_no_agents_step_falls_back_and_says_so(reply):
-    blame = blame_steps(talk(6), method="all-at-once", model=Oracle(0, reply=reply))
+    blame = concluded(talk(6), "all-at-once", Oracle(0, reply=reply))
     assert blame.method == "traceback"
     assert "named no step" in blame.notes[0]

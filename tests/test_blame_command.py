@@ -102,6 +102,36 @@ def test_a_figure_that_the_end_objects_to_is_traced_to_where_it_came_in(blame):
     assert (found["agent"], found["step"]) == ("analyst", 3)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        'refund({"account_id": "ACC-1042"})',
+        'One moment (please).\nrefund({\n  "account_id": "ACC-1042"\n})\nI am on it.',
+        "refund(account_id='ACC-1042')",
+        "refund(ACC-1042)",
+    ],
+)
+def test_a_call_written_as_a_line_is_read_with_its_result(blame, call):
+    said = [
+        ("user", TICKET),
+        ("bot", "I could use\nremove(x)\nin code."),
+        ("bot", call),
+        ("tool:refund", "Error: try later"),
+        ("bot", call),
+        ("tool:refund", "Refunded."),
+        ("bot", ""),
+        ("bot", "Goodbye."),
+    ]
+    found = blame(saved({"agent": a, "content": c} for a, c in said), "--json")
+    assert (found["agent"], found["step"]) == ("bot", 4)
+
+
+def test_one_run_of_a_file_is_chosen_by_its_id(blame):
+    name = saved([{"id": "first", "steps": STORY}, {"id": "second", "steps": STORY[:1] + STORY}])
+    assert "--run 'first'" in blame(name, status=2)
+    assert blame(name, "--run", "sec", "--json")["step"] == 2
+
+
 @pytest.mark.parametrize("wrap", [lambda m: m, lambda m: {"model": "m", "messages": m}])
 def test_openai_messages_with_tool_calls_keep_their_positions(blame, wrap):
     function = {"name": "get_charges", "arguments": '{"account_id": "ACC-1024"}'}
@@ -132,13 +162,13 @@ def test_a_long_run_is_shortened_unless_all_is_asked_for(blame):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "run.json is empty"),
-        ("[]", "holds no messages"),
-        ('{\n"history": [\n}', "run.json, line 3: not JSON"),
-        ('{"agent": "a", "content": "x"}\n\n{"agent": ', "run.json, line 3: not JSON"),
-        ('{"agent": "a", "content": "x"}\n{"text": "y"}', "line 2: a message needs"),
+        ("", "run.json: There is nothing to check"),
+        ("[]", "it is empty"),
+        ('{\n"history": [\n}', "run.json, line 3: This is not JSON"),
+        ('{"agent": "a", "content": "x"}\n\n{"agent": ', "run.json, line 3: This is not JSON"),
+        ('{"agent": "a", "content": "x"}\n{"text": "y"}', "line 2: This is no step"),
         ('[{"agent": "a", "content": "x", "time": "noon"}]', "'noon' is not a time"),
-        ('[{"role": "user", "content": "Hello"}]', "No agent speaks"),
+        ('[{"role": "user", "content": "Hello"}]', "line 1: There is nothing to check: no agent"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(blame, text, message):
@@ -148,7 +178,7 @@ def test_a_bad_file_is_named_with_its_cause(blame, text, message):
 
 def test_bad_arguments_say_the_remedy(blame):
     assert "There is no log" in blame(status=2)
-    assert "missing.json cannot be read" in blame("missing.json", status=2)
+    assert "missing.json: It cannot be read" in blame("missing.json", status=2)
     assert "not an alias" in blame(saved(STORY), "--alias", "x", status=2)
     assert "[grader]" in blame("run.jsonl", "--method", "hybrid", status=2)
     refund_run()

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.failure_modes import replay
 from handoff_watchdog import Contract, HandoffRejectedError, WatchdogUsageError
+from handoff_watchdog.core.files import json_lines
 from handoff_watchdog.testing import ScriptedGrader, capture_verdicts
 from tests.support import ROOT, log_lines, log_text
 from tests.test_runs import quiet_dog
@@ -35,14 +35,22 @@ def halts(code):
     return {code}, set()
 
 
-def notes(code):
-    return set(), {code}
+def test_two_agents_that_go_round_are_halted_in_the_fourth_round():
+    assert play(TALK * 3) == QUIET
+    assert play(TALK * 4) == halts("FM-1.3")
 
 
-def test_two_agents_that_go_round_are_noted_then_halted():
-    assert play(TALK * 2) == QUIET
-    assert play(TALK * 3) == notes("FM-1.3")
-    assert play(TALK * 3 + TALK[:1]) == halts("FM-1.3")
+def test_guarded_functions_that_pass_one_message_round_are_halted():
+    dog, message = quiet_dog(), "Could someone else take this ticket?"
+    desks = [dog.guard(name)(lambda message: message) for name in ("sales", "billing", "legal")]
+    with pytest.raises(HandoffRejectedError, match=r"FM-1\.3"), dog.run():
+        for desk in desks * 4:
+            message = desk(message)
+
+
+def test_a_draft_that_changes_a_little_in_each_round_is_no_circle():
+    drafts = [f"Here is the whole of the {word} draft again." for word in "abcdefgh"]
+    assert play([step for text in drafts for step in (("writer", text), TALK[1])]) == QUIET
 
 
 def test_a_loop_is_halted_though_the_conversation_grows():
@@ -57,8 +65,7 @@ def test_what_code_repeats_is_never_halted():
     rate = ("rate", {"eur": 1.08}, {"currency": "EUR"})
     classify = ("classify", {"account": "ACC-1042"}, {"ticket": "Refund ACC-1042 please"})
     history = ("history", {"account": "ACC-1042", "plan": "business"}, {"account": "ACC-1042"})
-    assert play([rate] * 30) == play([classify, history] * 30) == notes("FM-1.3")
-    assert len([line for line in log_lines() if line["run"]["findings"]]) == 3
+    assert play([rate] * 30) == play([classify, history] * 30) == QUIET
     assert play([step for n in range(30) for step in (rate, ("bill", n))]) == QUIET
     assert play([("label", "spam", {"mail": n}) for n in range(30)]) == QUIET
 
@@ -87,20 +94,11 @@ def test_payloads_that_cannot_be_read_are_not_taken_for_equal():
     assert play([("frame", bytes([n + 1])) for n in range(5)], max_repeats=1) == QUIET
 
 
-def test_ignore_silences_halts_and_notes():
+def test_ignore_silences_a_mode():
     assert play(TALK * 6, dog=quiet_dog(ignore="FM-1.3", builtin_checks=True)) == QUIET
 
 
-def test_a_reset():
-    opening = [("plan", "p"), ("search", "s"), ("write", "w"), ("edit", "e")]
-    assert play([*opening, opening[0]]) == notes("FM-2.1")
-
-
 def test_going_on_after_the_end():
-    done = ("tester", "All good.\n\nTASK COMPLETE")
-    assert play([done, ("lead", "Thanks")]) == QUIET
-    assert play([done, ("lead", "Thanks"), ("coder", "More")]) == notes("FM-1.5")
-    assert play([("a", {"status": "DONE"}), ("b", 1), ("c", 2)]) == QUIET
     assert play([("reply", 1), ("reply", 2)], ends_with="reply") == QUIET
     assert play([("reply", 1), ("search", 2)], ends_with="reply") == halts("FM-1.5")
     assert play([("a", n) for n in range(3)], max_steps=3) == QUIET
@@ -121,19 +119,7 @@ def test_a_check_of_ones_own_may_change_its_mind():
     dog, answers = quiet_dog(), iter([False, True])
     with dog.run() as run:
         verdicts = [dog.check("a", "same", checks=[lambda _: next(answers)]) for _ in range(2)]
-    assert verdicts[1].is_plausible and run.findings[0].code == "FM-2.5"
-
-
-def test_a_slip_in_the_tasks_id():
-    assert play([("a", {"id": "ACC-1024"})], "Refund ACC-1042") == notes("FM-1.4")
-    assert play([("a", ["ACC-1042", "ACC-1043"]), ("b", "ACC-7731")], "Refund ACC-1042") == QUIET
-
-
-def test_drift():
-    task = "Compute the work needed to stretch the spring twenty centimetres"
-    on, off = ("a", f"{task}. " * 9), ("b", "Our new fragrance evokes summer evenings. " * 12)
-    assert play([on, off], task) == notes("FM-2.3")
-    assert play([off], task) == QUIET
+    assert verdicts[1].is_plausible and not run.findings
 
 
 @pytest.mark.parametrize(
@@ -216,11 +202,13 @@ def test_verification():
     assert play([good, ("ship", 1)], **rule) == QUIET
 
 
-@pytest.mark.parametrize("failure", ["2 failed, 5 passed", {"exit_code": 1}, {"status": "failed"}])
+@pytest.mark.parametrize(
+    "failure", ["2 failed, 5 passed", {"exit_code": 1}, {"status": "failed"}, {"failed": 2}]
+)
 @pytest.mark.parametrize("approval", ["LGTM!", {"approved": True}, {"decision": "approve"}])
 def test_approval_after_a_failure(failure, approval):
     steps = [("test", failure), ("review", approval)]
-    assert play(steps) == notes("FM-3.3")
+    assert play(steps) == QUIET
     assert play(steps, approvals="review") == halts("FM-3.3")
     assert play([("test", "0 failed, 7 passed"), steps[1]], approvals="review") == QUIET
     for refusal in ("Not approved.", {"approved": False}):
@@ -274,6 +262,5 @@ def test_no_payload_breaks_a_rule_and_new_work_is_never_halted(steps):
 
 @pytest.mark.skipif(not MAST.exists(), reason="needs the recorded runs")
 def test_successful_runs_raise_few_alarms():
-    command = [sys.executable, ROOT / "benchmarks/failure_modes.py", MAST / "successful.jsonl"]
-    words = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert int(words[3]) <= 0.05 * int(words[1])
+    results = [replay(case, Contract(), None) for _, case in json_lines(MAST / "successful.jsonl")]
+    assert sum(bool(result.found) for result in results) <= 0.05 * len(results)

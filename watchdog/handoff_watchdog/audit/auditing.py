@@ -7,7 +7,8 @@ from functools import cached_property
 
 from handoff_watchdog.audit.playback import Playback
 from handoff_watchdog.audit.run_audit import Audit, AuditFinding
-from handoff_watchdog.blame.recorded import suspect_in
+from handoff_watchdog.blame.attribution import blame_trace
+from handoff_watchdog.blame.result import Blame
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.gate.chain import Gate
@@ -31,7 +32,7 @@ class AuditedRun:
             raise WatchdogUsageError(
                 'A run is a list of messages, such as [{"role": "user", "content": "..."}].'
             )
-        self._gate = gate
+        self._gate, self._run = gate, run
         try:
             self.trace = run.trace()
             playback = Playback(gate, run, self.trace)
@@ -44,11 +45,18 @@ class AuditedRun:
         Context().run(self._play, playback)
         found = (finding for listed in self.findings_of.values() for finding in listed)
         findings = tuple(sorted(found, key=lambda finding: finding.step))
-        suspect = suspect_in(self.trace, [(f.step, f.message) for f in findings if f.halts])
+        self._halts = [(finding.step, finding.message) for finding in findings if finding.halts]
+        suspect = self.blame().ranking[0] if self._halts else None
         if suspect:
-            suspect = replace(suspect, agent=self.redactor.text(suspect.agent))
+            # Other evidence quotes the run in pieces, where redaction would not know a secret.
+            evidence = tuple(words for step, words in self._halts if step == suspect.step)
+            suspect = replace(suspect, agent=self.redactor.text(suspect.agent), evidence=evidence)
         id = redacted(run.id)
         self.audit = Audit(id, len(run.messages), findings, suspect)
+
+    def blame(self, task: str = "") -> Blame:
+        """Rank the steps, as if the run had failed."""
+        return blame_trace(self.trace, len(self._run.messages), self._halts, task or self._run.task)
 
     @cached_property
     def redactor(self) -> Redactor:

@@ -1,9 +1,8 @@
 """A run's timeline, and who is blamed for its failure."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
-from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.text import clip, printable
 from handoff_watchdog.core.verdict import Finding, Outcome
 
@@ -13,7 +12,7 @@ _SUSPECTS_PRINTED = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class TimelineStep:
     """One handoff of a guarded run, or one message of a conversation.
 
     `content` is what the step said, as text. Only handoffs have an `edge`, and the fields after
@@ -27,13 +26,11 @@ class Step:
     request: Any = None
     payload: Any = None
     sources: Any = None
-    purpose: str = ""
     outcome: Outcome | None = None
     findings: tuple[Finding, ...] = ()
     reason: str = ""
     record_id: str | None = None
     is_recorded: bool = True
-    kind: Kind = "result"
 
     @property
     def preview(self) -> str:
@@ -42,7 +39,7 @@ class Step:
 
 
 class Clue(NamedTuple):
-    """`weight` is how strongly it points at the step, from 0 to 1."""
+    """A reason to suspect a step. `weight` is its strength, from 0 to 1."""
 
     step: int
     weight: float
@@ -68,7 +65,7 @@ class Blame:
     """
 
     ranking: tuple[Suspect, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[TimelineStep, ...]
     method: str = "traceback"
     task: str = ""
     failed_step: int | None = None
@@ -111,8 +108,5 @@ class Blame:
             "failed_step": self.failed_step,
             "was_cut": self.was_cut,
             "notes": list(self.notes),
-            "ranking": [
-                {"agent": s.agent, "step": s.step, "score": s.score, "evidence": list(s.evidence)}
-                for s in self.ranking
-            ],
+            "ranking": [asdict(s) | {"evidence": list(s.evidence)} for s in self.ranking],
         }

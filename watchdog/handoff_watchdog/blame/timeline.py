@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from handoff_watchdog.blame.result import Blame, Step
+from handoff_watchdog.blame.result import Blame, TimelineStep
 
 _SUSPECTS = 3
 _DRAWN_WHOLE = 24
@@ -13,7 +13,7 @@ class Moment(NamedTuple):
     """`skipped` steps are left out before this one."""
 
     position: int
-    step: Step
+    step: TimelineStep
     kind: Literal["origin", "failed", "suspect", "plain"] = "plain"
     notes: tuple[str, ...] = ()
     skipped: int = 0

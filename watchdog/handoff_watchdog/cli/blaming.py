@@ -1,7 +1,7 @@
 """`blame`."""
 
 import re
-from dataclasses import replace
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -9,16 +9,11 @@ import typer
 from rich.padding import Padding
 from rich.text import Text
 
-from handoff_watchdog.blame.attribution import METHODS, blame_records, blame_steps
-from handoff_watchdog.blame.logs import (
-    has_failed,
-    latest_failed_run,
-    records_by_run,
-    run_named,
-)
+from handoff_watchdog.audit.auditing import AuditedRun
+from handoff_watchdog.blame.attribution import METHODS, blame_records, concluded
+from handoff_watchdog.blame.logs import has_failed, records_by_run
 from handoff_watchdog.blame.result import Blame
 from handoff_watchdog.blame.timeline import timeline
-from handoff_watchdog.blame.transcripts import read_transcript
 from handoff_watchdog.cli.piped import STANDARD_INPUT, rereadable
 from handoff_watchdog.cli.selection import AsJson, open_log, places
 from handoff_watchdog.cli.terminal import console, plain, print_json, say
@@ -29,8 +24,9 @@ from handoff_watchdog.core.text import clip, counted
 from handoff_watchdog.graders.configured import build_grader
 from handoff_watchdog.graders.protocol import ChatModel, GraderError
 from handoff_watchdog.log.reader import LogReader, is_log
-from handoff_watchdog.log.record import Record
-from handoff_watchdog.watchdog import usual_place
+from handoff_watchdog.trace.exports.recorded_run import Damage
+from handoff_watchdog.trace.exports.run_files import read_runs
+from handoff_watchdog.watchdog import Watchdog, usual_place
 
 _LONGEST_NAME = 24
 _MARKS = {
@@ -46,7 +42,7 @@ def blame(
         list[str] | None,
         typer.Argument(
             metavar="[FILE|FOLDER|ID]...",
-            help="A conversation's file, or logs and perhaps a record's id. - is standard input. "
+            help="A recorded run's file, or logs and perhaps a record's id. - is standard input. "
             "Default: the latest failed run in .watchdog",
             show_default=False,
         ),
@@ -67,26 +63,17 @@ def blame(
     paths = rereadable(Path(target) for target in targets or () if target not in ids)
     if len(ids) + (run is not None) > 1:
         raise WatchdogUsageError(f"Name one run or one record. There is no file {ids[0]!r}.")
-    aliases = _aliases(alias or [])
-    model = _chat_model() if method != "traceback" and method in METHODS else None
-    conversations = [path for path in paths if not is_log(path)]
-    if conversations and (len(paths) > 1 or ids or run):
-        raise WatchdogUsageError(f"{conversations[0]} is not a log of handoffs. Name it alone.")
+    recorded = [path for path in paths if not is_log(path)]
+    if recorded and (len(paths) > 1 or ids):
+        raise WatchdogUsageError(f"{recorded[0]} is not a log of handoffs. Name it alone.")
+    if recorded:
+        traced = _of_a_file(recorded[0], run or "", task)
+    else:
+        with open_log(places(paths)) as reader:
+            traced = _of_the_log(reader, run, ids[0] if ids else None, task)
+    model = _chat_model() if method != "traceback" else None
     try:
-        if conversations:
-            steps, own_task = read_transcript(conversations[0])
-            result = blame_steps(
-                steps, task=task or own_task, method=method, model=model, aliases=aliases
-            )
-        else:
-            with open_log(places(paths)) as reader:
-                records, failure = _records(reader, run, ids[0] if ids else None)
-            result = blame_records(
-                records, task=task, method=method, model=model, aliases=aliases, failure=failure
-            )
-            if result.run_id is None:
-                alone = "This handoff is in no run. Use `with dog.run():` to keep the steps before."
-                result = replace(result, notes=(*result.notes, alone))
+        result = concluded(traced, method, model, dict(map(_alias, alias or [])))
     except (GraderError, TimeoutError) as error:
         raise WatchdogUsageError(f"The chat model did not answer: {error}") from None
     if as_json:
@@ -99,14 +86,11 @@ def _is_a_place(word: str) -> bool:
     return Path(word) == STANDARD_INPUT or Path(word).exists()
 
 
-def _aliases(pairs: list[str]) -> dict[str, str]:
-    aliases = {}
-    for pair in pairs:
-        name, _, alias = pair.rpartition("=")
-        if not name.strip() or not alias.strip():
-            raise WatchdogUsageError(f"{pair!r} is not an alias. Write it like --alias w1=writer.")
-        aliases[name.strip()] = alias.strip()
-    return aliases
+def _alias(pair: str) -> tuple[str, str]:
+    name, _, alias = map(str.strip, pair.rpartition("="))
+    if not name or not alias:
+        raise WatchdogUsageError(f"{pair!r} is not an alias. Write it like --alias w1=writer.")
+    return name, alias
 
 
 def _chat_model() -> ChatModel | None:
@@ -115,23 +99,45 @@ def _chat_model() -> ChatModel | None:
     return grader if isinstance(grader, ChatModel) else None
 
 
-def _records(
-    reader: LogReader, run: str | None, some_id: str | None
-) -> tuple[list[Record], str | None]:
-    """A run's records, and the id of the one to walk back from."""
-    failure = None
-    if some_id and run_named(reader, some_id) != some_id:
+def _of_a_file(path: Path, wanted: str, task: str) -> Blame:
+    runs = {}
+    for found in read_runs([path]):
+        if isinstance(found, Damage):
+            raise WatchdogUsageError(str(found))
+        if found.id.startswith(wanted):
+            runs[found.id] = found
+    # Checks and written rules judge the run. A grader would only make it slow.
+    gate, run = Watchdog(None, log_dir=None)._find_gate(), runs[_one_of(runs, wanted)]
+    try:
+        return AuditedRun(gate, run).blame(task)
+    except WatchdogUsageError as error:
+        raise WatchdogUsageError(f"{run.place}: {error}") from None
+
+
+def _of_the_log(reader: LogReader, run: str | None, some_id: str | None, task: str) -> Blame:
+    wanted, failure = run or some_id or "", None
+    records = (r for r in reader.decisions() if wanted or has_failed(r))
+    ids = [r.run.id for r in records if r.run and r.run.id.startswith(wanted)]
+    if some_id and some_id not in ids:
         record = reader.find(some_id)
         if record.run is None:
-            return [record], record.id
-        run_id, failure = record.run.id, record.id if has_failed(record) else None
-    elif wanted := run or some_id:
-        if (named := run_named(reader, wanted)) is None:
-            raise WatchdogUsageError(f"No run has the id {wanted!r}.")
-        run_id = named
-    else:
-        run_id = latest_failed_run(reader)
-    return records_by_run(reader.records(), [run_id])[run_id], failure
+            return blame_records([record], task, record.id)
+        ids, failure = [record.run.id], record.id if has_failed(record) else None
+    if not (ids or wanted):
+        raise WatchdogUsageError(
+            "The log holds no failed run. Handoffs form a run inside `with dog.run(task=...)`. "
+            "To blame a recorded run, name its file."
+        )
+    id = _one_of(set(ids), wanted) if wanted else ids[-1]
+    return blame_records(records_by_run(reader.records(), [id])[id], task, failure)
+
+
+def _one_of(ids: Collection[str], wanted: str) -> str:
+    if not ids:
+        raise WatchdogUsageError(f"No run has the id {wanted!r}.")
+    if len(ids) > 1 and wanted not in ids:
+        raise WatchdogUsageError(f"That fits {len(ids)} runs. Name one, as in --run {min(ids)!r}.")
+    return wanted if wanted in ids else min(ids)
 
 
 def _print_blame(result: Blame, whole: bool) -> None:

@@ -1,9 +1,11 @@
 """Notice an agent that goes round in a circle: the same call or message, and nothing new."""
 
+import operator
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.patterns import regex
@@ -15,6 +17,7 @@ from handoff_watchdog.provenance.tool_effects import Effect, effect_of
 from handoff_watchdog.trace.events import Event, Outcome, Result, Said
 
 LOOP = "loop"
+T = TypeVar("T")
 
 # How many fruitless tries are let through. A call that differs a little, or that has an effect
 # each time, is more often meant.
@@ -29,6 +32,30 @@ _NOT_READY = regex(
 )
 # A failure often holds a time, a duration or a request's id, which differs on each try.
 _PASSING = regex(r"[\da-f-]{12,}|\d+(?:[.:T-]\d+)+|\d+ ?m?s\b")
+
+
+def is_not_ready(result: Any) -> bool:
+    """Whether a brief result says that what was asked after is still under way."""
+    text = as_text(result)
+    return len(text) < 600 and bool(_NOT_READY.search(text.lower()))
+
+
+class Repeats(Generic[T]):
+    """Counts how often a message has come since the last one that was new."""
+
+    def __init__(self, is_same: Callable[[T, T], bool] = operator.eq) -> None:
+        self.since_new: deque[T] = deque(maxlen=_MOST_KEPT)
+        self._known: deque[int] = deque(maxlen=_MOST_KEPT)
+        self._is_same = is_same
+
+    def times(self, message: T) -> int:
+        return sum(self._is_same(message, earlier) for earlier in self.since_new)
+
+    def add(self, message: T) -> None:
+        if hash(message) not in self._known and not self.times(message):
+            self.since_new.clear()
+        self._known.append(hash(message))
+        self.since_new.append(message)
 
 
 @dataclass(frozen=True)
@@ -53,8 +80,7 @@ class _Try:
     def waits(self) -> bool:
         """Polling and paging ask the same thing again on purpose."""
         result = self.result
-        is_brief = result and result.outcome is Outcome.SUCCEEDED and len(result.text) < 600
-        if result and is_brief and _NOT_READY.search(result.text.lower()):
+        if result and result.outcome is Outcome.SUCCEEDED and is_not_ready(result.text):
             return True
         is_delayed = any("sleep" in words for words in self.words.values())
         return is_delayed or not _MEANT_TO_REPEAT.isdisjoint(key_words(self.effect.tool))
@@ -82,7 +108,7 @@ class Progress:
     def __init__(self) -> None:
         self._known: set[int] = set()
         self._tries: deque[_Try] = deque(maxlen=_MOST_KEPT)
-        self._messages: deque[tuple[str, ...]] = deque(maxlen=_MOST_KEPT)
+        self._messages = Repeats(_is_reworded)
 
     def read(self, event: Event) -> None:
         if isinstance(event, Result):
@@ -92,9 +118,7 @@ class Progress:
                 self._start_afresh()
             self._tries.append(tried)
         elif isinstance(event, Said) and event.speaker == "agent":
-            if not self._times_said(words := tokens(event.text[:_LONGEST])) and self._learns(words):
-                self._messages.clear()
-            self._messages.append(words)
+            self._messages.add(tokens(event.text[:_LONGEST]))
         elif isinstance(event, Said) and event.speaker == "user":
             # A person who asks again is owed another try.
             self._start_afresh()
@@ -118,14 +142,11 @@ class Progress:
         return evidence if evidence and hash(_lesson(result)) in self._known else None
 
     def loop_in_reply(self, reply: Any) -> Evidence | None:
-        times = self._times_said(tokens(as_text(reply)[:_LONGEST]))
+        times = self._messages.times(tokens(as_text(reply)[:_LONGEST]))
         if times < _MESSAGES or any(tried.waits for tried in self._tries):
             return None
         message = f"this has been said {times} times, with nothing new in between"
         return Evidence(LOOP, (), message, "", "")
-
-    def _times_said(self, words: tuple[str, ...]) -> int:
-        return sum(_is_reworded(words, earlier) for earlier in self._messages)
 
     def _changes_something(self, tried: _Try) -> bool:
         """After a change, an old call may well give a new answer."""
@@ -138,7 +159,7 @@ class Progress:
 
     def _start_afresh(self) -> None:
         self._tries.clear()
-        self._messages.clear()
+        self._messages.since_new.clear()
 
 
 def _lesson(result: Result) -> tuple[str, str]:

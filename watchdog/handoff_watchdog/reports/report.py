@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from handoff_watchdog.blame import Blame, blame_records
+from handoff_watchdog.blame.attribution import blame_records
 from handoff_watchdog.blame.logs import has_failed, records_by_run
+from handoff_watchdog.blame.result import Blame
 from handoff_watchdog.blame.timeline import timeline
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.reports import marking

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from weakref import WeakKeyDictionary, WeakSet
 
 
-class Scope(Protocol):
+class AnyRun(Protocol):
     """All that this module needs to know of a run."""
 
     has_ended: bool
@@ -20,21 +20,21 @@ class Scope(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class _Place:
-    run: Scope | None
+    run: AnyRun | None
     outer: "_Place | None"
     is_joined: bool
     """The code was given the run by name, and did not come from the block that opened it."""
 
 
 _place: ContextVar[_Place | None] = ContextVar("handoff_watchdog_run", default=None)
-_open: WeakKeyDictionary[Scope, WeakSet[threading.Thread]] = WeakKeyDictionary()
+_open: WeakKeyDictionary[AnyRun, WeakSet[threading.Thread]] = WeakKeyDictionary()
 """The open runs of this process, each with the threads that are older than it."""
 
 carried_into_pools: list[ContextVar[Any]] = [_place]
 """What a job of a `ThreadPoolExecutor` takes over from the code that submits it."""
 
 
-def current_scope() -> Scope | None:
+def current_scope() -> AnyRun | None:
     """A task that outlives its run may be a worker, so it leaves once another run is open."""
     place = _place.get()
     if place is None or place.run is None:
@@ -53,25 +53,25 @@ def has_lost_its_run() -> bool:
     return bool(_open) and current_scope() is None
 
 
-def runs_older_than_this_thread() -> list[Scope]:
+def runs_older_than_this_thread() -> list[AnyRun]:
     """The open runs that may have started this thread."""
     thread, runs = threading.current_thread(), (reference() for reference in _open.keyrefs())
     return [run for run in runs if run and thread not in _open.get(run, (thread,))]
 
 
-def opened(run: Scope) -> None:
+def opened(run: AnyRun) -> None:
     _open[run] = WeakSet(threading.enumerate())
 
 
-def closed(run: Scope) -> None:
+def closed(run: AnyRun) -> None:
     _open.pop(run, None)
 
 
-def enter(run: Scope | None, *, is_joined: bool) -> None:
+def enter(run: AnyRun | None, *, is_joined: bool) -> None:
     _place.set(_Place(run, _place.get(), is_joined))
 
 
-def leave(run: Scope | None) -> None:
+def leave(run: AnyRun | None) -> None:
     """No token: one run may be open in many threads, and a fixture leaves in another context."""
     place = _place.get()
     if place and place.run is run:
@@ -79,7 +79,7 @@ def leave(run: Scope | None) -> None:
 
 
 @contextmanager
-def within(run: Scope | None) -> Iterator[None]:
+def within(run: AnyRun | None) -> Iterator[None]:
     enter(run, is_joined=True)
     try:
         yield
@@ -87,13 +87,13 @@ def within(run: Scope | None) -> Iterator[None]:
         leave(run)
 
 
-def call_within(run: Scope, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def call_within(run: AnyRun, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     with within(run):
         return function(*args, **kwargs)
 
 
 async def await_within(
-    run: Scope, function: Callable[..., Any], /, *args: Any, **kwargs: Any
+    run: AnyRun, function: Callable[..., Any], /, *args: Any, **kwargs: Any
 ) -> Any:
     with within(run):
         return await function(*args, **kwargs)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.core.handoff import Evidence
-from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown
 from handoff_watchdog.log.record import Record
 from handoff_watchdog.payload.ids import is_id_key
@@ -14,10 +13,9 @@ from handoff_watchdog.payload.values import likeness
 from handoff_watchdog.payload.view import Column, View
 from handoff_watchdog.payload.words import LONGEST_VALUE, tokens
 from handoff_watchdog.runs.contract import Names
-from handoff_watchdog.runs.step import Turn, alarm
+from handoff_watchdog.runs.turn import Turn, breach
 from handoff_watchdog.text.numerals import as_number
-
-_NUMBER = regex(r"\d[\d,]{0,24}(?:\.\d{1,12})?")
+from handoff_watchdog.text.quantities import quantities
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +26,8 @@ class _Fact:
 
 
 class Facts:
+    """The first value of each field in a contract's `facts`."""
+
     def __init__(self, carriers: Mapping[str, Names]) -> None:
         self._carriers = carriers
         self._known: dict[str, _Fact] = {}
@@ -50,8 +50,7 @@ class Facts:
             if altered := _altered(name, fact, turn):
                 yield altered
             elif turn.edge in carriers and not _mentions(name, turn.payload, fact.value):
-                message = f"it does not pass on {name}"
-                yield alarm("FM-2.4", message, halts=True, expected=fact.described, seen="nothing")
+                yield breach("FM-2.4", f"it does not pass on {name}", (), fact.described, "nothing")
 
 
 def _columns(name: str, view: View) -> list[Column]:
@@ -82,20 +81,20 @@ def _altered(name: str, fact: _Fact, turn: Turn) -> Evidence | None:
         if _likenesses(name, fact.value, columns) != {"different"}:
             continue
         if view is turn.given:
-            message = f"it was asked with another {name}"
-            return alarm("FM-1.4", message, halts=True, expected=fact.described, seen="another")
+            return breach(
+                "FM-1.4", f"it was asked with another {name}", (), fact.described, "another"
+            )
         path, seen = columns[0].paths[0], shown(columns[0].values[0])
-        message = f"{name} has changed"
-        return alarm("FM-1.4", message, halts=True, path=path, expected=fact.described, seen=seen)
+        return breach("FM-1.4", f"{name} has changed", path, fact.described, seen)
     return None
 
 
 def _mentions(name: str, payload: View, value: Any) -> bool:
     if _columns(name, payload):
         return True
-    if (number := as_number(value)) is not None:
-        found = (as_number(match[0].rstrip(",")) for match in _NUMBER.finditer(payload.text))
-        return abs(number) in found
+    number = as_number(value)
+    if number is not None and any(abs(number) in q.values for q in quantities(payload.text)):
+        return True
     wanted = tokens(name.replace("_", " ") if isinstance(value, bool) else str(value))
     if not "".join(wanted).isascii():
         # Some scripts put no spaces between words.

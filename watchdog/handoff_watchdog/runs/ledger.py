@@ -20,7 +20,7 @@ _SECONDS_OF_SKEW = 300
 
 
 @dataclass(slots=True)
-class Entry:
+class LedgerEntry:
     """A child run and its parents share one, so that it is written once."""
 
     record: Record
@@ -28,26 +28,26 @@ class Entry:
     is_written: bool
 
 
-def entry_for(record: Record, is_written: bool) -> Entry:
+def entry_for(record: Record, is_written: bool) -> LedgerEntry:
     size = len(json_line(record.as_json())) if record.kept else 0
     if size > MOST_BYTES // 2 and record.outcome == "pass":
         # It would push every other payload out.
-        return Entry(record.without_data(), 0, is_written=True)
-    return Entry(record, size, is_written)
+        return LedgerEntry(record.without_data(), 0, is_written=True)
+    return LedgerEntry(record, size, is_written)
 
 
 class Ledger:
     """Not thread-safe: its run holds the lock."""
 
     def __init__(self) -> None:
-        self._entries: deque[Entry] = deque()
+        self._entries: deque[LedgerEntry] = deque()
         self._size = 0
 
     @property
     def records(self) -> list[Record]:
         return [entry.record for entry in self._entries]
 
-    def keep(self, entry: Entry) -> None:
+    def keep(self, entry: LedgerEntry) -> None:
         self._entries.append(entry)
         self._size += entry.size
         while len(self._entries) > (1 if self._size > MOST_BYTES else MOST_RECORDS):
@@ -83,21 +83,3 @@ def logged_records(places: Iterable[Path], run_id: str, since: float) -> Iterato
                 record = Record.model_validate(json.loads(line.decode("utf-8-sig")))
                 if record.run and run_id in (record.run.id, record.run.parent):
                     yield record
-
-
-def as_one_run(records: Iterable[Record], run_id: str) -> list[Record]:
-    """Each decision once, with its payload if any line has it, numbered in the order of time."""
-    by_id: dict[str, Record] = {}
-    for record in records:
-        if record.id not in by_id or (record.kept and not by_id[record.id].kept):
-            by_id[record.id] = record
-    ordered = sorted(by_id.values(), key=lambda r: (r.time, r.run.step if r.run else 0))
-    return [
-        record.model_copy(
-            update={
-                "type": "decision",
-                "run": record.run and record.run.model_copy(update={"id": run_id, "step": step}),
-            }
-        )
-        for step, record in enumerate(ordered)
-    ]

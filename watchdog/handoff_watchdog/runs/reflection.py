@@ -9,7 +9,7 @@ from handoff_watchdog.core.text import clip, printable
 from handoff_watchdog.core.verdict import Finding, Verdict
 
 if TYPE_CHECKING:
-    from handoff_watchdog.blame import Blame, Step
+    from handoff_watchdog.blame.result import Blame, TimelineStep
 
 _LONGEST_PART = 400
 _MOST_PARTS = 3
@@ -71,11 +71,11 @@ def reflect_on(blame: "Blame", agent: str | None) -> Reflection:
     )
 
 
-def _event(step: "Step") -> str:
+def _event(step: "TimelineStep") -> str:
     return f"{step.agent} passed on {_quoted(step.payload, step)}"
 
 
-def _quoted(value: Any, step: "Step") -> str:
+def _quoted(value: Any, step: "TimelineStep") -> str:
     return _short(json.dumps(value, ensure_ascii=False)) if step.is_recorded else "(not recorded)"
 
 

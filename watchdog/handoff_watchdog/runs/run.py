@@ -23,17 +23,16 @@ from handoff_watchdog.payload.redaction import Redactor
 from handoff_watchdog.runs import context
 from handoff_watchdog.runs.contract import Contract
 from handoff_watchdog.runs.host import Host
-from handoff_watchdog.runs.ledger import Ledger, as_context, as_one_run, entry_for, logged_records
+from handoff_watchdog.runs.ledger import Ledger, as_context, entry_for, logged_records
 from handoff_watchdog.runs.memory import Memory
-from handoff_watchdog.runs.questions import ask
 from handoff_watchdog.runs.referee import Referee
 from handoff_watchdog.runs.reflection import Reflection, reflect_on
 from handoff_watchdog.runs.reflection_store import save_reflection, take_reflection
-from handoff_watchdog.runs.step import Turn
+from handoff_watchdog.runs.turn import Turn
 from handoff_watchdog.trace.events import Said
 
 if TYPE_CHECKING:
-    from handoff_watchdog.blame import Blame
+    from handoff_watchdog.blame.result import Blame
 
 __all__ = ["Run", "current_run", "find_run", "miss_a_step_of_a_thread", "take_feedback"]
 
@@ -111,8 +110,8 @@ class Run:
             self.has_ended = not self._open_blocks
             if self.has_ended:
                 context.closed(self)
-            falls_short = self.has_ended and error is None and self._referee.undelivered()
-            last_agent = next(reversed(self._referee.history.agents), None)
+            falls_short = self.has_ended and error is None and self._referee.clauses.undelivered()
+            last_agent = next(reversed(self._referee.trail.agents), None)
         try:
             if falls_short:
                 context.call_within(self, self._host.judge_end, last_agent)
@@ -165,19 +164,19 @@ class Run:
 
         `logs` are the files or folders of workers that do not write to this watchdog's log.
         """
-        from handoff_watchdog.blame import blame_records
+        from handoff_watchdog.blame.attribution import concluded
 
         model = model or (None if method == "traceback" else self._host.chat_model())
-        records, task = self._story(logs)
-        return blame_records(records, task=task, method=method, model=model, aliases=aliases)
+        return concluded(self._traced(logs), method, model, aliases)
 
     def diagnose(self, *, model: ChatModel | None = None, logs: Logs = ()) -> tuple[Finding, ...]:
         """`findings`, and what a chat model finds in the whole run if there is one."""
+        from handoff_watchdog.runs.questions import ask
+
         model = model or self._host.chat_model()
         if model is None:
             return self.findings
-        records, task = self._story(logs)
-        return (*self.findings, *ask(model, task, records))
+        return (*self.findings, *ask(model, self._traced(logs)))
 
     def reflect(self, blame: "Blame | None" = None) -> Reflection:
         """Store a note for the culprit alone, which `feedback()` gives it on its next call."""
@@ -187,8 +186,8 @@ class Run:
                 "call run.reflect(run.blame())."
             )
         # The blame may know the agent by an alias.
-        agents = {record.id: record.run.agent for record in self._story(())[0] if record.run}
-        reflection = reflect_on(blame, agents.get(blame.steps[blame.step].record_id or ""))
+        agents = {step.record_id: step.agent for step in self._traced(()).steps}
+        reflection = reflect_on(blame, agents.get(blame.steps[blame.step].record_id))
         save_reflection(self._host.log_dir, reflection, self.task, self.id)
         return reflection
 
@@ -236,7 +235,7 @@ class Run:
                 earlier = (outer._take_own_unwritten() if has_failed else []) + earlier
                 outer._ledger.keep(entry)
                 if counts:
-                    outer._referee.history.add_of_child(step)
+                    outer._referee.trail.add_of_child(step)
         if is_held:
             return [record.without_data(), *([as_context(record)] if is_early else [])]
         return [*map(self._redacted_anew, sorted(earlier, key=lambda line: line.time)), record]
@@ -265,12 +264,14 @@ class Run:
         )
         return record.model_copy(update=update)
 
-    def _story(self, logs: Logs) -> tuple[list[Record], str]:
-        """The records of every process, and the task as it may leave this one."""
+    def _traced(self, logs: Logs) -> "Blame":
+        """Traceback over the records of every process, with a task that may leave this one."""
+        from handoff_watchdog.blame.attribution import blame_records
+
         with self._lock:
             here = self._ledger.records
         elsewhere = logged_records(self._places(logs), self.id, self._since)
-        records = as_one_run(map(self._redacted_anew, [*here, *elsewhere]), self.id)
+        records = list(map(self._redacted_anew, [*here, *elsewhere]))
         if not records:
             raise WatchdogUsageError(
                 f"Run {self.id} has no handoffs. Call guarded functions inside its `with` block."
@@ -279,8 +280,8 @@ class Run:
             # The failure may have been in another process.
             self._host.write(self._take_unwritten())
         tasks = (record.run.task for record in records if record.run and record.run.task)
-        task = self._logged_task or next(tasks, "")
-        return records, self._redactor().text(task or self.task)
+        task = self._redactor().text(self._logged_task or next(tasks, "") or self.task)
+        return replace(blame_records(records, task), run_id=self.id)
 
     def _places(self, logs: Logs) -> Iterator[Path]:
         yield from map(Path, [logs] if isinstance(logs, str | os.PathLike) else logs)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.trace.events import Said, Unseen
+from handoff_watchdog.trace.exports.agent_steps import as_chat
 from handoff_watchdog.trace.reading import MessageReader
 from handoff_watchdog.trace.trace import Trace
 
@@ -27,6 +28,8 @@ class RecordedRun:
     """False where the model saw more than was recorded."""
     place: str = ""
     """The file, with the line where a file has several runs."""
+    task: str = ""
+    """What was asked, where the format keeps that apart from its messages."""
 
     def trace(self) -> Trace:
         """Raises a usage error for a message of no known shape."""
@@ -35,7 +38,7 @@ class RecordedRun:
             reader.trace.add(Said("system", self.instructions))
         if not self.is_whole:
             reader.trace.add(Unseen("what was not recorded"))
-        return reader.read(self.messages)
+        return reader.read(as_chat(self.messages))
 
 
 @dataclass(frozen=True)

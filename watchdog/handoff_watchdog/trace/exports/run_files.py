@@ -10,6 +10,7 @@ from typing import Any
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.payload.limits import LimitError
 from handoff_watchdog.trace.exports import (
+    agent_steps,
     atif,
     claude_transcripts,
     codex_rollouts,
@@ -28,9 +29,10 @@ Found = Iterator[RecordedRun | Damage]
 
 UNKNOWN_FORMAT = (
     "This is in no format that can be read. The formats are JSON or JSON Lines of runs such as "
-    '{"messages": [...]}, lists of messages, Claude Code transcripts, Codex rollouts, ATIF, OTLP '
-    "JSON with GenAI or OpenInference attributes, and exports of Langfuse and LangSmith."
+    '{"messages": [...]}, lists of messages or steps, Claude Code transcripts, Codex rollouts, '
+    "ATIF, OTLP JSON with GenAI or OpenInference attributes, and exports of Langfuse and LangSmith."
 )
+_NOT_A_STEP = 'This is no step. Write it like {"agent": "planner", "content": "..."}.'
 _ENDINGS = (".json", ".jsonl", ".ndjson")
 # The pages of an API hold their list under one of these.
 _PAGES = ("data", "runs", "traces")
@@ -90,6 +92,8 @@ def _read_file(file: Path, spool: SpanSpool, is_named: bool) -> Found:
             held.clear()
         elif not read_session and len(held) > _MOST_UNKNOWN_FIRST:
             break
+    if held and agent_steps.is_a_step(held[0][1]):
+        yield from (Damage(at, _NOT_A_STEP) for at, e in held if not plain_runs.is_a_message(e))
     if read_session:
         for run in _guarded(partial(read_session, [entry for _, entry in held]), str(file)):
             yield run if isinstance(run, Damage) or is_whole else replace(run, is_whole=False)
