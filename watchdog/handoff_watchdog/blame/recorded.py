@@ -23,7 +23,10 @@ from handoff_watchdog.trace.trace import Trace
 Halts = Sequence[tuple[int, str]]
 """The steps that the gate would have halted, in order, each with the gate's words."""
 
-_OBJECTS = regex(r"(?i)\b(?:wrong|incorrect|mismatch\w*|(?:does|do|did)(?: not|n't) match)\b")
+_OBJECTS = regex(
+    r"(?i)\b(?:wrong|incorrect|invalid|mismatch\w*|missing|rejected|error|failed|exceeds|no such"
+    r"|not found|(?:does|do|did)(?: not|n't) (?:match|exist))\b"
+)
 _LONGEST_OBJECTION = 600
 _MOST_TRACED = 40
 _MOST_READ = 300
@@ -119,7 +122,7 @@ def _objection(steps: Sequence[TimelineStep], task: str) -> Iterator[Clue]:
         is_specific = any(v.is_distinctive and before.holds(v) for v in values) or any(
             map(set(key_words(text)).issuperset, before.field_names)
         )
-        if is_specific and (_OBJECTS.search(text) or did_fail(text)):
+        if is_specific and (did_fail(text) if steps[end].role == "tool" else _OBJECTS.search(text)):
             # Each message stands for a handoff whose input is the message before it.
             chain = [
                 replace(step, payload=step.content, outcome="pass") for step in steps[start:end]
