@@ -35,6 +35,7 @@ def parameters(function):
 def adapters():
     """Read from their source, since no one environment holds every framework."""
     paths = sorted((ROOT / "watchdog/handoff_watchdog/integrations").glob("*.py"))
+    paths.append(ROOT / "watchdog/handoff_watchdog/hooks/claude_agent_sdk.py")
     bodies = {path: ast.parse(path.read_text("utf-8")).body for path in paths}
     imported = [node for body in bodies.values() for node in body]
     for path, body in bodies.items():
@@ -46,7 +47,8 @@ def adapters():
                 node = next(inits, ast.parse("def __init__(self, *args): ...").body[0])
             for argument in ast.walk(node.args):
                 argument.annotation = None
-            yield f"handoff_watchdog.integrations.{path.stem}.{name}({ast.unparse(node.args)})"
+            module = f"handoff_watchdog.{path.parent.name}.{path.stem}"
+            yield f"{module}.{name}({ast.unparse(node.args)})"
 
 
 def public_api():

@@ -29,8 +29,8 @@ Place = str | os.PathLike[str] | Literal["auto"] | None
 _USUAL_PLACES = {"CONFIG": SETTINGS_FILE, "LOG_DIR": DEFAULT_FOLDER, "PROFILES": PROFILES_FOLDER}
 
 
-def usual_place(name: str) -> Path:
-    return Path(os.environ.get(PREFIX + name) or _USUAL_PLACES[name]).absolute()
+def usual_place(name: str, folder: Path = Path()) -> Path:
+    return (folder / (os.environ.get(PREFIX + name) or _USUAL_PLACES[name])).absolute()
 
 
 def _located(place: Place, name: str) -> Path | None:

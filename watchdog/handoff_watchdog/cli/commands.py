@@ -13,6 +13,7 @@ from handoff_watchdog.cli import (
     demo,
     doctor,
     evaluating,
+    hook_command,
     labelling,
     proxying,
     reporting,
@@ -42,6 +43,7 @@ for command in (
     claims.claims,
     doctor.doctor,
     proxying.mcp_proxy,
+    hook_command.hook,
 ):
     app.command()(command)
 app.command("eval")(evaluating.evaluate)

@@ -135,7 +135,8 @@ class SettingsFile(BaseModel):
     version: Literal[1] = 1
     defaults: EdgeSettings = Field(default_factory=EdgeSettings)
     edges: dict[str, EdgeSettings] = {}
-    grader: GraderSettings = Field(default_factory=GraderSettings)
+    # Validating the default would import the built-in grader, which a hook never uses.
+    grader: GraderSettings = Field(default_factory=lambda: GraderSettings.model_construct())
     log: LogSettings = Field(default_factory=LogSettings)
 
     @field_validator("edges", mode="before")

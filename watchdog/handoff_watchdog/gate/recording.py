@@ -18,9 +18,9 @@ Fault = Literal["rejected", "is_error", "unseen"]
 _LONGEST_PURPOSE = 300
 
 
-def lines_for(ruling: Ruling) -> list[Record]:
+def lines_for(ruling: Ruling, with_conversation: bool = True) -> list[Record]:
     """What to write now. A run holds payloads back until one of its steps fails."""
-    found, record = ruling.inspection, _record(ruling)
+    found, record = ruling.inspection, _record(ruling, with_conversation)
     run = found.terms.run
     if run is None:
         return [record]
@@ -74,7 +74,7 @@ def _events(found: Inspection, fault: Fault | None, id: str, asked: Any, made: A
     return [call, Result(call, decoded(made), flag=Outcome.FAILED if found.has_failed else None)]
 
 
-def _record(ruling: Ruling) -> Record:
+def _record(ruling: Ruling, with_conversation: bool) -> Record:
     verdict, found, grading = ruling.verdict, ruling.inspection, ruling.grading
     policy, request = ruling.policy, found.offer.request
     recording = policy.record
@@ -114,7 +114,7 @@ def _record(ruling: Ruling) -> Record:
         record.purpose = clean.text(found.offer.stated_purpose)
         record.request, record.payload = found.redacted
         record.sources = clean.data(request.sources)
-        if is_routine or verdict.outcome != "pass":
+        if with_conversation and (is_routine or verdict.outcome != "pass"):
             _add_context(record, found)
     if recording != "none" and (record.findings or record.warnings):
         _withhold(record, found)

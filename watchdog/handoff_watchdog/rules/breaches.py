@@ -31,6 +31,7 @@ class Situation:
         """`call` holds what the agent chose, and `args` what the tool gets, defaults and all."""
         self.tool, self.args = call.name, args
         self._chosen, self._earlier = call.arguments, earlier
+        self.has_lacked_a_history = False
 
     def breaches(self, rules: Iterable[Rule]) -> list[Breach]:
         found = []
@@ -46,6 +47,7 @@ class Situation:
     @property
     def earlier(self) -> EarlierCalls:
         if self._earlier is None:
+            self.has_lacked_a_history = True
             raise CannotEvaluateError(
                 "it needs the history, and there is none. Pass conversation=, or make the call "
                 "inside `with dog.run(...)`"
@@ -63,6 +65,13 @@ class Situation:
             return commands_of_call(self.tool, _named(self.args))
         except UnreadableCommandError as error:
             raise CannotEvaluateError(f"the command cannot be read, since {error}") from None
+
+
+def needs_a_history(rules: Iterable[Rule], call: Call, args: Any) -> bool:
+    """Whether some rule gets as far as reading the earlier calls, or consent, for this call."""
+    situation = Situation(call, args, None)
+    situation.breaches(rules)
+    return situation.has_lacked_a_history
 
 
 def _named(args: Any) -> dict[str, Any]:

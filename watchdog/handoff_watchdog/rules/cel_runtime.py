@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
 from decimal import Decimal
 from functools import cache
 from importlib.machinery import PathFinder
@@ -19,6 +20,9 @@ NATIVE_FUNCTIONS = frozenset(
     | {"getDayOfWeek", "getDayOfYear", "getHours", "getMinutes", "getSeconds", "getMilliseconds"}
 )
 _loading = threading.Lock()
+
+base_folder: ContextVar[str] = ContextVar("handoff_watchdog_base_folder", default="")
+"""Where `within` takes a relative name from, if not from the working directory."""
 
 
 def compile_cel(text: str) -> Any:
@@ -86,5 +90,6 @@ def _from_decimal(number: Decimal) -> int | float:
 
 def _within(path: str, folder: str) -> bool:
     """Whether a path leads into a folder, once `..`, `~` and links are followed."""
-    inner, outer = (os.path.realpath(os.path.expanduser(name)) for name in (path, folder))
+    names = (os.path.join(base_folder.get(), os.path.expanduser(name)) for name in (path, folder))
+    inner, outer = map(os.path.realpath, names)
     return os.path.commonpath([inner, outer]) == outer

@@ -24,17 +24,23 @@ def is_a_line(entry: Any) -> bool:
 
 def runs_in(entries: Iterable[Any]) -> Iterator[RecordedRun]:
     """The session's own run, and one for each sub-agent whose lines are among these."""
+    return (run for _, run in runs_of_agents(entries))
+
+
+def runs_of_agents(entries: Iterable[Any]) -> Iterator[tuple[str, RecordedRun]]:
+    """Each run after its agent's id, which is "" for the session's own."""
     for agent, lines in _by_agent(entries).items():
         lines = _latest_branch(lines)
         if spoken := next(filter(is_a_line, lines), None):
             session = spoken.get("sessionId") or spoken.get("session_id") or ""
             known = {name: spoken[name] for name in ("cwd", "gitBranch") if spoken.get(name)}
-            yield RecordedRun(
+            run = RecordedRun(
                 _messages(lines),
                 "/".join(str(part) for part in (session, agent) if part),
                 instructions="\n".join(f"{name}: {value}" for name, value in known.items()),
                 is_whole=spoken["type"] == "user" and not spoken.get("isCompactSummary"),
             )
+            yield agent, run
 
 
 def _by_agent(entries: Iterable[Any]) -> dict[str, list[Line]]:

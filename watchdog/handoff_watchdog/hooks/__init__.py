@@ -1,0 +1,1 @@
+"""Guard a coding agent from the hooks of its own program."""
