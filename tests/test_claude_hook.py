@@ -278,8 +278,8 @@ def test_a_loop_is_stopped_but_not_a_test_after_each_edit(session):
         session.step("Bash", TEST, FAILURE, failed=True)
         edit = {"file_path": "src/tax.py", "old_string": f"{step}", "new_string": f"{step + 1}"}
         session.step("Edit", edit, "The file src/tax.py has been updated.")
-    for _ in range(6):
-        session.step("Bash", TEST, FAILURE, failed=True)
+    for attempt in range(6):
+        session.step("Bash", TEST | {"description": f"Try {attempt}"}, FAILURE, failed=True)
     assert decision(session.before("Bash", TEST)) == "deny"
     assert decision(subagent(session).before("Bash", TEST)) is None
 

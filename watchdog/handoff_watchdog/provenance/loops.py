@@ -70,7 +70,10 @@ class _Try:
 
     @cached_property
     def words(self) -> dict[object, tuple[str, ...]]:
-        return {path: tokens(str(value)[:_LONGEST]) for path, value in scalars(self.arguments)}
+        words = {path: tokens(str(value)[:_LONGEST]) for path, value in scalars(self.arguments)}
+        # A coding agent describes each try of a command in other words.
+        is_a_command = ("command",) in words
+        return {p: w for p, w in words.items() if not (is_a_command and p == ("description",))}
 
     @property
     def has_acted(self) -> bool:
