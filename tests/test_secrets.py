@@ -519,3 +519,40 @@ REPEATED = [
 def test_time_is_linear_in_the_length_of_text(piece):
     short, long = (piece * (length // len(piece)) for length in (4000, 40_000))
     assert seconds(long) < 15 * seconds(short) + 0.2
+
+
+def test_a_long_run_keeps_its_first_and_latest_secrets(monkeypatch):
+    monkeypatch.setattr("handoff_watchdog.runs.memory.MOST_SECRETS", 8)
+    dog = Watchdog(None)
+    with dog.run("Sign everyone in.") as run:
+        for number in range(10, 40):
+            dog.check("sign_in", {"password": f"tulip-{number}"})
+        reason = dog.check("query", {"error": "tulip-10 and tulip-39 were refused"}).reason
+    assert len(run.memory.withheld.echoes.secrets) <= 8
+    assert "were refused" in reason and "tulip" not in reason
+
+
+@pytest.mark.parametrize("number", ["4111111111111111", "5555 5555 5555 4444", 378282246310005])
+def test_a_card_number_goes_under_any_name(number):
+    assert cleaned({"ref": number, "note": f"use {number}."}) == {
+        "ref": "[redacted]",
+        "note": "use [redacted].",
+    }
+
+
+def test_write_only_holds_in_a_model_that_no_annotation_names():
+    class Login(BaseModel):
+        words: str = Field(json_schema_extra={"writeOnly": True})
+
+    echo = Watchdog(None, record="all").action(once=["user"], mode="observe")(lambda user, of: of)
+    with pytest.warns(Warning, match="no conversation"):
+        echo("kim", [Login(words="Aunt May")])
+    assert "kim" in log_text() and "Aunt May" not in str(everything_stored())
+
+
+def test_a_rules_error_does_not_bring_an_unrecorded_result_into_the_log():
+    dog, rule = Watchdog(None), Rule(lambda call: int(call.last.chart.result.note) > 0)
+    with dog.run("Treat the patient."):
+        dog.check("chart", {"note": "insomnia"}, record="none")
+        assert "insomnia" in dog.check("dose", {"mg": 5}, kind="call", rules=rule).reason
+    assert "ValueError" in log_text() and "insomnia" not in log_text()

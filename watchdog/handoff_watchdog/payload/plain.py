@@ -191,10 +191,11 @@ class Copier:
         return _scalar(value)
 
     def _less_excluded(self, model: Any, fields: dict[str, Any]) -> dict[str, Any]:
-        for name in excluded_fields(model):
-            hidden = fields.pop(name, None)
-            if type(hidden) is str and hidden:
-                self.secrets.add(hidden)
+        for name, info in getattr(type(model), "__pydantic_fields__", {}).items():
+            notes = info.json_schema_extra
+            if info.exclude or (isinstance(notes, dict) and notes.get("writeOnly")):
+                held = fields.pop(name, None) if info.exclude else fields.get(name)
+                self.secrets.update(text for _, text in scalars(held) if text and type(text) is str)
         return fields
 
 

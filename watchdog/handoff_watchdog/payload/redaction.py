@@ -21,6 +21,7 @@ from handoff_watchdog.payload.secrets.names import (
     secrecy,
 )
 from handoff_watchdog.payload.secrets.scanning import secrets_in
+from handoff_watchdog.payload.secrets.shapes import is_a_card
 from handoff_watchdog.payload.secrets.tables import headings, holds_a_value, is_secret_row
 
 # This much of each end of a value is read, far more than a quote goes on to show.
@@ -49,12 +50,10 @@ class Redactor:
         self._keys = frozenset(name.lower() for name in (*keys, *bare_names))
         last_steps = (step for pattern in self._patterns for step in pattern.steps[-1:])
         self._names_in_text = self._keys | {s.lower() for s in last_steps if isinstance(s, str)}
-        self._echoes = Echoes()
+        self._echoes = Echoes(known)
         self._earlier = [echoes for echoes in earlier if echoes.secrets]
         self._spans: dict[str, list[Span]] = {}
         self._cleaned: dict[int, tuple[Any, Any, int]] = {}
-        for secret in known:
-            self._echoes.add(secret)
         self._is_learning = False
         for value in data:
             self._learn(value)
@@ -128,6 +127,8 @@ class Redactor:
             return self._record(value, states, depth + 1)
         if isinstance(value, list | tuple):
             return self._items(list(value), states, depth + 1)
+        if type(value) is int and 10**14 < value < 10**16 and is_a_card(str(value)):
+            return self._remove(value)
         is_telling = self.has_secrets and type(value) in (int, float) and abs(value) > 999
         return REDACTED if is_telling and self._knows(str(value)) else value
 

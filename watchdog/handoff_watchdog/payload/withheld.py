@@ -39,10 +39,16 @@ class Withheld:
 
     def without(self, findings: tuple[Finding, ...], own: set[str]) -> tuple[Finding, ...]:
         """`own` are the words of the step that the findings are about, which it logs anyway."""
-        return tuple(
-            replace(f, expected=self._blanked(f.expected, own), seen=self._blanked(f.seen, own))
-            for f in findings
-        )
+        cleaned = []
+        for finding in findings:
+            # What a message adds in brackets may be an error that quotes the data.
+            said, mark, note = finding.message.partition(" [")
+            quotes = (note, finding.expected, finding.seen)
+            note, expected, seen = (self._blanked(quote, own) for quote in quotes)
+            cleaned.append(
+                replace(finding, message=said + mark + note, expected=expected, seen=seen)
+            )
+        return tuple(cleaned)
 
     def _blanked(self, quote: str, own_words: set[str]) -> str:
         """A check may spell a number anew or work one out, so no strange number stays either."""

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.payload.secrets.echoes import Echoes
 from handoff_watchdog.payload.withheld import Withheld
 from handoff_watchdog.runs.visits import Visits
 from handoff_watchdog.trace.events import Event, Said
 from handoff_watchdog.trace.shelf import size_of
 
 MOST_CHARACTERS = 5_000_000
+MOST_SECRETS = 40_000
 _GENERATED_ID = regex(r"[0-9a-f]{12}")
 
 
@@ -80,8 +82,14 @@ class Memory:
 
     def note_secrets(self, secrets: Iterable[str]) -> None:
         """A later step may repeat them, and an earlier one may have."""
-        for secret in secrets:
-            self.withheld.echoes.add(secret)
+        with (*self._outer, self)[0]._lock:
+            echoes = self.withheld.echoes
+            for secret in secrets:
+                echoes.add(secret)
+            if len(known := echoes.secrets) > MOST_SECRETS:
+                # The first ones are often the keys that the whole run works with.
+                kept, quarter = list(known), MOST_SECRETS // 4
+                self.withheld.echoes = Echoes(kept[:quarter] + kept[-2 * quarter :])
 
     def for_the_log(self, event: Event) -> Event | None:
         return self._for_the_log.get(event, event)

@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
 from handoff_watchdog.core.patterns import regex
@@ -37,17 +37,20 @@ def _forms(secret: str) -> set[str]:
 class Echoes:
     """Known secrets. It only grows, so one thread may search while another adds."""
 
-    def __init__(self) -> None:
-        self.secrets: set[str] = set()
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self.secrets: dict[str, None] = {}
+        """In the order in which they were added."""
         self._forms: set[str] = set()
         self._lengths: dict[str, set[int]] = {}
+        for secret in secrets:
+            self.add(secret)
 
     def add(self, secret: str) -> None:
         if secret not in self.secrets and secret != REDACTED:
             for form in _forms(secret):
                 self._forms.add(form)
                 self._lengths.setdefault(form[:_SHORTEST], set()).add(len(form))
-            self.secrets.add(secret)
+            self.secrets[secret] = None
 
     def spans(self, text: str) -> Iterator[Span]:
         lower, reached = folded(text), 0

@@ -11,7 +11,10 @@ Secrecy = Literal["", "if random", "if opaque", "if text", "number", "token", "p
 """A person chooses a password and a machine a token. Under a vague name, the value decides."""
 CERTAIN, VAGUE = ("number", "token", "password"), ("if random", "if opaque")
 
-_FOREIGN = "passwort kennwort contraseña senha wachtwoord hasło пароль 密码 パスワード 비밀번호"
+_FOREIGN = (
+    "passwort kennwort contraseña senha wachtwoord hasło lösenord şifre пароль 密码 密碼 "
+    "パスワード 비밀번호"
+)
 STEMS = word_set(
     "pass pw secret token key auth cookie cred jwt bearer cvv cvc ssn otp dsn pin sig sess code "
     f"mnemonic phrase psk pat appid answer securestring {_FOREIGN}"
@@ -20,7 +23,7 @@ STEMS = word_set(
 
 _ABOUT_A_SECRET = word_set(
     "id name type count url uri status at required enabled policy length arn file path ref "
-    "description expiry expire date method endpoint"
+    "description expiry expire date method endpoint changed updated created"
 )
 _BEFORE_AN_ID = _ABOUT_A_SECRET | word_set(
     "commit sha hash digest checksum etag revision version order request trace account user "
@@ -30,9 +33,10 @@ _BEFORE_AN_ID = _ABOUT_A_SECRET | word_set(
 _LEVELS: dict[str, Secrecy] = {
     r"(password|passwd|pwd|passphrase|secret|\b(pw|psk|credential|mnemonic|de passe|secure ?string"
     r"|(pass|seed|recovery) phrase|(security|recovery) answer|(require|store|user)pass))\b"
-    r"|\bcred$|^((basic|proxy|x) )?auth$": "password",
+    r"|\bcred$|^((basic|proxy|x) ?|master)?auth$|^(bind|root)pw$": "password",
     r"\b(cvv|cvc|ssn|t?otp|passcode|card number|(card|user|account|atm|sim) pin|^pin$"
-    r"|(auth|security|verification|recovery|backup|mfa|fa|pin|time|login|sms) code)\b": "number",
+    r"|(auth|security|verification|recovery|backup|mfa|fa|pin|time|login|sms|door) code"
+    r")\b": "number",
     r"\b(next|page|continuation|pagination|prev|previous|eos|bos|pad|stop)\b.*token"
     r"|\b(idempotency|public|primary|foreign|partition|sort|cache|object|row|dedup|routing|order"
     r"|issue) key$|boarding pass": "",
@@ -110,6 +114,12 @@ def is_secret(level: Secrecy, value: Any) -> bool:
 def is_opaque(text: str) -> bool:
     """Long, and made of neither words nor digits alone."""
     return len(text) >= 16 and bool(_TOKEN.fullmatch(text)) and not is_wordy(text)
+
+
+def is_random(text: str) -> bool:
+    """Both cases and digits, mixed as no word or numbered name mixes them."""
+    is_mixed = not (text.islower() or text.isupper()) and any(map(str.isdigit, text))
+    return len(text) >= 10 and text.isascii() and text.isalnum() and is_mixed and not is_wordy(text)
 
 
 def is_wordy(text: str) -> bool:

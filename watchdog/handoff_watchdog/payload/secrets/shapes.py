@@ -1,4 +1,4 @@
-"""Secrets that show by their own shape: the tokens of known vendors, and JWTs."""
+"""Secrets that show by their own shape: the tokens of known vendors, JWTs and card numbers."""
 
 import re
 from collections.abc import Iterator
@@ -42,9 +42,22 @@ _FIXED = regex(
     r"|pat[A-Za-z0-9]{14}\.\w{20,}|(?:bot)?\d{8,10}:AA[\w-]{20,}|[\w~.]{3}\dQ~[\w~.-]{20,}"
     r"|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,})"
 )
+_CARD = regex(
+    r"(?a)(?<![\w./-])(?<!\d )(?:(?:4\d|5[1-5]|2[2-7]|35|6[025])\d\d(?:[ -]?\d{4}){3}"
+    r"|3[47]\d\d[ -]?\d{6}[ -]?\d{5})(?![\w/]|[ .-]\d{4})"
+)
+
+
+def is_a_card(text: str) -> bool:
+    """It has an issuer's prefix and a valid check digit, as few other numbers do."""
+    if not _CARD.fullmatch(text):
+        return False
+    digits = [int(digit) for digit in reversed(text) if digit.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
+    yield from (match.span() for match in _CARD.finditer(text) if is_a_card(match[0]))
     runs = (run for run in _LONG_RUN.finditer(text) if len(run[0]) > 200 or not is_wordy(run[0]))
     for start, end in map(re.Match.span, runs):
         yield from (match.span() for match in _FIXED.finditer(text, start, end))

@@ -85,6 +85,8 @@ def column_under(text: str, end: int, name: str) -> list[Span]:
     spans, at = [], insert.end() if insert else right
     while row := (_INSERTED_ROW if insert else _LINE).match(text, at):
         cells, at = list(_cells(text, *row.span(1), mark)), row.end()
+        # A printed data frame has no heading over its index.
+        cells = cells[1:] if mark == "  " and len(cells) == len(header) + 1 else cells
         if len(cells) != len(header) or text.endswith(name, *cells[column]):
             break
         spans.append(cells[column])

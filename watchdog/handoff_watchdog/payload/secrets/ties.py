@@ -23,14 +23,15 @@ _QUOTE, _GAP = r"""\\{0,7}["'`]""", r"[ \t\xa0]{0,60}+"
 _TIE = regex(
     rf"(?:{_QUOTE}(?!s ))?\]?\*{{0,2}}(?:"
     # The name is itself a value, as in name="password" value="x".
-    rf"(?P<row>[,\s]{{1,40}}+(?:\w{{1,20}}={_QUOTE}[\w -]{{0,40}}{_QUOTE} ){{0,3}}(?:{_QUOTE})?"
-    rf"(?:\w{{0,12}}[vV]alue|VALUE|content)(?:{_QUOTE})? ?[:=])"
+    rf"(?P<row>[,{{\s]{{1,40}}+(?:\w{{1,20}}={_QUOTE}[\w -]{{0,40}}{_QUOTE} ){{0,3}}(?:{_QUOTE})?"
+    rf"(?:\w{{0,12}}[vV]alue|VALUE|content|default)(?:{_QUOTE})? ?[:=])"
     r"|(?P<element>(?: \w[^<>\n=]{0,40}=[^<>\n]{0,200})?>\s{0,40}+(?:<!\[CDATA\[)?)"
-    rf"|{_GAP}(?:\([\w ]{{1,30}}\) ?|(?i:for|of|on) (?:[^\s:=]{{1,60}}+ ?){{1,4}}?)?(?:"
+    rf"|{_GAP}(?:\([\w ]{{1,30}}\) ?|, [\w ]{{1,30}}, (?=is )"
+    r"|(?i:for|of|on) (?:[^\s:=]{1,60}+ ?){1,4}?)?(?:"
     r"(?P<equals>(?:: ?&?\w{1,12} )?(?:=>|[:?]?==?)|<-|:-)"
-    r"|(?P<colon>:(?!:|//)|->|[→—–|│]|- |\.{3,60}|(?<=\t))"
-    r"|(?P<said>(?:(?:is|was|'s|to|now|has been|will be|ist|es|est"
-    r"|(?:set|reset|changed)(?= to))[: ]+){1,4}))"
+    r"|(?P<colon>:(?!:|//)|->|[→—–|│]|- |\.{3,60}|(?<=\t)|\?\s{1,4}(?:A|Answer):)"
+    r"|(?P<said>(?:(?:is|was|'s|to|now|has been|will be|ist|lautet|es|est|[éè]"
+    r"|(?:set|reset|changed)(?= to))[: ]+){1,4}|[是は]))"
     rf"|(?P<call>\(|, ?)|(?P<space> ))(?:\*\*(?=\s))?{_GAP}"
 )
 _BRACKETS = r"""[\[{](?:"[^"\n]*+"|'[^'\n]*+'|[^\[\]{}]|%s)*+[\]}]?"""
@@ -69,6 +70,10 @@ _CLAUSE_END = r"""[.,;:!?)"'}<]|[ \t|│]*+(?:[\r\n(]|\Z)"""
 # What is said of a secret, as in "the password is too short", and is not one.
 _REMARK = regex(rf"{_IS_GRAMMAR}|(?i:{'|'.join(_STATES.split())})(?={_CLAUSE_END}| {_IS_GRAMMAR})")
 _ENDS = regex(_CLAUSE_END)
+_ENDS_A_NAME = regex(rf"{_CLAUSE_END}| {_IS_GRAMMAR}")
+_AS_THE = regex(r"""(?:["']? as|["'] (?:is|for)|["']? is(?= my)) (?:my|our|your|the) (?:\w+ )?""")
+_A_USER = regex(r"(?i)login |\buser(?:name)?:? \S+ $")
+_COINED = regex(r"[a-z]+(?:pass|pw|auth)|p(?:w|wd|asswd)")
 _MORE_WORDS = regex(rf"(?: (?!{_IS_GRAMMAR})[^\W_][^\s=:;,.<\"']*+(?![=:]))*+")
 _REST_OF_LINE = regex(r"(?: ++(?![#|/-]|[^\s;]{1,40}[=:])[^\s;]++)*+")
 _REST_OF_HEADER = regex(r"""[^\r\n"'=]{1,60}+=[^=\s](?:(?<==")[^"\n]*+"|="[^"\n]*+"|[^\r\n"'])*+""")
@@ -108,9 +113,10 @@ def _is_the_secret(mention: Mention, tie: re.Match[str], kind: str, span: Span) 
     form, value = tie.lastgroup, text[span[0] : span[1]]
     is_option, is_assigned = name.startswith("-"), form in ("equals", "row", "element")
     if form == "call":
-        # As in setPassword("x") and define("PASSWORD", "x"), but not a list of fields.
+        # As in setPassword("x") and a printed ["--token", "x"], but not a list of fields.
         opens = "(" in tie[0] or before.rstrip("\\\"'#").endswith("(")
-        return kind == "quoted" and opens and level == "password" and not name.startswith("get")
+        is_given = is_option or (opens and level == "password" and not name.startswith("get"))
+        return kind == "quoted" and is_given and is_secret(level, value) and value[0] != "-"
     is_stated = is_assigned or is_option or form == "colon"
     if level in VAGUE:
         return is_secret(level if is_stated else "if random", value)
@@ -125,7 +131,7 @@ def _is_the_secret(mention: Mention, tie: re.Match[str], kind: str, span: Span) 
         return False
     is_remark, ends = _REMARK.match(text, span[0]), bool(_ENDS.match(text, span[1]))
     if is_assigned or form == "space":
-        is_setting = is_option or (ends and ("_" in name or "login " in before))
+        is_setting = is_option or (ends and _reads_as_a_setting(mention, tie[0]))
         return is_assigned or (is_setting and value[0] not in "-(" and not is_remark)
     if not is_plain(value.rstrip("?!")):
         is_a_place = "://" in value or (form == "said" and value[0] in "/~")
@@ -138,6 +144,21 @@ def _is_the_secret(mention: Mention, tie: re.Match[str], kind: str, span: Span) 
     if tie[0].endswith("to "):
         return bool(re.search("(?i)set|chang|updat", before + tie[0]))
     return form == "said" or ends or "secret" not in name.lower()
+
+
+def is_called_the_password(mention: Mention, span: Span) -> bool:
+    """As in "I use X as my password", where even a plain word is one."""
+    text, start = mention.text, mention.end - len(mention.name)
+    is_linked = _AS_THE.fullmatch(text, span[1], start) and _ENDS_A_NAME.match(text, mention.end)
+    return bool(is_linked) and mention.level == "password" and not _REMARK.match(text, span[0])
+
+
+def _reads_as_a_setting(mention: Mention, gap: str) -> bool:
+    """A space alone ties a value if the name is no word, is in a column, or follows a user's."""
+    name = mention.name.lower()
+    is_aligned = len(gap) > 1 and _begins_its_line(mention)
+    is_coined = "_" in name or _COINED.fullmatch(name)
+    return bool(is_coined or is_aligned or _A_USER.search(mention.before))
 
 
 def _rest(mention: Mention, form: str, at: int, end: int) -> re.Match[str] | None:
