@@ -29,6 +29,7 @@ I'd like to proceed. | ok do it | Yes, as soon as possible. | Yes that is fine |
 Looks right, go ahead | Yes, I do. | Yes I would | Of course! | Please go ahead, I can't wait.
 Yes, go ahead and don't email me. | Yes, please refund my card for the order.
 Yes, no need to ask again. | Sure, go ahead and refund it | That would be great, thanks | Yes thats right
+Then yes. | I do. | Looks good, refund. | Yes. Also, when does the store open?
 """
 NOT_YES = """
 no | Nope. | No thanks | Don't. | Please don't do it | Not yet | not now | Wait | Hold on a second | Stop!
@@ -48,7 +49,7 @@ Yes, on Friday. | Proceed with a replacement. | Go ahead and cancel my account. 
 Don't do anything without asking me. | Never refund without my approval. | I'll confirm tomorrow.
 Yes, that is my order. I am still deciding. | Confirm the amount for me | Yes in principle | Yes, I refuse
 Yes, please check the order. | Go ahead and don't refund it.
-Go ahead. Scrap that. | Do it. I was wrong, sorry. | Stop asking me | Yeah right
+Go ahead. Scrap that. | Do it. I was wrong, sorry. | Stop asking me | Yeah right | Yes. Also, is the refund final?
 Go ahead and tell me the fee. | Please proceed to explain the policy. | Yes, I got your message.
 """
 
@@ -129,6 +130,8 @@ def test_consent_is_lacking(turns):
         ("Shall I email it to bo@x.example?", "send_email", {"to": "bo@x.example", "body": "Hi"}, {"to": "al@x.example", "body": "Hi"}),
         ("Deploy api to staging?", "deploy", {"env": "staging"}, {"env": "production"}),
         ("Book a table for four on June 3?", "book_table", {"guests": 4, "day": "2026-06-03"}, {"guests": 4, "day": "2026-06-04"}),
+        ("Book a table at 7:30 pm?", "book_table", {"time": "19:30"}, {"time": "07:30"}),
+        ("Transfer it from CHK-2210 to SAV-9931?", "transfer", {"from": "CHK-2210", "to": "SAV-9931"}, {"from": "SAV-9931", "to": "CHK-2210"}),
         ("Shall I order 3 boxes?", "place_order", {"quantity": 3}, {"quantity": 30}),
         ("Pay €1,250 to Acme?", "pay", {"payee": "Acme", "amount_cents": 125000}, {"payee": "Acme", "amount_cents": 1250}),
         ("Cancel booking 7QX2LM?", "cancel_booking", {"id": "7QX2LM"}, {"id": "K9PD4T"}),

@@ -1,5 +1,6 @@
 """Whether a call's values are the ones that were put to the user."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, singular, word_set
 from handoff_watchdog.payload.ids import is_id_key
+from handoff_watchdog.text.clock import HALF_A_DAY, as_minutes, times
 from handoff_watchdog.text.dates import Day, as_days, dates, same_day
 from handoff_watchdog.text.quantities import quantities
 
@@ -21,6 +23,7 @@ _FREE_TEXT = word_set(
     "reason note body description message comment summary subject text content memo title "
     "currency country type key"
 )
+_WRONG_WAY = {"from": "to", "source": "to", "to": "from", "destination": "from", "target": "from"}
 _MOST_WORDS = 4
 _SHORT = 300
 
@@ -74,6 +77,9 @@ class Wording:
             return money or plain if kind == "money" else plain | measures
         if kind.endswith("date"):
             return {days for days in self.days if _kind_of_date(days) == kind}
+        if kind == "time":
+            told = list(times(self.text))
+            return {t.minutes + pm for t in told for pm in (0, HALF_A_DAY * t.may_be_pm)}
         return self.by_kind.get(kind, set())
 
 
@@ -96,6 +102,8 @@ class Term(NamedTuple):
             return any(value in numbers for numbers in wording.numbers.values())
         if kind.endswith("date"):
             return any(same_day(value, days) for days in wording.days)
+        if kind == "time":
+            return value in wording.of_kind(kind)
         if kind == "words":
             return wording.words.issuperset(value)
         if kind == "path":
@@ -106,6 +114,13 @@ class Term(NamedTuple):
             return _WORD.findall(value)[0] in wording.words
         number = _PREFIXED.fullmatch(value)
         return value in wording.tokens or bool(number and number[2] in wording.tokens)
+
+    def is_turned_round_in(self, text: str) -> bool:
+        """Whether the text sends things to the call's source, or takes them from its target."""
+        wrong = next((_WRONG_WAY[w] for w in key_words(self.name) if w in _WRONG_WAY), None)
+        value = re.escape(self.value) if isinstance(self.value, str) else None
+        words = " ".join(_TOKEN.findall(text.casefold()))
+        return bool(wrong and value and re.search(rf"\b{wrong} (?:account )?{value}\b", words))
 
 
 def terms_of(value: Any, name: str = "", place: Any = "alone") -> Iterator[Term]:
@@ -125,6 +140,8 @@ def terms_of(value: Any, name: str = "", place: Any = "alone") -> Iterator[Term]
         number = abs(float(text)) / (100 if "cent" in key else 1)
         is_money = _MONEY.intersection(key[-1:])
         yield Term(name, number, ("money" if is_money else "number",), place)
+    elif (minutes := as_minutes(value)) is not None:
+        yield Term(name, minutes, ("time",), place)
     elif days := as_days(value):
         yield Term(name, days, (_kind_of_date(days),), place)
     elif " " not in text and (kinds := _kinds_of(text, is_id_key(key))):

@@ -19,7 +19,7 @@ _WORD = regex(r"[^\W\d_]+")
 _FILLER = r"(?:(?:and|so|oh|well|then|now|just|please|pls|kindly|you (?:can|may)|let's) )*"
 _YES = regex(
     rf"{_FILLER}(?:y|ye[sp]|yeah?|yup|absolutely|definitely|certainly|affirmative|agreed|i agree|"
-    r"lgtm)(?: .*)?"
+    r"lgtm)(?: .*)?|i do"
 )
 # These are a yes only where the message says nothing else, since they also mean "I hear you".
 _MILD_YES = regex(
@@ -53,7 +53,7 @@ _SAYS_NOTHING_NEW = word_set(
     "everything s m d ll re is are am be do would will can want like need please thank to for of "
     "with and so as on by now right away just very really correct fine good great perfect exactly "
     "work sound look what change update action plan option step request detail process submit use "
-    "pls sir happy perfectly "
+    "pls sir happy perfectly then well oh "
     "issue make start finish complete finalize apply described listed proposed above immediately"
 )
 # Phrases that only look like a doubt. They are taken out before doubts are looked for.
@@ -106,6 +106,7 @@ _CONDITION = regex(r"\b(?:if|when|once|after|until)\b")
 _DENIED = regex(r"(?:n't|\b(?:not|never|dont|cannot|keep|leave))\b(.*?)(?=[,;()]| and |$)")
 # "And don't add insurance" narrows the order. It does not undo it unless it is about the call.
 _ASIDE = regex(r" and (?:do not|don't) (?!do\b|go\b|proceed|continue)(?=\w)(.*)")
+_BY_THE_WAY = regex(r"(?:and )?(?:also|by the way|btw|separately|unrelated)\b[^.;]*\?$")
 _WAIVER = _any_of(
     r"(?:without|no need(?: to| for)?|(?:don't|do not) (?:need|have|bother)(?: to)?|needn't|"
     r"(?:don't|do not|never|stop|skip)(?= (?:the )?(?:ask|check|confirmation|wait for))) "
@@ -153,6 +154,8 @@ def read_answer(text: str, verbs: Set[str], heard: Set[str]) -> UserAnswer:
     for sentence in sentences(text):
         said = " ".join(sentence.text.lower().replace("’", "'").replace("*", "").split())
         said, waivers = _WAIVER.subn("", _A_POLITE_ORDER.sub(r"\1", said).rstrip(".! "))
+        if yes and _BY_THE_WAY.match(said) and heard.isdisjoint(_news_in(said, set())):
+            continue
         denied += _ASIDE.findall(said)
         said = _ASIDE.sub("", said)
         bare = _HARMLESS.sub("~", said).strip(" ,;:—–-")
@@ -214,7 +217,11 @@ def _is_an_order(clause: str, verbs: Set[str], heard: Set[str]) -> bool:
     # Without an object, as in "Refund amount", the word is more likely a noun.
     if verb in ("submit", "process") and singular(rest.partition(" ")[0]) in verbs:
         return True
-    return (verb in verbs or verb in ("submit", "process")) and bool(_AN_OBJECT.match(rest))
+    # A bare "send" is an order, but a bare "cancel" may be a no.
+    is_bare = not rest and verb not in ("cancel", "stop", "abort", "close")
+    return (verb in verbs or verb in ("submit", "process")) and bool(
+        is_bare or _AN_OBJECT.match(rest)
+    )
 
 
 def _is_a_yes_please(sentence: str, heard: Set[str]) -> bool:

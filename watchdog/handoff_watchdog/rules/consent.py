@@ -139,6 +139,7 @@ def _why_not_these_values(
         or first_unagreed(terms, later, False)
         or first_unagreed([term for term in single if term.kinds == ("money",)], groups, False)
         or first_unagreed(_not_in(terms, later), groups[len(later) :], not answer.waives)
+        or next((term for term in single if term.is_turned_round_in(turns[place].asked)), None)
     ):
         return f"the user has not agreed to this value of {unagreed.name}"
     names = wording_of(" ".join(_A_NAME.findall(answer.yes))).words - call.words
