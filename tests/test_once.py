@@ -27,6 +27,7 @@ from handoff_watchdog.actions.results import decode, encode
 from handoff_watchdog.gate.acting import Action
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.offer import Offer, Request
+from handoff_watchdog.gate.pace import BLOCKING, finish
 from handoff_watchdog.payload.redaction import Redactor
 from handoff_watchdog.testing import ScriptedGrader
 from tests.support import command, json_output, log_lines
@@ -226,12 +227,12 @@ def through_a_framework(dog, call_id, result, **options):
         scope="t1",
         call_id=call_id,
     )
-    if halt := action.begin():
+    if halt := finish(action.begin_at(BLOCKING)):
         halt.enforce()
     if not action.is_replay:
         with action.running():
             action.result = result
-    if halt := action.finish(lambda result: [Offer(edge, result, Request(), None)]):
+    if halt := finish(action.finish_at(BLOCKING, lambda it: [Offer(edge, it, Request(), None)])):
         halt.enforce()
     return action.result
 

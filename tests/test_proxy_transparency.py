@@ -139,6 +139,8 @@ def test_only_a_call_that_may_have_begun_keeps_its_claim():
         ({}, answer(result={"resultType": "input_required", "requestState": "1"})),
     ]
     began = [error(-32603), error(-32602, "Output validation error"), failure("Declined.")]
+    # A server need not hold a call to its schema, so it may have acted on this amount.
+    began = [*(({}, said) for said in began), ({"amount": -1}, failure("The bank timed out."))]
     with proxied(once='["order_id"]') as session:
         session.send(call("dropped", "pay", ORDER), cancel("dropped"))
         for n, (change, said) in enumerate(never_began):
@@ -146,9 +148,11 @@ def test_only_a_call_that_may_have_begun_keeps_its_claim():
                 "ID", str(n)
             )
         assert "Paid." in session.ask(call(10, "pay", ORDER))
-        for n, said in enumerate(began, 20):
+        for n, (change, said) in enumerate(began, 20):
             order = {**ORDER, "order_id": f"ORD-88{n}"}
-            assert session.ask(call(n, "pay", order, say=said)) == said.replace("ID", str(n))
+            assert session.ask(call(n, "pay", order | change, say=said)) == said.replace(
+                "ID", str(n)
+            )
             assert "duplicate_action" in session.ask(call(n + 10, "pay", order))
     assert not any('"id": "dropped"' in line for line in received())
 

@@ -233,6 +233,31 @@ def test_two_guards_on_one_call_count_it_once():
     assert inner.paid == [1, 2, 3]
 
 
+@pytest.mark.parametrize("is_async", [False, True])
+def test_plain_guards_over_an_action_count_it_once(is_async):
+    dog, paid = without_checks(), []
+
+    async def later(amount):
+        paid.append(amount)
+
+    pay = dog.action("pay", rules=[COUNT])(later if is_async else lambda amount: paid.append(1))
+    pay = dog.guard("pay")(dog.guard("pay")(pay))
+    with dog.run("Pay."):
+        for _ in range(5):
+            try_to(lambda: asyncio.run(pay(1)) if is_async else pay(1))
+    assert paid == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("amount", "options"), [("10", {}), (10, {"request": ["to"]})])
+def test_earlier_calls_have_their_arguments_as_the_function_got_them(amount, options):
+    dog = without_checks()
+    pay = payer(dog, rules=[BUDGET], **options)
+    with dog.run("Pay."):
+        for _ in range(5):
+            try_to(pay, amount)
+    assert len(pay.paid) == 3
+
+
 def test_checked_calls_count_once_in_a_run():
     dog = without_checks()
     with dog.run("Pay."):

@@ -8,7 +8,9 @@ import os
 import shutil
 import sqlite3
 import threading
+import time
 import types
+import uuid
 from decimal import Decimal
 from pathlib import Path
 
@@ -24,6 +26,7 @@ from handoff_watchdog.actions.store import Store
 from handoff_watchdog.actions.threads import join_thread
 from handoff_watchdog.gate.acting import Action
 from handoff_watchdog.gate.edge import Edge
+from handoff_watchdog.gate.pace import BLOCKING, finish
 from tests import stored_calls
 from tests.support import ROOT
 
@@ -150,6 +153,28 @@ def test_an_object_that_is_loaded_again_after_the_action_changed_it_is_the_same(
     assert [outcome(cancel, order) for order in orders] == ["ran", "repeat", "ran"]
 
 
+@pytest.mark.parametrize(
+    ("name", "make", "as_self", "as_argument"),
+    [
+        ("opened", time.time, "cannot tell", "cannot tell"),
+        ("_started_at", time.monotonic_ns, "cannot tell", "cannot tell"),
+        ("at", datetime.datetime.now, "cannot tell", "cannot tell"),
+        ("request_id", lambda: os.urandom(4).hex(), "cannot tell", "cannot tell"),
+        ("id", uuid.uuid4, "cannot tell", "ran"),
+        ("order_id", uuid.uuid4, "ran", "ran"),
+    ],
+)
+def test_a_time_or_a_random_id_alone_makes_no_other_object(dog, name, make, as_self, as_argument):
+    def made(shop):
+        return types.SimpleNamespace(shop=shop, **{name: make()})
+
+    method = dog.action("method", once=True)(lambda self: None)
+    function = dog.action("function", once=True)(lambda client: None)
+    for call, expected in ((method, as_self), (function, as_argument)):
+        objects = [first := made("Oslo"), made("Oslo"), made("Lima"), first]
+        assert [outcome(call, one) for one in objects] == ["ran", expected, "ran", "repeat"]
+
+
 def test_a_list_that_a_partial_fills_makes_no_new_call(dog):
     send = dog.action(once=True)(functools.partial(lambda sent, to: sent.append(to), []))
     assert [outcome(send, to) for to in "aba"] == ["ran", "ran", "repeat"]
@@ -243,7 +268,8 @@ def test_the_stores_of_the_first_release_still_stop_repeats():
     parameters = {"properties": {"invoice_id": {}, "amount": {"default": 49.9}}}
     edge = Edge("pay", {"once": True})
     replay = Action(gate, edge, arguments, parameters=parameters, scope="t1", call_id="call_1")
-    assert not replay.begin() and replay.result == {"payment_id": "PAY-7731"} and not ran
+    assert not finish(replay.begin_at(BLOCKING))
+    assert replay.result == {"payment_id": "PAY-7731"} and not ran
     (shown,), mark = gate.store.shown(
         "call_9", fingerprint(["pay", "call", {"invoice_id": "INV-2043"}])
     )

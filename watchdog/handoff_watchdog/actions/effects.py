@@ -1,18 +1,18 @@
 """Let code that might run something again know that an action took effect inside it."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 from handoff_watchdog.actions.graph import current_task
-from handoff_watchdog.core.forks import reset_after_fork
+from handoff_watchdog.core.holding import holding
 from handoff_watchdog.runs import context
 from handoff_watchdog.runs.run import current_run
 
 _watching: ContextVar[tuple["Effects", ...]] = ContextVar("handoff_watchdog_effects", default=())
 context.carried_into_pools.append(_watching)
+_retried: WeakValueDictionary[int, "Effects"] = WeakValueDictionary()
 
 
 class Effects:
@@ -24,34 +24,12 @@ class Effects:
         """An action has begun inside it, or on a thread that it may have handed work to."""
         self.thread, self.run = threading.get_ident(), current_run()
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        outer = _watching.get()
-        _watching.set((*outer, self))
-        try:
-            yield
-        finally:
-            # A reset token would fail when an abandoned coroutine is closed in another context.
-            if self in _watching.get():
-                _watching.set(outer)
+    def watching(self) -> AbstractContextManager[None]:
+        return holding(_watching, (*_watching.get(), self))
 
     def watch_other_threads(self) -> None:
         """For a call that may be retried. A thread does not say whose work it does."""
-        with _retried.lock:
-            _retried.calls.add(self)
-
-
-class _Retried:
-    def __init__(self) -> None:
-        self.calls: WeakSet[Effects] = WeakSet()
-        self.after_fork()
-        reset_after_fork(self)
-
-    def after_fork(self) -> None:
-        self.lock = threading.Lock()
-
-
-_retried = _Retried()
+        _retried[id(self)] = self
 
 
 def note_a_beginning() -> None:
@@ -59,9 +37,8 @@ def note_a_beginning() -> None:
     for effects in _watching.get():
         effects.may_have_any = True
     run, thread = current_run(), threading.get_ident()
-    with _retried.lock:
-        calls = list(_retried.calls)
-    for call in calls:
+    # The references are copied in one step, so other threads may add to them meanwhile.
+    for call in filter(None, (reference() for reference in _retried.valuerefs())):
         is_elsewhere = call.thread != thread
         if not (run and call.run):
             is_ours = is_elsewhere or call.run is not run

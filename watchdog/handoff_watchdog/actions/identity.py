@@ -7,6 +7,7 @@ import enum
 import hashlib
 import inspect
 import json
+import uuid
 import weakref
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
@@ -16,6 +17,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.core.text import key_words
 from handoff_watchdog.payload.foreign import is_mapped, mapped_fields, reader_of
 from handoff_watchdog.payload.limits import MAX_DEPTH, LimitError, limit_values
 from handoff_watchdog.payload.plain import Copier
@@ -26,8 +29,16 @@ _MOST_VALUES_IN_OBJECTS = 50_000
 # Set on classes that a `class` statement made, and not on those written in C.
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
-_first_seen: dict[int, str] = {}
-"""The digest of each living object when an action first got it, by the object's `id`."""
+# An object is often given the time or a random id as it is made. That may not make it another.
+_A_STAMPS_NAME = regex(
+    r"\b(created|started|timestamp|now|nonce)\b|\b(request|trace|span|correlation|run|instance) id$"
+)
+_A_CLOCKS_READING = regex(r"[\d-]{10}.\d\d:\d\d:\d\d\.\d{3}.*")
+_EPOCH_SECONDS = regex(r"[12]\d{9}\.\d+")
+_RANDOM = regex(r"[\da-f-]{32,36}")
+
+_first_seen: dict[int, "Mark"] = {}
+"""The mark of each living object when an action first got it, by the object's `id`."""
 
 
 @dataclass(frozen=True)
@@ -64,27 +75,31 @@ def mark_of(
     if isinstance(value, Numeral):
         return Mark(mark_of(decimal.Decimal(value.text)).digest, value.text)
     if is_subject and _is_an_object(value):
-        return _mark_by_attributes(value, anew)
-    reader = _StateReader()
-    digest = _digest(reader.read(value))
+        return _mark_by_attributes(value, is_named, anew)
+    reader = _StateReader(is_named)
+    mark = Mark(_digest(reader.read(value)), repr(reader.stamps) if reader.stamps else None)
     if reader.opaque and is_named and _is_an_object(value):
-        return _mark_by_attributes(value, anew)
+        return _mark_by_attributes(value, is_named, anew)
     if reader.opaque:
-        return Mark(digest, repr(reader.opaque))
+        return Mark(mark.digest, repr([reader.opaque, reader.stamps]))
     if _is_an_object(value) and not _is_a_record(value):
         # It may have been refilled for another call, or be a client that keeps count.
-        return Mark(digest if anew else _remembered(value, digest), digest)
-    return Mark(digest)
+        first = mark if anew else _remembered(value, mark)
+        return Mark(first.digest, _digest([mark.digest, first.detail]))
+    return mark
 
 
-def _mark_by_attributes(value: Any, anew: bool) -> Mark:
-    parts = _attributes(value)
-    if anew or (digest := _first_seen.get(id(value))) is None:
-        state = {name: _StateReader().whole_or_name(part, part) for name, part in parts.items()}
-        digest = _digest([type(value).__name__, state])
-        digest = digest if anew else _remembered(value, digest)
+def _mark_by_attributes(value: Any, is_named: bool, anew: bool) -> Mark:
+    reader = _StateReader(is_named)
+    parts = reader.unstamped(value, is_subject=True)
+    if anew or (first := _first_seen.get(id(value))) is None:
+        readers = {name: _StateReader(is_named, reader.stamps) for name in parts}
+        state = {name: readers[name].whole_or_name(part, part) for name, part in parts.items()}
+        first = Mark(_digest([type(value).__name__, state]), repr(reader.stamps))
+        first = first if anew else _remembered(value, first)
     # New text in it may name another order. A counter or a list is more likely its bookkeeping.
-    return Mark(digest, _digest({n: part for n, part in parts.items() if isinstance(part, str)}))
+    texts = {name: part for name, part in parts.items() if isinstance(part, str)}
+    return Mark(first.digest, _digest([first.detail, texts]))
 
 
 def is_opaque(value: Any) -> bool:
@@ -99,11 +114,20 @@ def is_opaque(value: Any) -> bool:
 class _StateReader:
     """Copies a value into JSON that is equal for equal contents, private and secret ones too."""
 
-    def __init__(self) -> None:
+    def __init__(self, do_stamps_count: bool = True, stamps: list[str] | None = None) -> None:
+        self._do_stamps_count, self.stamps = do_stamps_count, [] if stamps is None else stamps
         self.opaque: list[object] = []
         """A token for each part that could not be read."""
         self._open: list[int] = []
         self._values = self._values_in_objects = self._inside_objects = 0
+
+    def unstamped(self, value: Any, is_subject: bool = False) -> dict[str, Any]:
+        """An object's attributes. Its times and random ids go to `stamps`, unless they count."""
+        parts = _attributes(value)
+        for name, part in () if self._do_stamps_count else list(parts.items()):
+            if _is_a_stamp(key_words(name), part, is_subject):
+                self.stamps.append(str(parts.pop(name)))
+        return parts
 
     def whole_or_name(self, value: Any, contents: Any) -> Any:
         """All of an object or nothing, since the readable half of a client keeps changing."""
@@ -168,8 +192,19 @@ class _StateReader:
         if (simple := Copier().request(value)) is not None:
             return self.read(simple)
         if _is_an_object(value):
-            return self.whole_or_name(value, _attributes(value))
+            return self.whole_or_name(value, self.unstamped(value))
         return self._name(value)
+
+
+def _is_a_stamp(words: tuple[str, ...], value: Any, is_subject: bool) -> bool:
+    if not isinstance(value, str | int | float | datetime.datetime | uuid.UUID):
+        return False
+    reading = _EPOCH_SECONDS if isinstance(value, float) else _A_CLOCKS_READING
+    if _A_STAMPS_NAME.search(" ".join(words)) or reading.fullmatch(str(value)):
+        return True
+    # A random `order_id` names an order, and so does the `id` of an order that is passed.
+    is_own_id = words[:1] == ("session",) or (is_subject and words in (("id",), ("uuid",)))
+    return is_own_id and bool(_RANDOM.fullmatch(str(value)))
 
 
 def _is_a_record(value: Any) -> bool:
@@ -200,13 +235,13 @@ def _attributes(value: Any) -> dict[str, Any]:
     return {**(in_dict or {}), **(in_slots or {})}
 
 
-def _remembered(value: Any, digest: str) -> str:
+def _remembered(value: Any, mark: Mark) -> Mark:
     # An object with __slots__ may allow no weak reference, and is then read anew each time.
     with suppress(TypeError):
         if id(value) not in _first_seen:
             weakref.finalize(value, _first_seen.pop, id(value), None)
-        return _first_seen.setdefault(id(value), digest)
-    return digest
+        return _first_seen.setdefault(id(value), mark)
+    return mark
 
 
 def _number(value: float | decimal.Decimal) -> str:

@@ -1,16 +1,14 @@
 """The keys under which a call of an action is claimed, and under which a repeat finds it."""
 
 import json
-import threading
-from collections import OrderedDict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from handoff_watchdog.actions.fingerprints import data_among, fingerprint
 from handoff_watchdog.actions.identity import Mark, is_opaque, mark_of
 from handoff_watchdog.actions.makers import Maker
-from handoff_watchdog.core.forks import reset_after_fork
 
 Scope = tuple[str, ...]
 Details = dict[str, str]
@@ -124,30 +122,18 @@ class CallKeys:
         }
 
 
-class _RecentDetails:
-    """The details of this process's own claims. They mean nothing to any other process."""
+@lru_cache(maxsize=_MOST_REMEMBERED)
+def details_of(claim_id: str, depth: int) -> list[Details]:
+    """Those noted for a claim of this process. They mean nothing to any other process."""
+    return []
 
-    def __init__(self) -> None:
-        self._by_claim: OrderedDict[tuple[str, int], list[Details]] = OrderedDict()
-        self.after_fork()
-        reset_after_fork(self)
 
-    def after_fork(self) -> None:
-        self._lock = threading.Lock()
-
-    def add(self, claim: tuple[str, int], details: Details) -> None:
-        with self._lock:
-            self._by_claim.setdefault(claim, []).append(details)
-            if len(self._by_claim) > _MOST_REMEMBERED:
-                self._by_claim.popitem(last=False)
-
-    def doubt(self, claim: tuple[str, int], details: Details) -> str:
-        """Why a call with these details may not be a repeat of that claim, if it may not."""
-        known = self._by_claim.get(claim, ())
-        for name, detail in details.items():
-            if known and all(earlier.get(name, detail) != detail for earlier in known):
-                return _doubt_about(name)
-        return ""
+def doubt_between(known: Sequence[Details], details: Details) -> str:
+    """Why a call with these details may not be a repeat of the known one, if it may not."""
+    for name, detail in details.items():
+        if known and all(earlier.get(name, detail) != detail for earlier in known):
+            return _doubt_about(name)
+    return ""
 
 
 def _doubt_about(name: str) -> str:
@@ -161,6 +147,3 @@ def _doubt_about(name: str) -> str:
         f"it differs from a call that has run only in {which}, and once= cannot tell whether that "
         'makes it another action. Pass an id or typed data, or name arguments: once=["order_id"]'
     )
-
-
-recent_details = _RecentDetails()

@@ -12,6 +12,7 @@ from handoff_watchdog.actions.fingerprints import data_among, fingerprint
 from handoff_watchdog.actions.graph import is_a_pause
 from handoff_watchdog.actions.keys import CallIdentity
 from handoff_watchdog.actions.makers import Maker
+from handoff_watchdog.core.holding import holding
 from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge
@@ -19,7 +20,7 @@ from handoff_watchdog.gate.inspection import Inspection, Terms
 from handoff_watchdog.gate.limits import ArgumentLimits, Bounds
 from handoff_watchdog.gate.offer import Offer, Request, call_request, source_names
 from handoff_watchdog.gate.once import Once
-from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
+from handoff_watchdog.gate.pace import Pace
 from handoff_watchdog.gate.recording import remember
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.payload.plain import LimitError
@@ -34,9 +35,9 @@ _running: ContextVar["Action | None"] = ContextVar("handoff_watchdog_action", de
 
 @dataclass(eq=False)
 class Action:
-    """Call `begin`. Unless that halts or `is_replay`, set `result` within `running`. Then `finish`.
+    """Call `begin_at`, then set `result` within `running` unless `is_replay`, then `finish_at`.
 
-    `begin` and `finish` return the ruling that halts, if any. What `review=` raises goes through.
+    Both return the ruling that halts, if any. What `review=` raises goes through.
     """
 
     gate: Gate
@@ -71,7 +72,7 @@ class Action:
     names: tuple[str, ...] = ()
     """What else another guard on this call may know it by."""
     is_only_ruled: bool = False
-    """The tool is no action. Only `begin` is called, and it applies only the rules."""
+    """The tool is no action. Only `begin_at` is called, and it applies only the rules."""
     history: list[Event] | None = None
     """The earlier calls, for rules alone, where there is no conversation to show them."""
 
@@ -92,17 +93,8 @@ class Action:
     def is_replay(self) -> bool:
         return bool(self._once and self._once.is_replay)
 
-    def begin(self) -> Ruling | None:
-        return finish(self.begin_at(BLOCKING))
-
-    def finish(self, offers: Offers) -> Ruling | None:
-        return finish(self.finish_at(BLOCKING, offers))
-
-    async def afinish(self, offers: Offers) -> Ruling | None:
-        return await self.finish_at(AWAITING, offers)
-
     async def would_halt(self, pace: Pace) -> bool:
-        """A rehearsal of `begin`, with no record, review or claim."""
+        """A rehearsal of `begin_at`, with no record, review or claim."""
         terms = self.gate.configuration.current(), self.gate.policy(self.edge, "call")
         return (
             terms[1].mode == "enforce" and (await self.gate.chain(self._offer(), pace, terms)).halts
@@ -148,22 +140,16 @@ class Action:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        outer, self._has_run = _running.get(), True
-        _running.set(self)
+        self._has_run = True
         note_a_beginning()
         try:
-            with self.admission.running():
+            with holding(_running, self), self.admission.running():
                 yield
         except BaseException as error:
             self._raised(error)
             raise
-        else:
-            if self._reached_its_effect:
-                note_an_effect()
-        finally:
-            # No token: an abandoned coroutine is closed from whatever context collects it.
-            if _running.get() is self:
-                _running.set(outer)
+        if self._reached_its_effect:
+            note_an_effect()
 
     async def finish_at(self, pace: Pace, offers: Offers) -> Ruling | None:
         try:

@@ -6,14 +6,15 @@ A conversation shows a call only once it has ended. Until then it is known from 
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from handoff_watchdog.core.forks import reset_after_fork
+from handoff_watchdog.core.holding import holding
 from handoff_watchdog.rules.earlier_calls import Admitted, is_same_call
 from handoff_watchdog.rules.rule import Rule
 from handoff_watchdog.runs.run import Run
@@ -61,6 +62,8 @@ class Admission:
     def twin(self) -> "Admission | None":
         """The outer one, if it is another guard on this very call, as an adapter's often is."""
         outer = self.outer
+        while outer and not outer.call:
+            outer = outer.outer
         if outer and outer.call and self.call and outer.guard is not self.guard:
             return outer if is_same_call(self.call, outer.call.name, outer.call.arguments) else None
         return None
@@ -72,15 +75,9 @@ class Admission:
                 with admission.book.lock:
                     admission.book.entries.pop(admission, None)
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        _running.set(self)
-        try:
-            yield
-        finally:
-            # No token: an abandoned coroutine is closed from whatever context collects it.
-            if _running.get() is self:
-                _running.set(self.outer)
+    def running(self) -> AbstractContextManager[None]:
+        """A guard inside this block can tell that it is on the same call."""
+        return holding(_running, self)
 
 
 class Books:

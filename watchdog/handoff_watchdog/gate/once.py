@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from handoff_watchdog.actions.graph import current_task
-from handoff_watchdog.actions.keys import CallIdentity, CallKeys, Scope, recent_details
+from handoff_watchdog.actions.keys import CallIdentity, CallKeys, Scope, details_of, doubt_between
 from handoff_watchdog.actions.results import NotKeptError, decode, encode
 from handoff_watchdog.actions.store import SECONDS_A_DAY, Claim, Found, Store, new_id
 from handoff_watchdog.config.settings import Policy
@@ -94,7 +94,7 @@ class Once:
             earlier = self._store.claim(self._claim, self._all_keys, self._former_keys)
             self._is_claimed = earlier is None
             if self._is_claimed and self._call_keys:
-                recent_details.add((self._claim.id, self._claim.depth), self._call_keys.details)
+                details_of(self._claim.id, self._claim.depth).append(self._call_keys.details)
             return earlier
 
     def withdraw(self) -> None:
@@ -181,7 +181,7 @@ class Once:
             with suppress(Exception):
                 self._call_keys.read_again()
             self._keys = self._call_keys.current
-            recent_details.add((self._claim.id, self._claim.depth), self._call_keys.details)
+            details_of(self._claim.id, self._claim.depth).append(self._call_keys.details)
 
     def _scopes(self, thread: str | None) -> list[Scope]:
         if run := self._run:
@@ -220,7 +220,7 @@ class Once:
         details = (
             self._call_keys.details if self._call_keys and not earlier.is_the_same_call else {}
         )
-        if doubt := recent_details.doubt((claim.id, claim.depth), details):
+        if doubt := doubt_between(details_of(claim.id, claim.depth), details):
             self._refuse(doubt)
         self.repeats_a_success = claim.state == "returned"
         return Evidence(DUPLICATE, (), _repeat_of(claim, why), "", "")

@@ -72,7 +72,8 @@ def _admit(found: Inspection, transcript: Transcript | None, books: Books | None
         is_denied = any(breach.rule.then == "deny" for breach in breaches)
         is_counted = twin and twin.book is book
         if not (is_counted or (is_denied and found.terms.policy.mode == "enforce")):
-            admission.book, book.entries[admission] = book, Admitted(call, len(earlier.finished))
+            admission.book = book
+            book.entries[admission] = Admitted(call, args, len(earlier.finished))
     return breaches
 
 

@@ -13,6 +13,7 @@ from handoff_watchdog.actions.fingerprints import data_among
 from handoff_watchdog.actions.makers import maker_of
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.gate.acting import Action
+from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.conversation import named_by
 from handoff_watchdog.gate.offer import Offer, source_names
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
@@ -101,7 +102,7 @@ class _ActionCall(Call):
     """It is never retried. A fallback may stand in for a result that was rejected."""
 
     def __init__(self, tool: _Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        super().__init__(tool.guard, args, kwargs)
+        super().__init__(tool.guard, args, kwargs, Admission())
         self._tool = tool
 
     def act(self) -> Any:
@@ -112,7 +113,7 @@ class _ActionCall(Call):
         if inspect.isawaitable(action.result):
             # An async function under a plain decorator, which hides that it is async.
             return self._complete(action, lambda: action.result)
-        action.finish(self._offers)
+        finish(action.finish_at(BLOCKING, self._offers))
         self._result, self._ruling = action.result, action.ruling
         return self._conclude()
 
@@ -126,7 +127,7 @@ class _ActionCall(Call):
         if not action.is_replay:
             with action.running(), self._as_current():
                 action.result = await body()
-        await action.afinish(self._offers)
+        await action.finish_at(AWAITING, self._offers)
         self._result, self._ruling = action.result, action.ruling
         return await self._aconclude()
 

@@ -8,7 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from handoff_watchdog.actions.effects import Effects
+from handoff_watchdog.core.holding import holding
 from handoff_watchdog.core.verdict import Verdict
+from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.offer import Offer, Request
 from handoff_watchdog.gate.ruling import Ruling
@@ -30,11 +32,13 @@ def feedback() -> Verdict | None:
 class Call:
     """One call of a guarded function. Its own exceptions are never caught or retried."""
 
-    def __init__(self, guard: Guard, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def __init__(
+        self, guard: Guard, args: tuple[Any, ...], kwargs: dict[str, Any], admission: Admission
+    ) -> None:
         self._guard, self._args, self._kwargs = guard, args, kwargs
         self._gate: Gate = guard.find_gate()
         self._request: Request = guard.request(self._gate, args, kwargs)
-        self._outer = _call.get()
+        self._outer, self._admission = _call.get(), admission
         self._ruling: Ruling | None = None
         self._result: Any = None
         self._pending: Awaitable[Any] | None = None
@@ -102,19 +106,13 @@ class Call:
         offer = self._guard.offer(self._result, self._request)
         has_another_way = self._may_retry() or bool(self._guard.options.fallback)
         offer.is_redone = has_another_way and not self._is_falling_back
-        offer.has_acted = self._effects.has_any
+        offer.has_acted, offer.admission = self._effects.has_any, self._admission
         return offer
 
     @contextmanager
     def _as_current(self) -> Iterator[None]:
-        _call.set(self)
-        try:
-            with self._effects.watching():
-                yield
-        finally:
-            # A reset token would fail when an abandoned coroutine is closed in another context.
-            if _call.get() is self:
-                _call.set(self._outer)
+        with holding(_call, self), self._effects.watching():
+            yield
 
     def _is_rejected(self) -> bool:
         """Only a rejection that halts leads to a retry: an unchecked payload may be fine."""
@@ -122,7 +120,7 @@ class Call:
         return ruling is not None and ruling.halts and ruling.verdict.outcome == "reject"
 
     def _attempt(self, function: Callable[..., Any]) -> None:
-        with self._as_current():
+        with self._as_current(), self._admission.running():
             result = function(*self._args, **self._kwargs)
         if inspect.isawaitable(result):
             self._pending = result
@@ -133,7 +131,7 @@ class Call:
     async def _aattempt(self, function: Callable[..., Any]) -> None:
         result: Any
         result, self._pending = self._pending, None
-        with self._as_current():
+        with self._as_current(), self._admission.running():
             result = function(*self._args, **self._kwargs) if result is None else result
             self._result = await result if inspect.isawaitable(result) else result
         self._ruling = await self._gate.ajudge(self._offer())

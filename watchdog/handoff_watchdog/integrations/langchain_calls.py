@@ -3,8 +3,8 @@
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
@@ -25,6 +25,7 @@ from langchain_core.tracers.context import register_configure_hook
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphInterrupt
 
+from handoff_watchdog.core.holding import holding
 from handoff_watchdog.core.tags import tag_in
 from handoff_watchdog.guarding.arguments import fields_of
 from handoff_watchdog.guarding.updates import speaker
@@ -47,13 +48,8 @@ class Prompts:
         self._by_call: OrderedDict[tuple[str | None, str], list[BaseMessage]] = OrderedDict()
         self._lock = threading.Lock()
 
-    @contextmanager
-    def listening(self, config: RunnableConfig) -> Iterator[None]:
-        token = _listener.set(_Listener(self, thread_of(config)))
-        try:
-            yield
-        finally:
-            _listener.reset(token)
+    def listening(self, config: RunnableConfig) -> AbstractContextManager[None]:
+        return holding(_listener, _Listener(self, thread_of(config)))
 
     def keep(self, thread: str | None, call_id: str, prompt: list[BaseMessage]) -> None:
         with self._lock:

@@ -12,6 +12,7 @@ from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
+from handoff_watchdog.core.holding import holding
 from handoff_watchdog.guarding.updates import one_or_all
 from handoff_watchdog.tool_calls.readings import Reading, decoded, loud_failure
 from handoff_watchdog.tool_calls.tool_arguments import as_validated
@@ -107,11 +108,8 @@ def _ending(future: Future[Any]) -> Iterator[None]:
 def watching() -> Iterator[list[Any]]:
     """What the watched tools return within this block."""
     returned: list[Any] = []
-    token = _returned.set(returned)
-    try:
+    with holding(_returned, returned):
         yield returned
-    finally:
-        _returned.reset(token)
 
 
 def read_answer(call_id: str | None, returned: list[Any], result: Any) -> Reading:

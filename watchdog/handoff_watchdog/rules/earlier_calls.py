@@ -13,6 +13,8 @@ class Admitted(NamedTuple):
     """A call that the rules have let through, which its trace may not show yet."""
 
     call: Call
+    args: Any
+    """As the tool gets them. A trace has them as the agent wrote them."""
     after: int
     """How many calls had finished by then. None of those can be this one."""
 
@@ -25,6 +27,8 @@ class _Finished:
         self.last: dict[str, CallFields] = {}
         self.waiting: dict[Call, None] = {}
         self.ids: set[str] = set()
+        self.places: dict[Call, int] = {}
+        """The record of each admitted call that has been found among them."""
 
     def read(self, event: Event) -> None:
         if isinstance(event, Call):
@@ -64,26 +68,31 @@ class EarlierCalls:
             del waiting[place:]
         # A framework that resumes a call offers it again, under the same id.
         known = view.ids | {own.id} if own and own.id else view.ids
-        unshown = (entry for entry in admitted if not (entry.call.id and entry.call.id in known))
-        self.running = [*waiting, *self._not_shown(unshown, waiting.copy())]
+        entries = [entry for entry in admitted if not (entry.call.id and entry.call.id in known)]
+        self._args = {entry.call: entry.args for entry in entries}
+        self.running = [*waiting, *_not_shown(entries, view, waiting.copy())]
 
     def calls(self, do_running_calls_succeed: bool) -> list[CallFields]:
         """The value of `calls`, with a guess at how the running ones end."""
-        return self.finished + [_record(c, None, do_running_calls_succeed) for c in self.running]
+        return self.finished + [
+            _record(c, None, do_running_calls_succeed) | {"args": self._args.get(c, c.arguments)}
+            for c in self.running
+        ]
 
-    def _not_shown(self, admitted: Iterable[Admitted], waiting: list[Call]) -> Iterable[Call]:
-        finished, shown = self.finished, set[int]()
-        for call, after in admitted:
-            for place in range(after, len(finished)):
-                record = finished[place]
-                if place not in shown and is_same_call(call, record["tool"], record["args"]):
-                    shown.add(place)
-                    break
+
+def _not_shown(admitted: list[Admitted], view: _Finished, waiting: list[Call]) -> Iterable[Call]:
+    shown = {view.places.get(entry.call) for entry in admitted}
+    for call, args, after in (entry for entry in admitted if entry.call not in view.places):
+        for place, record in enumerate(view.records[after:], after):
+            if place not in shown and is_same_call(call, record["tool"], record["args"]):
+                shown.add(place)
+                view.places[call], record["args"] = place, args
+                break
+        else:
+            if (twin := _place_of(call, waiting)) is not None:
+                del waiting[twin]
             else:
-                if (twin := _place_of(call, waiting)) is not None:
-                    del waiting[twin]
-                else:
-                    yield call
+                yield call
 
 
 def _record(call: Call, result: Any, ok: bool) -> CallFields:

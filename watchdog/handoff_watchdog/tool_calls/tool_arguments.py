@@ -6,6 +6,7 @@ Frameworks and servers convert types, fill in defaults and drop unknown names be
 import copy
 import datetime
 import json
+import re
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -17,6 +18,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter
 
 from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown, word_set
 
 _LIMITS = word_set(
@@ -34,6 +36,8 @@ _TYPES: dict[str, Any] = {
 }
 _FORMATS = {"date-time": datetime.datetime, "date": datetime.date, "uuid": uuid.UUID}
 _MOST_BROKEN = 20
+_LONGEST_FAILURE = 2000
+_A_COMPLAINT = regex(r"valid|\b(?:must|should|required|missing|expected)\b")
 # A schema is another program's word, so any part of it may have the wrong shape.
 _UNUSABLE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
@@ -47,6 +51,14 @@ class Received:
     """It does not fit, so a framework that validates would not start the tool."""
     broken: tuple[Evidence, ...] = ()
     """The bounds that it breaks. A wrong type or a missing field is not among them."""
+    misfits: tuple[str, ...] = ()
+    """The names of its fields that do not fit."""
+
+    def explains(self, failure: Any) -> bool:
+        """Whether a failure is about a misfit. A server that does not validate may have acted."""
+        said = str(failure)[:_LONGEST_FAILURE].lower()
+        is_named = any(re.search(rf"\b{re.escape(name.lower())}\b", said) for name in self.misfits)
+        return is_named and bool(_A_COMPLAINT.search(said))
 
 
 def as_received(parameters: Mapping[str, Any] | None, arguments: Mapping[str, Any]) -> Received:
@@ -118,8 +130,8 @@ class _Receiver:
             value = {name: field.value for name, field in parts.items()}
         for step, part in parts.items():
             broken += [replace(fault, path=(step, *fault.path)) for fault in part.broken]
-        is_refused = bool(broken) or any(part.is_refused for part in parts.values())
-        return Received(value, is_refused, tuple(broken[:_MOST_BROKEN]))
+        misfits = tuple(str(step) for step, part in parts.items() if part.is_refused)
+        return Received(value, bool(broken or misfits), tuple(broken[:_MOST_BROKEN]), misfits)
 
     def _fields(self, schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Received]:
         declared, others = schema.get("properties", {}), schema.get("additionalProperties")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from handoff_watchdog.core.holding import holding
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.core.verdict import Mode, Verdict
 from handoff_watchdog.gate.acting import Action
@@ -130,15 +131,10 @@ class ToolUse:
             self._admission = action.admission
             return await self._look_up(body)
         if not action.is_replay:
-            outer = _beginning.get()
-            _beginning.set(self._beginning)
-            try:
-                with action.running():
-                    action.result = await body()
-            finally:
-                _beginning.set(outer)
+            with holding(_beginning, self._beginning), action.running():
+                action.result = await body()
         reading = self._call.read(action.result)
-        if reading.is_paused or (not action.is_replay and self._was_refused(reading.has_failed)):
+        if reading.is_paused or (not action.is_replay and self._was_refused(reading)):
             action.abandon()
             await self.judge_result(action.result)
         else:
@@ -215,16 +211,17 @@ class ToolUse:
     def _has_not_begun(self, error: BaseException) -> bool:
         if isinstance(error, NeverBeganError) or waits_for_a_login(error):
             return True
-        return not self._call.is_validated_elsewhere and self._was_refused(has_failed=True)
+        return not self._call.is_validated_elsewhere and self._was_refused(Reading(has_failed=True))
 
-    def _was_refused(self, has_failed: bool) -> bool:
+    def _was_refused(self, reading: Reading) -> bool:
         """Whether the call ended before the tool's body began."""
-        call = self._call
+        call, has_failed = self._call, reading.has_failed
         if call.tells_its_beginning and has_failed and not self._beginning.settle(False):
             return True
         if call.validate and not call.tells_its_beginning:
             return self._validated is None
-        return call.is_validated_elsewhere and has_failed and self._received.is_refused
+        is_a_servers_failure = call.is_validated_elsewhere and has_failed
+        return is_a_servers_failure and self._received.explains(reading.payload)
 
     def _offers(self, reading: Reading) -> Iterator[Offer]:
         call = self._call
