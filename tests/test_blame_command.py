@@ -126,6 +126,13 @@ def test_a_call_written_as_a_line_is_read_with_its_result(blame, call):
     assert (found["agent"], found["step"]) == ("bot", 4)
 
 
+@pytest.mark.parametrize("name", ["codex", "genai", "langfuse", "claude_code"])
+def test_an_export_is_blamed_for_its_miscopied_id(blame, name):
+    path = Path(__file__).with_name("exports") / f"{name}.jsonl"
+    assert "ORD-583920" in blame(path, "--json")["ranking"][0]["evidence"][0]
+    assert "Task: The lamp came broken." in blame(path)
+
+
 def test_one_run_of_a_file_is_chosen_by_its_id(blame):
     name = saved([{"id": "first", "steps": STORY}, {"id": "second", "steps": STORY[:1] + STORY}])
     assert "--run 'first'" in blame(name, status=2)

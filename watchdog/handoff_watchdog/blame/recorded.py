@@ -39,7 +39,7 @@ def steps_of(trace: Trace, count: int) -> list[TimelineStep]:
         if part := _part(event):
             agent, role, text = part
             # A system prompt that the format keeps apart shares its place with the first message.
-            before = steps[event.step].content if steps[event.step].role == role else ""
+            before = "" if steps[event.step].agent == "system" else steps[event.step].content
             steps[event.step] = TimelineStep(agent, f"{before}\n{text}".strip(), role)
     return steps
 
@@ -98,11 +98,14 @@ def _slips(steps: Sequence[TimelineStep], said: list[Contents], task: Contents) 
         new = {v.key: v for v in contents.values if v.is_distinctive and v.key not in known}
         known |= contents.keys
         # Among many new values, some resemble an old one by chance.
-        if not index or steps[index].role == "user" or len(new) > 4:
+        if not index or steps[index].role != "agent" or len(new) > 4:
             continue
         sources = [*said[max(index - 3, 0) : index], said[0], task]
         given = [value for source in sources for value in source.values[:150]]
-        taken_up = [v for v in new.values() if v.kind != "name" and latest[v.key] > index]
+        # The numbers in a call or in code are often the agent's own choice.
+        is_code = any(mark in steps[index].content for mark in ("({", "```"))
+        kinds = ("id",) if is_code else ("id", "number")
+        taken_up = [v for v in new.values() if v.kind in kinds and latest[v.key] > index]
         for value, old in itertools.product(taken_up, given):
             if is_garbled(value, old) and not (
                 contents.holds(old) or said[index - 1].operands(value)
