@@ -110,9 +110,6 @@ class Traceback:
         terms = [] if is_given or len(sums) == _DEEPEST_SUM else given.operands(value)
         if not (terms or is_changed) and value.is_distinctive and self._task.holds(value):
             return
-        if is_given and not field:
-            # It may have had another name there.
-            value = next((v for v in given.values if v.key == value.key), value)
         may_be_older = is_given or (value.is_distinctive and not is_changed)
         # A look-up that finds nothing may have been sent the wrong key.
         is_a_miss = not (value.key or is_given or sums) and given.is_small
