@@ -1,6 +1,7 @@
 """The examples in the README and the manual work as written."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import typer.main
 from handoff_watchdog.cli import app
 from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.core.files import read_toml
-from tests.support import ROOT, script
+from tests.support import ROOT, command, script
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -40,3 +41,26 @@ def test_settings_commands_and_links_are_real(page):
         assert set(re.findall(r"(?<= )--[a-z-]+", rest.partition(" -- ")[0])) <= known
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
+
+
+def test_the_tutorial_prints_what_it_shows():
+    """Save each file and run each command in turn. In the output shown, `…` stands for anything."""
+    shutil.copytree(ROOT / "examples", "examples")
+    page = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
+    steps = re.findall(r'^```\w+(?: title="(.*?)")?\n(.*?)^```', page, re.DOTALL | re.MULTILINE)
+    assert steps
+    for file, text in steps:
+        if file:
+            Path(file).write_text(text, "utf-8")
+            continue
+        typed, *shown = text.splitlines()
+        program, *arguments = typed.removeprefix("$ ").split()
+        if program == "python":
+            printed = script(Path(*arguments).read_text("utf-8")).stdout
+        else:
+            printed = command(*arguments, status=int(arguments[0] == "audit")).stdout
+        pattern = r"\n(?:.*\n)*?".join(
+            re.escape(line).replace("…", ".*") for line in shown if line != "…"
+        )
+        assert re.search(pattern, printed), printed
+        assert "…" in shown or len(shown) == len(printed.splitlines()), printed

@@ -335,7 +335,7 @@ def test_learning_from_wide_records_takes_seconds():
     assert lesson.profile.learned_from == 500 and time.process_time() - started < 20
 
 
-def test_the_manuals_example_goes_from_observing_to_enforcing():
+def test_the_manuals_example_is_labelled_learned_and_calibrated():
     page = ROOT / "docs" / "tuning.md"
     script(blocks(page, "python")[0].replace("1700", "1100"))
     (record,) = json_output("logs", "--outcome", "reject")

@@ -53,9 +53,10 @@ def run_example(name, capsys):
 
 
 def run_from_manual(extra, **given):
-    """Run the example for one framework in the page on actions, and return its names."""
-    page = (Path(__file__).parents[2] / "docs" / "framework-actions.md").read_text("utf-8")
-    [code] = re.findall(rf'```python title="needs {extra}"\n(.*?)```', page, re.DOTALL)
+    """Run the manual's example of an action for one framework, and return its names."""
+    page = (Path(__file__).parents[2] / "docs" / "frameworks.md").read_text("utf-8")
+    examples = re.findall(rf'```python title="needs {extra}"\n(.*?)```', page, re.DOTALL)
+    [code] = [example for example in examples if "once=" in example]
     exec(code, given)
     return given
 
