@@ -34,7 +34,7 @@ _CALLS_AT_ONCE = 10
 
 
 class ClaudeGuard:
-    """It has no grader, so no model loads. Raises a usage error if the settings do not load."""
+    """Its gate has no grader, to be quick. Raises a usage error if the settings do not load."""
 
     def __init__(self, event: ClaudeEvent, project: Path, defaults: Mapping[str, Any]) -> None:
         settings, log_dir = usual_place("CONFIG", project), usual_place("LOG_DIR", project)
