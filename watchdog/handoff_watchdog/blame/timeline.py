@@ -21,7 +21,8 @@ class Moment(NamedTuple):
 
 def timeline(blame: Blame, whole: bool = False) -> Iterator[Moment]:
     """Of a long run, only its ends and the steps around the suspects and the failure."""
-    suspects = {s.step: (place, s) for place, s in enumerate(blame.ranking[:_SUSPECTS], 1)}
+    ranking = [s for s in blame.ranking[:_SUSPECTS] if s.score or s.step == blame.step]
+    suspects = {s.step: (place, s) for place, s in enumerate(ranking, 1)}
     centres = {0, len(blame.steps) - 1, blame.failed_step or 0, *suspects}
     skipped = 0
     for position, step in enumerate(blame.steps):
