@@ -88,7 +88,9 @@ def test_files_of_version_one_open_whole():
     dog = Watchdog(None, log_dir="log")
     verdict = dog.check("history", {"status": "active", "records": []})
     assert verdict.mode == "observe" and "profile_not_empty" in [f.code for f in verdict.findings]
-    assert "A-2" in str(dog.feedback("history"))
+    assert dog.feedback("history") is None
+    with dog.run(id="25dcce37f52a"):
+        assert "A-2" in str(dog.feedback("history"))
 
 
 def test_a_released_pickle_of_an_error_and_its_verdict_opens():

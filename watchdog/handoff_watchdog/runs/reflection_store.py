@@ -36,13 +36,20 @@ def take_reflection(log_dir: Path | None, agent: str, task: str, run_id: str) ->
     """A note quotes its task's data, so only that task gets it, or with no task only that run."""
     if log_dir is None:
         return None
-    # Outside a run both are empty, and only the first release stored notes under that name.
-    paths = [_path(log_dir, agent, task or _run_as_task(run_id))]
-    paths += [_path(log_dir, agent, _run_as_task(run_id))] if task else []
+    _give_to_its_run(log_dir, agent)
+    paths = [_path(log_dir, agent, name) for name in (task, _run_as_task(run_id)) if name]
     for path in sorted(paths, key=_age):
         if _age(path) <= _SECONDS_KEPT and (reflection := _claim(path)):
             return reflection.as_verdict()
     return None
+
+
+def _give_to_its_run(log_dir: Path, agent: str) -> None:
+    """The first release stored the note of a run with no task for whoever asked next."""
+    path = _path(log_dir, agent, "")
+    with suppress(OSError, ValidationError):
+        run_id = Reflection.model_validate_json(path.read_bytes()).run_id
+        path.replace(_path(log_dir, agent, _run_as_task(run_id or "")))
 
 
 def _path(log_dir: Path, agent: str, task: str) -> Path:
