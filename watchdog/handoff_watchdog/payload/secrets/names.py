@@ -23,7 +23,7 @@ STEMS = word_set(
 
 _ABOUT_A_SECRET = word_set(
     "id name type count url uri status at required enabled policy length arn file path ref "
-    "description expiry expire date method endpoint changed updated created"
+    "description expiry expire date method endpoint stdin changed updated created"
 )
 _BEFORE_AN_ID = _ABOUT_A_SECRET | word_set(
     "commit sha hash digest checksum etag revision version order request trace account user "
@@ -34,7 +34,7 @@ _LEVELS: dict[str, Secrecy] = {
     r"(password|passwd|pwd|passphrase|secret|\b(pw|psk|credential|mnemonic|de passe|secure ?string"
     r"|(pass|seed|recovery) phrase|(security|recovery) answer|(require|store|user)pass))\b"
     r"|\bcred$|^((basic|proxy|x) ?|master)?auth$|^(bind|root)pw$": "password",
-    r"\b(cvv|cvc|ssn|t?otp|passcode|card number|(card|user|account|atm|sim) pin|^pin$"
+    r"\b(cvv|cvc|ssn|t?otp|passcode|card number|(card|user|account|atm|sim) pin|^pin( number)?$"
     r"|(auth|security|verification|recovery|backup|mfa|fa|pin|time|login|sms|door) code"
     r")\b": "number",
     r"\b(next|page|continuation|pagination|prev|previous|eos|bos|pad|stop)\b.*token"

@@ -63,7 +63,7 @@ _STATES = (
     "valid invalid correct incorrect wrong right weak strong secure safe empty blank missing set "
     "reset sent same different new old good bad fine ok okay long short simple easy hard unknown "
     "hidden optional mandatory necessary important available case-sensitive continue below due "
-    r"insecure [a-z]{4,}(?:ed|ing|ly|ble) used"
+    r"insecure confidential [a-z]{4,}(?:ed|ing|ly|ble) used"
 )
 _IS_GRAMMAR = rf"(?i:{'|'.join(_GRAMMAR.split())})(?![\w-])"
 _CLAUSE_END = r"""[.,;:!?)"'}<]|[ \t|│]*+(?:[\r\n(]|\Z)"""
@@ -71,9 +71,9 @@ _CLAUSE_END = r"""[.,;:!?)"'}<]|[ \t|│]*+(?:[\r\n(]|\Z)"""
 _REMARK = regex(rf"{_IS_GRAMMAR}|(?i:{'|'.join(_STATES.split())})(?={_CLAUSE_END}| {_IS_GRAMMAR})")
 _ENDS = regex(_CLAUSE_END)
 _ENDS_A_NAME = regex(rf"{_CLAUSE_END}| {_IS_GRAMMAR}")
-_AS_THE = regex(r"""(?:["']? as|["'] (?:is|for)|["']? is(?= my)) (?:my|our|your|the) (?:\w+ )?""")
+_AS_THE = regex(r"""(?:["']? as|["'] (?:is|for)|["']? is(?= my)) (?:my|our|the) (?:\w+ )?""")
 _A_USER = regex(r"(?i)login |\buser(?:name)?:? \S+ $")
-_COINED = regex(r"[a-z]+(?:pass|pw|auth)|p(?:w|wd|asswd)")
+_COINED = regex(r"[a-z]+(?:pass|auth)|[a-z]*pw")
 _MORE_WORDS = regex(rf"(?: (?!{_IS_GRAMMAR})[^\W_][^\s=:;,.<\"']*+(?![=:]))*+")
 _REST_OF_LINE = regex(r"(?: ++(?![#|/-]|[^\s;]{1,40}[=:])[^\s;]++)*+")
 _REST_OF_HEADER = regex(r"""[^\r\n"'=]{1,60}+=[^=\s](?:(?<==")[^"\n]*+"|="[^"\n]*+"|[^\r\n"'])*+""")
@@ -150,7 +150,12 @@ def is_called_the_password(mention: Mention, span: Span) -> bool:
     """As in "I use X as my password", where even a plain word is one."""
     text, start = mention.text, mention.end - len(mention.name)
     is_linked = _AS_THE.fullmatch(text, span[1], start) and _ENDS_A_NAME.match(text, mention.end)
-    return bool(is_linked) and mention.level == "password" and not _REMARK.match(text, span[0])
+    is_a_noun = text.endswith((" a ", " the ", " my ", " your "), 0, span[0])
+    return (
+        bool(is_linked and not is_a_noun)
+        and mention.level == "password"
+        and not _REMARK.match(text, span[0])
+    )
 
 
 def _reads_as_a_setting(mention: Mention, gap: str) -> bool:
