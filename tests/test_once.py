@@ -149,10 +149,10 @@ def test_an_attempt_that_raised_is_not_repeated(dog, error):
     assert len(ran) == 1 and SECRET.encode() not in STORE.read_bytes()
 
 
-def test_a_claim_expires(dog):
-    pay, ran = payer(dog, once_days=0.05 / 86_400)
+def test_a_claim_expires(dog, monkeypatch):
+    pay, ran = payer(dog, once_days=1)
     pay("INV-2041")
-    time.sleep(0.1)
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 86_401)
     pay("INV-2041")
     claims = sqlite3.connect(STORE).execute("SELECT DISTINCT id FROM keys").fetchall()
     assert len(ran) == 2 and len(claims) == 1

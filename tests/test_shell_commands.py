@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handoff_watchdog.rules.shell import commands_in, commands_of_call
+from handoff_watchdog.rules.shell import commands_of_call
 from handoff_watchdog.rules.shell_words import UnreadableCommandError
 
 PUSH = ["git", "push", "--force"]
@@ -94,6 +94,10 @@ ONLY_MENTIONS_IT = [
     "python -c 'print(1)' && [ -f x ] && bash --version",
     "",
 ]
+
+
+def commands_in(script):
+    return commands_of_call("Bash", {"command": script})
 
 
 @pytest.mark.parametrize("script", RUNS_IT + OVER_LINES)

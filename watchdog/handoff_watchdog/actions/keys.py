@@ -15,6 +15,14 @@ Details = dict[str, str]
 
 _MOST_REMEMBERED = 10_000
 _FUNCTION = "#function"
+_ANOTHER_FUNCTION = (
+    "another function of this name has run with these arguments. If they are two actions, "
+    'give each a name, as in @action("send_sms"), and if they are one, give it one'
+)
+_ANOTHER_OBJECT = (
+    "it differs from a call that has run only in {}, and once= cannot tell whether that "
+    'makes it another action. Pass an id or typed data, or name arguments: once=["order_id"]'
+)
 
 
 @dataclass(frozen=True)
@@ -132,18 +140,6 @@ def doubt_between(known: Sequence[Details], details: Details) -> str:
     """Why a call with these details may not be a repeat of the known one, if it may not."""
     for name, detail in details.items():
         if known and all(earlier.get(name, detail) != detail for earlier in known):
-            return _doubt_about(name)
+            which = "its object" if name.startswith("#") else f"the argument {name!r}"
+            return _ANOTHER_FUNCTION if name == _FUNCTION else _ANOTHER_OBJECT.format(which)
     return ""
-
-
-def _doubt_about(name: str) -> str:
-    if name == _FUNCTION:
-        return (
-            "another function of this name has run with these arguments. If they are two actions, "
-            'give each a name, as in @action("send_sms"), and if they are one, give it one'
-        )
-    which = "its object" if name.startswith("#") else f"the argument {name!r}"
-    return (
-        f"it differs from a call that has run only in {which}, and once= cannot tell whether that "
-        'makes it another action. Pass an id or typed data, or name arguments: once=["order_id"]'
-    )

@@ -30,6 +30,8 @@ class Request:
     """Arguments that are no part of it. A payload may still echo a secret from one."""
     given: Mapping[str, Any] = field(default_factory=dict)
     """Every argument as it came, since a client or `self` may hold a secret too."""
+    state: dict[str, Any] | None = None
+    """A copy of a graph's state, if a node was given one."""
 
 
 def capture(edge: Edge, request: Any, arguments: Mapping[str, Any]) -> Request:

@@ -7,7 +7,7 @@ import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -29,11 +29,6 @@ from handoff_watchdog.guarding.arguments import (
 from handoff_watchdog.guarding.guarded import Guard
 from handoff_watchdog.payload.plain import Copier, LimitError
 from handoff_watchdog.runs.run import current_run
-
-
-@dataclass(slots=True)
-class _NodeRequest(Request):
-    state: dict[str, Any] = field(default_factory=dict)
 
 
 def guard_class(function: Callable[..., Any], node: bool | None) -> type[Guard]:
@@ -73,9 +68,7 @@ class NodeGuard(Guard):
             state = copier.request(fields_of(arguments.get(self.signature.state)) or {})
         except LimitError:
             return request
-        secrets = request.secrets | copier.secrets
-        given = {part.name: getattr(request, part.name) for part in dataclasses.fields(Request)}
-        return _NodeRequest(**{**given, "secrets": secrets}, state=state)
+        return replace(request, secrets=request.secrets | copier.secrets, state=state)
 
     def offer(self, payload: Any, request: Request) -> Offer:
         if self.options.incoming:
@@ -104,7 +97,7 @@ class NodeGuard(Guard):
             purpose=self._purpose,
             select=lambda _: select(update) if select else update,
         )
-        if not isinstance(request, _NodeRequest):
+        if request.state is None:
             return offer
         state, copier = request.state, Copier()
         try:
@@ -129,7 +122,7 @@ class NodeGuard(Guard):
         return replace(offer, request=asked, content=news, waiver=waiver)
 
     def _asked(self, request: Request, changed: Iterable[str] = ()) -> Request:
-        if not isinstance(request, _NodeRequest) or not request.state or self.options.request:
+        if not request.state or self.options.request:
             return request
         name = self.signature.state
         elsewhere = {*self.signature.state_keys, name}

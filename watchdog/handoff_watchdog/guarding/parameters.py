@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BeforeValidator, ConfigDict, PlainValidator, TypeAdapter, WrapValidator
@@ -29,20 +29,15 @@ _BOUNDS = word_set(
 _CONVERTERS = (BeforeValidator, WrapValidator, PlainValidator)
 
 
-@dataclass(frozen=True)
-class _Parameter:
-    schema: TypeSchema
-    """Of an object with this parameter as its one key."""
-    is_bounded: bool
-
-
 class Parameters:
     """Make it at the first call, when the classes that the annotations name have been defined."""
 
     def __init__(self, function: Callable[..., Any], local_names: Mapping[str, Any]) -> None:
         self.json_schema: dict[str, Any] = {"type": "object", "properties": {}}
         """As a model would be told of them."""
-        self._typed: dict[str, _Parameter] = {}
+        self._schemas: dict[str, TypeSchema] = {}
+        """Each is of an object with one parameter as its one key."""
+        self._bounded: set[str] = set()
         self._rest = ""
         for name, parameter in inspect.signature(function).parameters.items():
             if name in ("self", "cls"):
@@ -57,39 +52,40 @@ class Parameters:
                     warn(f"No bound on the parameter {name!r} can be enforced: {error}")
             if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
                 self._describe(parameter, annotation)
-        self._names = set(self.json_schema["properties"])
 
     def broken_bounds(self, passed: Mapping[str, Any]) -> Iterator[Evidence]:
         """A bare type is no bound, since Python does not hold a caller to one either."""
         for name, value in passed.items():
-            parameter = self._of(name)
-            if parameter and parameter.is_bounded:
+            if self._declared_as(name) in self._bounded:
                 if isinstance(value, Iterator):
                     raise WatchdogUsageError(f"{name!r} has a bound, so it cannot be an iterator")
-                yield from _parsed(parameter, name, value)[1]
+                yield from self._parsed(name, value)[1]
 
     def fit(self, passed: Mapping[str, Any]) -> bool:
         """Whether a validator of the function's own, such as `validate_call`, would accept them."""
-        typed = ((self._of(name), name, value) for name, value in passed.items())
-        return not any(p and _is_plain(v) and _parsed(p, n, v)[1] for p, n, v in typed)
+        return not any(_is_plain(v) and self._parsed(n, v)[1] for n, v in passed.items())
 
     def converted(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """As their types read them, so that "49.90" for a float is 49.9."""
         return {name: self._converted(name, value) for name, value in arguments.items()}
 
     def _converted(self, name: str, value: Any) -> Any:
-        parameter = self._of(name)
-        if parameter is None:
+        if self._declared_as(name) not in self._schemas:
             is_numeral = isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d*)\.\d+", value)
             return Numeral(value) if is_numeral else value
         with suppress(Exception):
-            parsed = _parsed(parameter, name, value)[0] if _is_plain(value) else value
+            parsed = self._parsed(name, value)[0] if _is_plain(value) else value
             return value if isinstance(parsed, Iterator) else parsed
         return value
 
-    def _of(self, name: str) -> _Parameter | None:
-        is_declared = name in self._names or name in self._typed or name in ("self", "cls")
-        return self._typed.get(name if is_declared else self._rest)
+    def _declared_as(self, name: str) -> str:
+        declared = (*self.json_schema["properties"], *self._schemas, "self", "cls")
+        return name if name in declared else self._rest
+
+    def _parsed(self, name: str, value: Any) -> tuple[Any, list[Evidence]]:
+        schema = self._schemas.get(self._declared_as(name))
+        holder, faults = schema.parse({"value": value}) if schema else ({"value": value}, [])
+        return holder["value"], [replace(fault, path=(name, *fault.path[1:])) for fault in faults]
 
     def _read(self, parameter: inspect.Parameter, annotation: Any) -> None:
         if get_origin(annotation) is Annotated:
@@ -110,8 +106,9 @@ class Parameters:
         holder = make("Argument", {"value": with_portable_typeddicts(annotation)})
         holder.__pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)
         with warnings.catch_warnings(action="ignore"):
-            is_bounded = _has_a_bound(TypeAdapter(holder).core_schema)
-            self._typed[parameter.name] = _Parameter(TypeSchema(holder), is_bounded)
+            self._schemas[parameter.name] = TypeSchema(holder)
+            if _has_a_bound(TypeAdapter(holder).core_schema):
+                self._bounded.add(parameter.name)
 
     def _describe(self, parameter: inspect.Parameter, annotation: Any) -> None:
         field: dict[str, Any] = {}
@@ -123,11 +120,6 @@ class Parameters:
         if isinstance(parameter.default, str | int | float):
             field["default"] = parameter.default
         self.json_schema["properties"][parameter.name] = field
-
-
-def _parsed(parameter: _Parameter, name: str, value: Any) -> tuple[Any, list[Evidence]]:
-    holder, faults = parameter.schema.parse({"value": value})
-    return holder["value"], [replace(fault, path=(name, *fault.path[1:])) for fault in faults]
 
 
 def _is_plain(value: Any) -> bool:

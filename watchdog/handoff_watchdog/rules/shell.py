@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.core.text import spelled_key
 from handoff_watchdog.rules.launchers import SHELLS, launched_by
 from handoff_watchdog.rules.shell_words import UnreadableCommandError, source_of, words_of
 
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
 _MOST_CHARACTERS = 200_000
 _DEEPEST = 16
 
-_ARGUMENT_WORDS = SHELLS | {"command", "commands", "cmd", "cmds", "cmdline", "script", "argv"}
+_A_SHELL_ARGUMENT = regex(
+    rf"\b({'|'.join(SHELLS)}|commands?|cmds?|cmdline|script|argv)( line| text)?[ \d]*$"
+)
 _TOOL_WORDS = SHELLS | {"shell", "terminal", "command", "cmd", "exec"}
 _COMMANDS = ("command", "declaration_command", "unset_command")
 _CHAINS = ("list", "pipeline", "negated_command")
@@ -26,12 +30,13 @@ _CHAINS = ("list", "pipeline", "negated_command")
 def commands_of_call(tool: str, args: Mapping[str, Any]) -> list[list[str]]:
     """The commands in a call's shell arguments, which are known by names such as `command`.
 
-    A shell tool with no such name has all its text read. Any other tool has no commands.
+    A shell tool with no such name has all its text read. Any other tool has no commands. A launcher
+    such as `sudo` is listed, and then what it runs. Raises `UnreadableCommandError`.
     """
-    names = [name for name in args if set(_words_in(name)[-2:]) & _ARGUMENT_WORDS]
     # `command_line` holds a command, but `command_id` and `script_path` do not.
-    names = [name for name in names if _words_in(name)[-1] in {*_ARGUMENT_WORDS, "line", "text"}]
-    if not names and (_TOOL_WORDS.intersection(_words_in(tool)) or tool in ("run", "execute")):
+    names = [name for name in args if _A_SHELL_ARGUMENT.search(spelled_key(str(name)))]
+    is_a_shell = _TOOL_WORDS.intersection(spelled_key(tool).split()) or tool in ("run", "execute")
+    if is_a_shell and not names:
         names = list(args)
     reader = _ShellReader()
     for name in names:
@@ -44,17 +49,6 @@ def commands_of_call(tool: str, args: Mapping[str, Any]) -> list[list[str]]:
             is_argv = not name.lower().endswith("s") or name == "args"
             for item in [words] if is_argv and len(words[0].split()) == 1 else words:
                 reader.run(item)
-    return reader.commands
-
-
-def commands_in(script: str) -> list[list[str]]:
-    """Each simple command as its words, with the program's bare name first.
-
-    A launcher such as `sudo` is listed, and then what it runs. Redirections are left out.
-    Raises `UnreadableCommandError` if the script does not parse, or hides which program it runs.
-    """
-    reader = _ShellReader()
-    reader.run(script)
     return reader.commands
 
 
@@ -166,10 +160,6 @@ def _backquoted(node: "Node") -> Iterator[str]:
     for script in re.findall(r"\\.|`((?:\\.|[^`\\])*)`", text, re.DOTALL):
         if script:
             yield re.sub(r"\\([`\\$])", r"\1", script)
-
-
-def _words_in(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", str(name))] or [""]
 
 
 @cache

@@ -33,23 +33,13 @@ class NeverBeganError(Exception):
     """The call did not reach its tool, so it uses up no claim."""
 
 
-class _Beginning:
-    """Whether a tool's body has begun. Once the answer was no, the body may not begin."""
-
-    def __init__(self) -> None:
-        self._answers: dict[str, bool] = {}
-
-    def settle(self, has_begun: bool) -> bool:
-        """The first answer stands, whichever thread gives it."""
-        return self._answers.setdefault("has begun", has_begun)
-
-
-_beginning: ContextVar[_Beginning | None] = ContextVar("handoff_watchdog_tool", default=None)
+# Whether a tool's body has begun. The first answer stands, whichever thread gives it.
+_beginning: ContextVar[dict[str, bool] | None] = ContextVar("handoff_watchdog_tool", default=None)
 
 
 def note_the_beginning() -> None:
     """Called first in a tool's body. Raises if its call was given up while it waited its turn."""
-    if (beginning := _beginning.get()) and not beginning.settle(True):
+    if (answer := _beginning.get()) is not None and not answer.setdefault("begun", True):
         raise NeverBeganError
 
 
@@ -96,7 +86,7 @@ class ToolUse:
         self._edge = adapter.edge(call.name, call.agent)
         self._halt: Ruling | None = None
         self._is_approved = False
-        self._beginning = _Beginning()
+        self._beginning: dict[str, bool] = {}
         self._admission = Admission()
         self.is_action = adapter.is_action(call.name)
 
@@ -216,7 +206,8 @@ class ToolUse:
     def _was_refused(self, reading: Reading) -> bool:
         """Whether the call ended before the tool's body began."""
         call, has_failed = self._call, reading.has_failed
-        if call.tells_its_beginning and has_failed and not self._beginning.settle(False):
+        is_told = call.tells_its_beginning and has_failed
+        if is_told and not self._beginning.setdefault("begun", False):
             return True
         if call.validate and not call.tells_its_beginning:
             return self._validated is None
