@@ -103,7 +103,7 @@ def _stands_out(mention: Mention, word: str, gap: str) -> bool:
         return True
     # A new line or sentence has a subject of its own, unless a sign leads into it.
     lines = [line.rstrip() for line in gap.split("\n")[:-1] if line.strip()]
-    is_in_a_path = (gap or word).startswith((".", "/"))
+    is_in_a_path = not gap or gap[0] in "./"
     is_in_a_list = gap.startswith(",") and gap.count(",") > 1
     if ". " in gap or is_in_a_path or is_in_a_list or (lines and lines[-1][-1] not in ":=>{[(`\"'"):
         return False
