@@ -88,6 +88,14 @@ def test_files_of_version_one_open_whole():
     dog = Watchdog(None, log_dir="log")
     verdict = dog.check("history", {"status": "active", "records": []})
     assert verdict.mode == "observe" and "profile_not_empty" in [f.code for f in verdict.findings]
+    assert "A-2" in str(dog.feedback("history"))
+
+
+def test_an_old_reflection_with_no_task_reaches_no_other_customer():
+    shutil.copytree(ROOT / "tests/formats/v1/log", "log", copy_function=shutil.copy)
+    dog = Watchdog(None, log_dir="log")
+    with dog.run():
+        assert dog.feedback("history") is None
     assert dog.feedback("history") is None
     with dog.run(id="25dcce37f52a"):
         assert "A-2" in str(dog.feedback("history"))

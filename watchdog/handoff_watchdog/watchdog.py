@@ -21,7 +21,8 @@ from handoff_watchdog.guarding.decorator import Guarding
 from handoff_watchdog.log.courier import Sink
 from handoff_watchdog.log.writer import DEFAULT_FOLDER
 from handoff_watchdog.runs.contract import Contract
-from handoff_watchdog.runs.run import Run, find_run, take_feedback
+from handoff_watchdog.runs.reflection_store import take_unaddressed
+from handoff_watchdog.runs.run import Run, current_run, find_run, take_feedback
 from handoff_watchdog.trace.exports.recorded_run import RecordedRun
 
 Place = str | os.PathLike[str] | Literal["auto"] | None
@@ -78,6 +79,7 @@ class Watchdog(Guarding):
             # Not an error, since `learn` may be about to make it.
             message = f"No profile is in force, since {folder} is not a folder that can be read."
             warnings.warn(message, WatchdogWarning, stacklevel=2)
+        self._has_made_a_run = False
         self._gate = Gate(
             GateOptions(
                 grader,
@@ -135,6 +137,7 @@ class Watchdog(Guarding):
             raise WatchdogUsageError("id= is the text of another run's `id`, or one of your own.")
         if contract is not None and not isinstance(contract, Contract):
             raise WatchdogUsageError("contract= takes a Contract(...).")
+        self._has_made_a_run = True
         return find_run(GateHost(self._gate), task, id, contract)
 
     def audit(
@@ -156,7 +159,11 @@ class Watchdog(Guarding):
 
     def feedback(self, agent: str) -> Verdict | None:
         """Take the reflection that waits for an agent, where `feedback()` cannot tell the agent."""
-        return take_feedback(self._gate.options.log_dir, agent)
+        log_dir = self._gate.options.log_dir
+        # A program that makes runs may serve many customers, so it gets only a run's own note.
+        if log_dir and not (self._has_made_a_run or current_run()):
+            return take_unaddressed(log_dir, agent)
+        return take_feedback(log_dir, agent)
 
     def warm_up(self) -> None:
         """Load the grader now rather than in the first handoff. Raises if it does not work."""

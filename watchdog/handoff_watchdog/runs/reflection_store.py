@@ -44,6 +44,13 @@ def take_reflection(log_dir: Path | None, agent: str, task: str, run_id: str) ->
     return None
 
 
+def take_unaddressed(log_dir: Path, agent: str) -> Verdict | None:
+    """A note that the first release stored for no task. No such note is written any more."""
+    path = _path(log_dir, agent, "")
+    reflection = _claim(path) if _age(path) <= _SECONDS_KEPT else None
+    return reflection.as_verdict() if reflection else None
+
+
 def _give_to_its_run(log_dir: Path, agent: str) -> None:
     """The first release stored the note of a run with no task for whoever asked next."""
     path = _path(log_dir, agent, "")
