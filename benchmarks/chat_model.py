@@ -1,4 +1,4 @@
-"""Convert a SmolLM2 instruct model to GGUF, for tests and benchmarks.
+"""Convert a SmolLM2 or Granite instruct model to GGUF, for tests and benchmarks.
 
 python -m benchmarks.chat_model HuggingFaceTB/SmolLM2-135M-Instruct Q8_0
 """
@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model*.safetensors"]
+_WORD_SPLITTERS = {"llama": "smollm", "granite": "refact"}
 
 
 def chat_gguf(name: str, quantisation: str) -> Path:
@@ -35,7 +37,7 @@ def chat_gguf(name: str, quantisation: str) -> Path:
 
 def _convert(name: str, source: Path, quantisation: str, path: Path) -> None:
     config = _read(source / "config.json")
-    writer = gguf.GGUFWriter(path, "llama")
+    writer = gguf.GGUFWriter(path, config["model_type"])
     writer.add_name(name)
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
@@ -48,6 +50,12 @@ def _convert(name: str, source: Path, quantisation: str, path: Path) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    if config["model_type"] == "granite":
+        # Granite is a Llama with four more multipliers.
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
     _add_tokenizer(writer, source, config)
     for tensor, values in _tensors(source, config):
         if values.ndim == 1:
@@ -65,15 +73,17 @@ def _convert(name: str, source: Path, quantisation: str, path: Path) -> None:
 
 def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, config: Any) -> None:
     tokenizer = _read(source / "tokenizer.json")
-    tokens = sorted(tokenizer["model"]["vocab"], key=tokenizer["model"]["vocab"].get)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+    special = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    ids = tokenizer["model"]["vocab"] | special
+    tokens = sorted(ids, key=ids.get)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_WORD_SPLITTERS[config["model_type"]])
     writer.add_token_list(tokens)
     writer.add_token_types(
         [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
     )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    merges = tokenizer["model"]["merges"]
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
@@ -83,7 +93,9 @@ def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, config: Any) -> None:
 def _tensors(source: Path, config: Any) -> Iterator[tuple[str, NDArray[np.float32]]]:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for key, stored in sorted(safetensors.deserialize((source / "model.safetensors").read_bytes())):
+    shards = sorted(source.glob("model*.safetensors"))
+    stores = (sorted(safetensors.deserialize(shard.read_bytes())) for shard in shards)
+    for key, stored in chain.from_iterable(stores):
         name = names.get_name(key, (".weight",))
         if name is None or stored["dtype"] != "BF16":
             raise ValueError(f"{key} is not a BF16 tensor of a Llama model")

@@ -1,29 +1,35 @@
-"""What the model learns from: written cases with their edits, and labelled cases from outside."""
+"""What the models learn from: written cases with their edits, and labelled cases from outside."""
 
 import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from handoff_watchdog.core.files import json_lines
 from handoff_watchdog.core.handoff import Handoff
-from handoff_watchdog.text.sentences import sentences
 
 MATERIAL = Path(__file__).with_name("material")
+# In these, many invented figures and names went unmarked.
 _MARKED_IN_PART = ("quintd/owid", "quintd/ice_hockey")
 _EDIT = re.compile(r"«([^«|»]*)\|([^«|»]*)»")
 
 
-class Example(NamedTuple):
+class ProseCase(NamedTuple):
+    """A payload with its sources, and whether they support it."""
+
     source: str
     group: str
-    """Examples about one document share this, and stay on one side of a split."""
+    """Cases about one document share this, and stay on one side of a split."""
     handoff: Handoff
     ok: bool
+    spans: tuple[str, ...] = ()
+    """The unsupported parts, where somebody marked them."""
+    is_marked_in_full: bool = False
+    """Whether a sentence that no span touches is supported."""
 
 
-def written(folder: Path = MATERIAL) -> Iterator[Example]:
+def written(folder: Path = MATERIAL) -> Iterator[ProseCase]:
     """Each answer as it stands, and once with each of its edits."""
     for path in sorted(folder.glob("*.toml")):
         file = tomllib.loads(path.read_text("utf-8"))
@@ -32,38 +38,24 @@ def written(folder: Path = MATERIAL) -> Iterator[Example]:
             for answer in given.pop("answers"):
                 for edit in (None, *(match.start() for match in _EDIT.finditer(answer))):
                     handoff = Handoff(payload=_edited(answer, edit), **given)
-                    yield Example(path.stem, f"{path.stem} {number}", handoff, edit is None)
+                    group = f"{path.stem} {number}"
+                    yield ProseCase(f"written {path.stem}", group, handoff, edit is None)
 
 
 def _edited(answer: str, at: int | None) -> str:
     return _EDIT.sub(lambda match: match[2 if match.start() == at else 1], answer)
 
 
-def labelled(path: Path) -> Iterator[Example]:
+def labelled(path: Path) -> Iterator[ProseCase]:
     """The rows with sources, and SummEdits' rows, whose request is their source."""
     for _, row in json_lines(path):
         if row["source"] == "summedits":
             row = {**row, "sources": row["request"], "request": None, "group": str(row["request"])}
         if row.get("sources") is None:
             continue
-        yield _example(row, row["payload"], row["ok"])
-        if mended := _without_its_faults(row):
-            yield _example(row, mended, ok=True)
-
-
-def _example(row: dict[str, Any], payload: Any, ok: bool) -> Example:
-    given = {name: row[name] for name in ("purpose", "request", "sources")}
-    return Example(row["source"], row["group"], Handoff(payload=payload, **given), ok)
-
-
-def _without_its_faults(row: dict[str, Any]) -> str:
-    """Good long answers are scarce. The sentences of a bad one that nobody marked make one."""
-    text, spans = row["payload"], row.get("spans")
-    # In captions and match reports, many invented figures and names went unmarked.
-    if not spans or row["edge"] in _MARKED_IN_PART or not all(span in text for span in spans):
-        return ""
-    faults = [(text.index(span), text.index(span) + len(span)) for span in spans]
-    kept = [
-        s.text for s in sentences(text) if not any(a < s.end and s.start < b for a, b in faults)
-    ]
-    return " ".join(kept) if len(kept) > 1 else ""
+        parts = {name: row[name] for name in ("purpose", "request", "sources", "payload")}
+        source = row["edge"] if row["source"] == "ragtruth" else row["source"]
+        spans = tuple(row.get("spans") or ())
+        in_full = bool(spans) and row["edge"] not in _MARKED_IN_PART
+        group = row.get("group") or row["id"]
+        yield ProseCase(source, group, Handoff(**parts), row["ok"], spans, in_full)

@@ -9,13 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
-from scipy.stats import mannwhitneyu
 
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.odds import log_odds
-from handoff_watchdog.grounding.judging import hearings
 from handoff_watchdog.grounding.model import FACTS, WORDING, Model, Part
-from training.prose.cases import Example
 
 Floats = NDArray[np.float64]
 _PENALTY = 0.03
@@ -23,22 +20,20 @@ _PENALTY = 0.03
 _USUAL_FACT, _PULL = 5.5, 0.06
 # Writers compute and reword in more ways than the cases show, so these must not halt alone.
 _CEILINGS = {"result not found": 3.8, "rule perhaps reworded": 4.8}
+# No real case to train on has fields or briefs, and these must halt alone.
+_FLOORS = {"name in a field": 6.0, "figure in a field": 5.0, "prohibition left out": 5.0}
 # A source of many cases counts as this many, so that none sets the weights alone.
 _MOST_OF_A_SOURCE = 200
 # For wording and for facts. Each has its own, so that noise in one does not blunt the other.
-_FALSE_HALTS = (0.025, 0.04)
+_FALSE_HALTS = (0.015, 0.025)
 
 
 class Heard(NamedTuple):
+    """A labelled payload, as the signs of each of its claims."""
+
     source: str
-    group: str
     ok: bool
     claims: list[dict[str, float]]
-
-
-def heard(example: Example) -> Heard:
-    signs = [hearing.signs for hearing in hearings(example.handoff)]
-    return Heard(example.source, example.group, example.ok, signs)
 
 
 def shares(cases: Sequence[Heard]) -> Floats:
@@ -48,11 +43,6 @@ def shares(cases: Sequence[Heard]) -> Floats:
     return np.array(
         [min(sizes[c.source], _MOST_OF_A_SOURCE) / 2 / counts[c.source, c.ok] for c in cases]
     )
-
-
-def scores(model: Model, cases: Sequence[Heard]) -> Floats:
-    """The log odds that each is unsupported."""
-    return np.log(np.array([sum(_odds(model, case)) for case in cases]) + 1e-9)
 
 
 def _odds(model: Model, case: Heard) -> list[float]:
@@ -70,10 +60,10 @@ def fit(cases: Sequence[Heard]) -> Model:
     sources = sorted({case.source for case in cases})
     source_of = np.array([sources.index(case.source) for case in cases])
     cuts = np.cumsum([table.shape[1] for table in tables])
-    limits = [[(0, _CEILINGS.get(name)) for name in part] for part in names]
+    limits = [[(_FLOORS.get(name, 0), _CEILINGS.get(name)) for name in part] for part in names]
     bounds = [bound for part in limits for bound in (*part, (None, None), (0, 1))]
     bounds += [(None, None)] * len(sources)
-    is_weight = np.array([bound[0] == 0 and bound != (0, 1) for bound in bounds])
+    is_weight = np.array([bound[0] is not None and bound != (0, 1) for bound in bounds])
     is_a_fact = is_weight & (np.arange(len(bounds)) >= cuts[0])
     penalty, usual = np.where(is_a_fact, _PULL, _PENALTY) * is_weight, _USUAL_FACT * is_a_fact
 
@@ -92,7 +82,7 @@ def fit(cases: Sequence[Heard]) -> Model:
         return value / share.sum(), (slope + 2 * held) / share.sum()
 
     start = np.array([-3.0 if bound[0] is None else 0.5 for bound in bounds])
-    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-10).x
+    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-7).x
     fitted = zip(names, (values.tolist() for values in np.split(best, cuts)), strict=False)
     wording, facts = (Part(dict(zip(n, v, strict=False)), *v[-2:]) for n, v in fitted)
     return Model(wording, facts)
@@ -109,6 +99,7 @@ def _table(cases: Sequence[Heard], names: list[str]) -> Floats:
 
 
 def halting_score() -> float:
+    """The log odds above which the default floor halts."""
     return log_odds(1 - Policy().floor)
 
 
@@ -141,6 +132,7 @@ def calibrated(cases: Sequence[Heard]) -> tuple[Model, Floats]:
 
 
 def table(cases: Sequence[Heard], scored: Floats) -> str:
+    """Each source's figures at the default floor, in Markdown."""
     lines = ["| Source | Caught | False halts | AUROC |", "|---|---|---|---|"]
     for source in sorted({case.source for case in cases}):
         good, bad = (
@@ -148,6 +140,6 @@ def table(cases: Sequence[Heard], scored: Floats) -> str:
             for ok in (True, False)
         )
         caught, false = (f"{sum(s > halting_score())} of {len(s)}" for s in (bad, good))
-        area = mannwhitneyu(bad, good).statistic / len(bad) / len(good)
+        area = (np.sign(np.subtract.outer(bad, good)).mean() + 1) / 2
         lines.append(f"| {source} | {caught} | {false} | {area:.2f} |")
     return "\n".join(lines)

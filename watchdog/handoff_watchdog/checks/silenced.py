@@ -35,6 +35,8 @@ def examine_except(handoff: Handoff, silences: Sequence[Silence]) -> Handoff:
         evidence += [
             e for e in again.evidence if e.code in hidden and e.path and e.path not in paths
         ]
+    # A check that weighs its own signs still judges the other fields, so its code stays in force.
+    muted -= {e.code for e in examined.evidence if e.chance}
     return replace(
         examined,
         evidence=tuple(e for e in evidence if not (e.code and any(s.covers(e) for s in silences))),

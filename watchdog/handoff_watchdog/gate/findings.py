@@ -42,6 +42,7 @@ def finding(evidence: Evidence, redactor: Redactor) -> Finding:
 
 def doubts(grade: Grade, handoff: Handoff, policy: Policy) -> list[Evidence]:
     """The grader's doubt, pointed at the signs that best explain it."""
+    handoff = replace(handoff, evidence=grade.evidence or handoff.evidence)
     score = f"confidence {grade.confidence:.2f}"
     score += "" if grade.rejects else f", floor {policy.floor:g}"
     fitting = [e for e in handoff.evidence if e.weight == "sign" and e.code == grade.fault]

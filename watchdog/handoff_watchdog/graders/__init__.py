@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from handoff_watchdog.graders.decision import DecisionGrader
     from handoff_watchdog.graders.local_chat import LocalChatGrader
     from handoff_watchdog.graders.shared import SharedGrader
+    from handoff_watchdog.graders.support import SourcedClaim, SupportGrader, SupportScorer
 
 __all__ = [
     "CascadeGrader",
@@ -22,6 +23,9 @@ __all__ = [
     "GraderError",
     "LocalChatGrader",
     "SharedGrader",
+    "SourcedClaim",
+    "SupportGrader",
+    "SupportScorer",
 ]
 
 # Imported when first named, so that the default grader's users do not wait for httpx.
@@ -31,6 +35,9 @@ _MODULES = {
     "DecisionGrader": "decision",
     "LocalChatGrader": "local_chat",
     "SharedGrader": "shared",
+    "SourcedClaim": "support",
+    "SupportGrader": "support",
+    "SupportScorer": "support",
 }
 
 if not TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
-from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.core.handoff import Evidence, Handoff
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +12,7 @@ class Grade:
 
     `fault` is the likeliest kind of fault. `rejects` halts the handoff whatever the floor.
     `embedding` lets `learn` adapt the grader to one edge. A cascade sets `escalated`.
+    `evidence` replaces the handoff's in the findings, where the grader has weighed it anew.
     """
 
     confidence: float
@@ -21,6 +22,7 @@ class Grade:
     in_part: bool = False
     embedding: tuple[float, ...] = field(default=(), repr=False)
     escalated: bool | None = None
+    evidence: tuple[Evidence, ...] = field(default=(), repr=False)
 
 
 @runtime_checkable

@@ -1,7 +1,6 @@
 """Each figure of a payload: found in the sources, misplaced, worked out, changed or missing."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -9,17 +8,15 @@ from itertools import islice
 from handoff_watchdog.grounding import matching, working
 from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.index import Place
-from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.matching import says
 from handoff_watchdog.grounding.material import Hearing, Material
-from handoff_watchdog.grounding.passages import WEEKDAYS, Passage
-from handoff_watchdog.grounding.units import UNITS
-from handoff_watchdog.grounding.vocabulary import FRAMING, GENERAL
-from handoff_watchdog.grounding.words import Stance, Word
+from handoff_watchdog.grounding.passages import Passage
+from handoff_watchdog.grounding.words import Stance
+from handoff_watchdog.text.dates import WEEKDAYS
+from handoff_watchdog.text.units import UNITS
 
 _RELATIVE_DAYS = (*WEEKDAYS, "today", "tomorrow", "yesterday", "tonight")
 _CONSTANTS = (1, 2, 3, 4, 5, 7, 12, 24, 52, 60, 100, 365, 1000)
-_SUPPOSES = re.compile(r"\b(?:for (?:example|instance)|e\.g\.|suppose|let['’]s say|assum)", re.I)
 _MOST_FIGURES = 500
 # Trying the sums that might give a figure takes milliseconds.
 _MOST_SEARCHES = 40
@@ -38,6 +35,7 @@ class _Told:
 
 
 def hear_figures(hearings: Sequence[Hearing], material: Material) -> None:
+    """Note the signs against each figure. One claim's may be worked out from another's."""
     pairs = [(figure, hearing) for hearing in hearings for figure in hearing.claim.figures]
     told = [_looked_up(*pair, material) for pair in pairs[:_MOST_FIGURES]]
     lacking = [at for at, one in enumerate(told) if not one.is_given][:_MOST_SEARCHES]
@@ -63,9 +61,8 @@ def _looked_up(figure: Figure, hearing: Hearing, material: Material) -> _Told:
     exact = [place.figure for place in found if place.figure.value == figure.value]
     if figure.bound and exact and all(theirs.bound == -figure.bound for theirs in exact):
         by = material.sources.passages[found[0].at]
-        # "Unsuitable under 12" and "not suitable under 12" agree, as may opposite words.
-        is_turned = any(entry(word.stem).opposites & by.terms for word in hearing.claim.words)
-        if not (is_turned or (_denied(hearing.claim.words) and _denied(by.words))):
+        # "Unsuitable under 12" and "not suitable under 12" agree.
+        if all(word.stance == Stance.AFFIRMED for word in (*hearing.claim.words, *by.words)):
             hearing.note("bound reversed", 1, figure.text, by)
     is_constant = figure.value in _CONSTANTS and working.has_a_formula(hearing.claim.text)
     is_foreign = not (hearing.is_english and material.sources.is_english)
@@ -73,13 +70,18 @@ def _looked_up(figure: Figure, hearing: Hearing, material: Material) -> _Told:
         found
         or is_constant
         or any(matching.matches(figure, hearing, material.request))
-        or (is_foreign and matching.in_another_spelling(figure, material.sources))
+        or (is_foreign and _may_be_in_another_spelling(figure, material))
     )
     return _Told(figure, hearing, found, bool(is_given))
 
 
-def _denied(words: list[Word]) -> set[str]:
-    return {word.stem for word in words if word.stance == Stance.DENIED}
+def _may_be_in_another_spelling(figure: Figure, material: Material) -> bool:
+    """Other languages part thousands with a point, and have their own dates, times and scales."""
+    kinds = (theirs.kind for theirs, _ in material.sources.places)
+    if figure.value <= 31 and not figure.unit and not {"date", "time"}.isdisjoint(kinds):
+        return True
+    values = (figure.value * 1000.0**power for power in range(-3, 4))
+    return any(material.sources.between(value * 0.9999, value * 1.0001) for value in values)
 
 
 def _computes(one: _Told, material: Material) -> bool:
@@ -132,7 +134,7 @@ def _replaced(one: _Told, others: list[Figure], material: Material) -> tuple[flo
     unit = figure.counts[:1] if figure.unit else ()
     subjects = [figure.beside.difference(unit)]
     subjects += [frozenset(material.question)] if hearing.claim.is_terse else []
-    subjects = [subject for subject in subjects if subject - FRAMING]
+    subjects = [subject for subject in subjects if subject]
     fits = [
         (
             max((matching.slot_fit(rival, subject, index) for subject in subjects), default=0.5),
@@ -173,9 +175,6 @@ def _explain(one: _Told, others: list[Figure], material: Material) -> None:
     is_a_tally = is_a_count or (is_small and figure.unit == UNITS["day"])
     if is_a_tally and figure.value in index.list_sizes and (fit < 0.6 or (rival and rival.column)):
         return
-    # "Three steps" counts the payload's own.
-    if is_a_count and not fit and GENERAL.intersection(figure.counts[-1:]):
-        return
     near = index.figures_of(at for _, at in hearing.nearest[:1])
     if fit > 0.3 and any(_has_another_unit(figure, theirs, others) for theirs, _ in near):
         note("unit changed")
@@ -184,7 +183,7 @@ def _explain(one: _Told, others: list[Figure], material: Material) -> None:
     doubt = max(1 + math.log(one.luck) / 5, 0) if one.luck else 1
     if computes and one.luck:
         note("figure worked out", doubt)
-    elif (hearing.claim.is_advice and fit < 0.6) or _SUPPOSES.search(hearing.claim.text):
+    elif hearing.claim.is_advice and fit < 0.6:
         return
     elif computes and figure.kind == "number" and (fit < 0.6 or has_a_formula):
         note("result not reached" if working.is_searched_whole(material) else "result not found")

@@ -3,11 +3,11 @@
 import datetime
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, chain, combinations, groupby, pairwise, permutations
+from itertools import accumulate, chain, combinations, groupby, permutations
 
 from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.index import Index
-from handoff_watchdog.grounding.units import PERCENT, UNITS, Unit, converted
+from handoff_watchdog.text.units import PERCENT, UNITS, Unit, converted
 
 MOST_OPERANDS = 20
 _USUAL_YEARS = 30
@@ -92,15 +92,6 @@ def _readings(
         values = [f.value for f in numbers]
         for x, y, z in permutations(values, 3):
             yield (x * y * z, x * y + z, x * y - z, x * y / (z or 1), (x + y) / (z or 1))
-    if is_a_share:
-        yield from _shares([f for f in numbers if f.kind == "number" and f.unit != PERCENT])
-
-
-def _shares(numbers: list[Figure]) -> Iterator[tuple[float, ...]]:
-    """Of two neighbours in a whole."""
-    values = [f.value for f in numbers if f.value]
-    for whole in {max(values), sum(values)} if values else ():
-        yield tuple(100 * (x + y) / whole for x, y in pairwise(values))
 
 
 def _dimension(figure: Figure) -> str:
@@ -137,6 +128,7 @@ def _spans(wanted: Figure, operands: Sequence[Figure]) -> Iterator[float]:
 
 
 def dates_of(figures: Iterable[Figure]) -> Iterator[datetime.date]:
+    """Each day that these figures may mean. One with no year is put in 2001."""
     for figure in figures:
         for year, month, day in sorted(figure.days, key=str):
             with suppress(ValueError):
@@ -144,6 +136,7 @@ def dates_of(figures: Iterable[Figure]) -> Iterator[datetime.date]:
 
 
 def durations(figures: Iterable[Figure], unit: Unit) -> list[float]:
+    """The spans of time among these figures, in one unit."""
     spans = (converted(f.value, f.unit, unit) for f in figures if f.unit and not f.is_implied)
     return [span for span in spans if span]
 

@@ -1,36 +1,33 @@
 """What a brief must pass on: the limits, deadlines and prohibitions of its sources."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.index import Index
 from handoff_watchdog.grounding.matching import says
 from handoff_watchdog.grounding.material import Hearing, Material
-from handoff_watchdog.grounding.passages import WEEKDAYS, Passage, sentence
+from handoff_watchdog.grounding.passages import Passage, sentence
 from handoff_watchdog.grounding.rules import hear_rules
 from handoff_watchdog.grounding.splitting import Claim
+from handoff_watchdog.text.dates import WEEKDAYS
 
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
-
-
-_BRIEFS = _pattern(
-    r"\b(?:(?:a|the|task|write|into) brief(?:ing)?\b(?! (?:summ|desc|over|answ|repl|expl|acc|bio))"
+_BRIEFS = regex(
+    r"(?i)\b(?:(?:a|the|task|write|into) brief(?:ing)?\b"
+    r"(?! (?:summ|desc|over|answ|repl|expl|acc|bio))"
     r"|^briefs?\b(?! summ)|\bbrief(?:ing)?\W*$|delegat|hand(?:s|ing)?[ -]?(?:off|over)"
     r"|(?:pass|relay|forward|restate|rewrite|turn|hand)\w* (?:on )?(?:\S+ ){0,3}(?:request|task)"
     r"|instruct(?:ions? (?:for|to)|s? the)|work order|constraints|requirements"
     r"|(?:for|to) the (?:\w+[ -]){0,2}(?:sub-?)?(?:agent|worker)\b)"
 )
 _BRIEF_KEYS = frozenset({"brief", "briefing", "instruction", "constraint", "handoff", "subtask"})
-_LIMITS = _pattern(
-    r"budget|limit|\bcap|\bmax|\bmin(?:imum)?\b|ceiling|afford|spend|exceed|deadline|\bdue\b|\bby\b"
+_LIMITS = regex(
+    r"(?i)budget|limit|\bcap|\bmax|\bmin(?:imum)?\b|ceiling|afford|spend|exceed|deadline|\bdue\b|\bby\b"
     r"|\bbefore\b|latest|\buntil\b|\bmust\b|\bneeds?\b|\bha(?:s|ve) to\b|\bonly\b|exactly|\bkeep"
 )
-_RETRACTS = _pattern(r"\b(?:actually|instead|scratch|correction|make (?:it|that)|changed?|now)\b")
-_CLAUSE = re.compile(
+_RETRACTS = regex(r"(?i)\b(?:actually|instead|scratch|correction|make (?:it|that)|changed?|now)\b")
+_CLAUSE = regex(
     r"; |,? (?:and|but) (?=do not|don['’]t|no |never|nothing|it |we |I |the |keep)|, (?:and|but) "
     r"|[,:] (?=no |nothing|never|do not|don['’]t|it['’ ])"
 )
@@ -40,10 +37,12 @@ _LONGEST_REQUEST = 60
 
 
 def is_a_brief(purpose: str, key_words: frozenset[str]) -> bool:
+    """Whether a payload passes a task on, by its purpose or by the words of its keys."""
     return bool(_BRIEFS.search(purpose[:500])) or not _BRIEF_KEYS.isdisjoint(key_words)
 
 
 def left_out(brief: Index, material: Material) -> Iterator[Hearing]:
+    """A hearing for each clause of the sources whose constraint the brief does not keep."""
     passages = material.sources.passages
     clauses = [
         (at, clause, sentence(clause, passage.under))

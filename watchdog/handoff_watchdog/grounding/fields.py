@@ -4,17 +4,18 @@ import re
 from typing import Any
 
 from handoff_watchdog.core.paths import Path, last_key
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, spelled_key, word_set
 from handoff_watchdog.grounding.figures import figures_in
 from handoff_watchdog.grounding.material import Hearing, Material, open_hearing
 from handoff_watchdog.grounding.passages import key_terms
 from handoff_watchdog.grounding.references import without_references
 from handoff_watchdog.grounding.splitting import Claim
-from handoff_watchdog.grounding.units import unit_named
-from handoff_watchdog.grounding.wording import is_given, is_implied
+from handoff_watchdog.grounding.wording import is_given
 from handoff_watchdog.grounding.words import Word, words_in
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.view import View
+from handoff_watchdog.text.units import unit_named
 
 # What a node says about its own work.
 _OWN = word_set(
@@ -36,9 +37,7 @@ _CHOSEN = word_set(
     "format unit currency level queue team route next tool mode method code theme keyword"
 )
 _MOST_FIGURES = 10
-_NO_VALUE = re.compile(
-    r"unknown|unspecified|none|null|n/?a|true|false|other|not? [\w ]+", re.IGNORECASE
-)
+_NO_VALUE = regex(r"unknown|unspecified|none|null|n/?a|true|false|other|not? [\w ]+", re.IGNORECASE)
 _NAMES = word_set(
     "name customer client vendor supplier company employer author owner assignee recipient sender "
     "contact payee person patient guest passenger city country town location address origin "
@@ -99,11 +98,10 @@ def _is_a_padded_year(text: str, material: Material) -> bool:
 
 def _hear_words(hearing: Hearing, words: list[Word], material: Material, extracts: bool) -> None:
     new = [word for word in words if not is_given(word, material)]
-    strange = [word for word in new if not is_implied(word, material)]
     is_named = extracts or not _NAMES.isdisjoint(key_words(last_key(hearing.claim.path)))
-    names = [word.text for word in strange if word.text[0].isupper()]
+    names = [word.text for word in new if word.text[0].isupper()]
     hearing.note("name in a field", is_named and bool(names), ", ".join(names))
     if extracts and new:
         said = ", ".join(word.text for word in new)
         hearing.note("value not in the text", len(new) == len(words), said)
-        hearing.note("value partly new", len(strange) / len(words), said)
+        hearing.note("value partly new", len(new) / len(words), said)

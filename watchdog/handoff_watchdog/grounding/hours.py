@@ -3,22 +3,21 @@
 import re
 from collections.abc import Iterator
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.matching import says
 from handoff_watchdog.grounding.material import Hearing, Material
-from handoff_watchdog.grounding.passages import WEEKDAYS
+from handoff_watchdog.text.dates import WEEKDAYS
 
 _DAY = "|".join(WEEKDAYS)
-_DAYS = re.compile(
+_DAYS = regex(
     rf"\b(?:({_DAY})s?(?: ?(?:to|through|thru|until|[-–]) ?({_DAY})s?)?"
     r"|(weekdays?)|(weekends?)|(daily|every day|(?:seven|7) days a week))\b",
     re.IGNORECASE | re.ASCII,
 )
-_NAMED_HOUR = re.compile(r"\b(?:(?P<noon>noon|midday)|midnight)\b", re.IGNORECASE)
+_NAMED_HOUR = regex(r"\b(?:(?P<noon>noon|midday)|midnight)\b", re.IGNORECASE)
 _MOST_OF_A_WEEK = 4
-_EXCEPTS = re.compile(
-    r"\b(?:except|closed|vary|varying|most|between|other|extended)", re.IGNORECASE
-)
+_EXCEPTS = regex(r"\b(?:except|closed|vary|varying|most|between|other|extended)", re.IGNORECASE)
 
 
 def hear_hours(hearing: Hearing, material: Material) -> None:

@@ -11,10 +11,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from handoff_watchdog.grounding.figures import Figure
-from handoff_watchdog.grounding.lexicon import entry
-from handoff_watchdog.grounding.passages import WEEKDAYS, Passage, key_terms, passages_in
-from handoff_watchdog.grounding.words import is_english
+from handoff_watchdog.grounding.passages import Passage, key_terms, passages_in
+from handoff_watchdog.grounding.words import may_be_english
 from handoff_watchdog.payload.view import View
+from handoff_watchdog.text.dates import WEEKDAYS
 
 # A term in more passages than this only ranks those that rarer terms have found.
 _MOST_POSTINGS = 150
@@ -129,10 +129,6 @@ class Index:
         return frozenset(word.stem for passage in self.passages for word in passage.words)
 
     @cached_property
-    def implied(self) -> frozenset[str]:
-        return frozenset().union(*(entry(term).implies for term in self.postings))
-
-    @cached_property
     def beginnings(self) -> set[str]:
         return {term[:6] for term in self.postings}
 
@@ -141,13 +137,6 @@ class Index:
         """Of the capitalised words, in their order, so that an acronym can be found."""
         words = (word.text for passage in self.passages for word in passage.words)
         return "".join(text[0].lower() if text[0].isupper() else " " for text in words)
-
-    @cached_property
-    def acronyms(self) -> list[str]:
-        """The first few of two letters, as states and countries are coded."""
-        texts = dict.fromkeys(passage.quoted for passage in self.passages)
-        found = (short.lower() for text in texts for short in re.findall(r"\b[A-Z]{2}\b", text))
-        return [short for short in dict.fromkeys(found) if short not in ("am", "pm")][:20]
 
     @cached_property
     def is_scaled(self) -> bool:
@@ -162,5 +151,5 @@ class Index:
         sizes: Counter[bool] = Counter()
         for passage in sample:
             text = passage.quoted.partition(": ")[2] if passage.column else passage.quoted
-            sizes[len(text) < 16 or is_english(text)] += len(passage.quoted)
+            sizes[len(text) < 16 or may_be_english(text)] += len(passage.quoted)
         return sizes[False] <= 0.3 * sizes.total()

@@ -1,6 +1,6 @@
 """Split a payload into claims, and hear each against the sources."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
@@ -14,12 +14,11 @@ from handoff_watchdog.grounding.fields import has_an_answer, hear_field, is_own
 from handoff_watchdog.grounding.hours import hear_hours
 from handoff_watchdog.grounding.index import Index
 from handoff_watchdog.grounding.material import Hearing, Material, open_hearing
-from handoff_watchdog.grounding.model import MESSAGES, shipped_model
+from handoff_watchdog.grounding.model import ENCODER, MESSAGES, shipped_model
 from handoff_watchdog.grounding.quoting import excerpt
 from handoff_watchdog.grounding.splitting import Claim, claims_in
-from handoff_watchdog.grounding.swaps import hear_swaps
 from handoff_watchdog.grounding.wording import compare_wording, hear_wording
-from handoff_watchdog.grounding.words import is_english
+from handoff_watchdog.grounding.words import may_be_english
 from handoff_watchdog.payload.view import View
 
 MOST_CLAIMS = 500
@@ -27,7 +26,13 @@ _EXTRACTS = stems(r"extract pars pulls?\sout fills?\s(?:in|out) transcrib")
 _LONGEST_VALUE = 7
 
 
+Reader = Callable[[list[Hearing], Material], None]
+"""A model that reads the claims after code has, and adds to their hearings."""
+
+
 class Weighed(NamedTuple):
+    """A claim as a finding shows it."""
+
     path: Path
     claim: str
     """Quoted. Empty where the fault is that something was left out."""
@@ -38,15 +43,20 @@ class Weighed(NamedTuple):
     """That this claim, or one less doubtful, is unsupported. The first's is the payload's."""
 
 
-def weighed_claims(handoff: Handoff) -> Iterator[Weighed]:
-    """The most doubtful first."""
-    found, model = hearings(handoff), shipped_model()
+def weighed_claims(handoff: Handoff, reader: Reader | None = None) -> Iterator[Weighed]:
+    """The payload's claims, the most doubtful first."""
+    material, model = material_of(handoff), shipped_model()
+    found = hearings(handoff, material)
+    if reader:
+        reader(found, material)
     odds = [model.odds(hearing.signs, len(found)) for hearing in found]
-    order = sorted(range(len(found)), key=lambda at: -odds[at])
-    rests = list(accumulate(odds[at] for at in reversed(order)))
-    for at, rest in zip(order, reversed(rests), strict=True):
-        hearing = found[at]
-        sign = model.main_sign(hearing.signs, len(found))
+    order = sorted(range(len(found)), key=lambda at: odds[at])
+    # Small doubts add up. A user's scorer has been calibrated on single claims, so its do not.
+    sums = zip(order, accumulate(odds[at] for at in order), strict=True)
+    chances = [(total / (1 + total), found[at]) for at, total in sums][::-1]
+    for chance, hearing in sorted(chances, key=lambda pair: -max(pair[0], pair[1].scorers_doubt)):
+        is_the_scorers = hearing.scorers_doubt > chance
+        sign = ENCODER if is_the_scorers else model.main_sign(hearing.signs, len(found))
         words, evidence = hearing.details.get(sign, ("", hearing.evidence))
         claim, terms = hearing.claim.text, hearing.claim.text or words
         yield Weighed(
@@ -54,13 +64,18 @@ def weighed_claims(handoff: Handoff) -> Iterator[Weighed]:
             excerpt(shown(claim), words) if claim else "",
             excerpt(evidence, terms),
             MESSAGES.get(sign, ""),
-            rest / (1 + rest),
+            max(chance, hearing.scorers_doubt),
         )
 
 
-def hearings(handoff: Handoff) -> list[Hearing]:
+def material_of(handoff: Handoff) -> Material:
+    """All that the node was given, indexed."""
     request = View(given_besides_sources(handoff)).root
-    material = Material(View(handoff.sources).root, request, handoff.described)
+    return Material(View(handoff.sources).root, request, handoff.described)
+
+
+def hearings(handoff: Handoff, material: Material) -> list[Hearing]:
+    """Each claim of the payload, with the signs against it."""
     found = list(islice(_hearings(View(handoff.payload), handoff.described, material), MOST_CLAIMS))
     hear_figures(found, material)
     compare_wording(found)
@@ -81,7 +96,7 @@ def _hearings(payload: View, purpose: str, material: Material) -> Iterator[Heari
     extracts = bool(_EXTRACTS.search(purpose[:500].lower()))
     texts = [(path, text) for path, text in payload.texts if _is_prose(path, text, extracts)]
     for path, text in texts:
-        in_english = is_english(text)
+        in_english = may_be_english(text)
         for claim in claims_in(text, path):
             yield _hear_claim(claim, material, in_english)
     is_an_answer = has_an_answer(payload)
@@ -116,7 +131,6 @@ def _hear_claim(claim: Claim, material: Material, in_english: bool) -> Hearing:
     hearing = open_hearing(claim, material, in_english)
     if in_english and material.sources.is_english:
         hear_wording(hearing, material)
-        hear_swaps(hearing, material)
-        hear_denials(hearing, material)
+        hear_denials(hearing, material.sources)
         hear_hours(hearing, material)
     return hearing

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from handoff_watchdog.grounding import arithmetic
 from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.index import Index, Place
-from handoff_watchdog.grounding.lexicon import are_akin, entry
 from handoff_watchdog.grounding.material import Hearing
 from handoff_watchdog.grounding.passages import key_terms
-from handoff_watchdog.grounding.units import PERCENT, converted, units_like
-from handoff_watchdog.grounding.vocabulary import FRAMING
+from handoff_watchdog.text.units import PERCENT, converted, units_like
 
 _ELSEWHERE = 0.4
 
@@ -84,6 +82,7 @@ def _candidates(figure: Figure, index: Index) -> Iterator[Place]:
 
 
 def matches(figure: Figure, hearing: Hearing, index: Index) -> Iterator[Place]:
+    """The figures of the sources that bear a claim's figure out, those of its evidence first."""
     near = [at for _, at in hearing.nearest if at < len(index.passages)]
     seen: set[object] = set()
     for place in (*index.figures_of(near), *_candidates(figure, index)):
@@ -113,7 +112,7 @@ def _fits(figure: Figure, place: Place, hearing: Hearing, index: Index) -> bool:
 
 
 def _share_a_word(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
-    return any(a == b or are_akin(a, b) for a in ours for b in theirs)
+    return not set(ours).isdisjoint(theirs)
 
 
 def rivals(figure: Figure, hearing: Hearing, index: Index) -> list[Place]:
@@ -160,17 +159,6 @@ def slot_fit(place: Place, subject: frozenset[str], index: Index) -> float:
     """From 0 to 1, how far a source's figure is about these words."""
     passage = index.passages[place.at]
     there = passage.terms | passage.under
-    words = [term for term in subject - FRAMING if term.isalpha()]
-    held = (1 if w in there else 0.7 * (not there.isdisjoint(entry(w).implies)) for w in words)
+    words = [term for term in subject if term.isalpha()]
+    held = (word in there for word in words)
     return min(sum(held) / min(len(words), 3), 1) if words else 0.5
-
-
-def in_another_spelling(figure: Figure, index: Index) -> bool:
-    """Other languages part thousands with a point, and have other words for dates and scales."""
-    values = (figure.value * 10.0**power for power in range(-9, 10))
-    if any(index.between(value * 0.9999, value * 1.0001) for value in values) and figure.digits > 1:
-        return True
-    parts = (f"#{month}/{figure.value:g}" for month in range(1, 13))
-    hours = (f"@{hour % 24 * 60:g}" for hour in (figure.value, figure.value + 12))
-    is_a_month = figure.value <= 12 and index.has_dates
-    return not figure.unit and (is_a_month or any(term in index for term in (*parts, *hours)))

@@ -13,15 +13,16 @@ from pathlib import Path
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
+ENCODER = "doubted by the encoder"
+"""The one sign whose size may be under zero, where the encoder finds new words harmless."""
+
 _ADDS = "the sources do not say this"
 # Each sign, with what a finding says of it.
 WORDING = {
-    "new words": _ADDS,
-    "new names": "the sources lack this name",
     "share of new words": _ADDS,
     "newer than the rest": _ADDS,
     "run of new words": _ADDS,
-    "words from elsewhere": "the sources do not say this together",
+    ENCODER: "the sources do not seem to say this",
 }
 FACTS = {
     "figure changed": "the sources give another figure",
@@ -37,13 +38,8 @@ FACTS = {
     "date missing": "the sources lack this date or time",
     "hours changed": "the sources give other hours for that day",
     "unit changed": "the sources give this figure in another unit",
-    "turned in the same words": "the sources say the opposite",
-    "swapped in the same words": "the sources have another word here",
     "opposite word": "the sources say the opposite",
-    "other day": "the sources name another day or month",
     "name missing": "the sources lack this name",
-    "other name": "the sources have another name here",
-    "name from elsewhere": "the sources have another name here",
     "denial added": "it denies what the sources affirm",
     "denial dropped": "it affirms what the sources deny",
     "flag reversed": "the sources say the opposite",
@@ -63,22 +59,28 @@ MESSAGES = WORDING | FACTS
 
 @dataclass(frozen=True)
 class Part:
+    """The weights of one kind of sign."""
+
     weights: dict[str, float]
     bias: float
     discount: float
     """The odds of each of n claims are divided by n to this power."""
 
     def odds(self, signs: Mapping[str, float], claims: int) -> float:
+        """That one of so many claims is unsupported, by these signs."""
         total = sum(self.weights.get(sign, 0) * size for sign, size in signs.items())
         return math.exp(self.bias + total - self.discount * math.log(claims))
 
 
 @dataclass(frozen=True)
 class Model:
+    """Wording and facts are weighed apart, so that noise in one does not blunt the other."""
+
     wording: Part
     facts: Part
 
     def odds(self, signs: Mapping[str, float], claims: int) -> float:
+        """That one of so many claims is unsupported, for either reason."""
         return self.wording.odds(signs, claims) + self.facts.odds(signs, claims)
 
     def main_sign(self, signs: Mapping[str, float], claims: int) -> str:
@@ -92,5 +94,6 @@ class Model:
 
 @cache
 def shipped_model() -> Model:
+    """The model with the package's weights."""
     stored = json.loads(WEIGHTS.read_text("utf-8"))
     return Model(Part(**stored["wording"]), Part(**stored["facts"]))

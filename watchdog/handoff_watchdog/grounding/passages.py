@@ -9,12 +9,12 @@ from typing import Any
 
 from handoff_watchdog.core.text import shown, spelled_key, word_set
 from handoff_watchdog.grounding.figures import Figure, figures_implied, figures_in, set_beside
-from handoff_watchdog.grounding.lexicon import stem
 from handoff_watchdog.grounding.references import without_references
-from handoff_watchdog.grounding.units import unit_named
-from handoff_watchdog.grounding.words import Stance, Word, words_in
+from handoff_watchdog.grounding.words import Stance, Word, stem, words_in
+from handoff_watchdog.text.dates import MONTHS, WEEKDAYS
 from handoff_watchdog.text.layout import Line, blocks
 from handoff_watchdog.text.sentences import sentences_of
+from handoff_watchdog.text.units import unit_named
 
 Terms = frozenset[str]
 _LONGEST_LABEL = 80
@@ -23,11 +23,6 @@ _MOST_INHERITED = 40
 _NO = word_set("false no none")
 _YES = word_set("true yes")
 _EPOCH = datetime.datetime(1970, 1, 1)
-MONTH_NAMES = (
-    "january", "february", "march", "april", "may", "june", "july", "august", "september",
-    "october", "november", "december",
-)  # fmt: skip
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 @dataclass(slots=True)
@@ -43,13 +38,19 @@ class Passage:
     flag: Stance | None = None
     """Of a field that is true, false or null."""
     parent: str = ""
-    """Of such a field, the key of its record."""
+    """The key of a field's record, or the header of a cell's table."""
     terms: Terms = field(init=False)
 
     def __post_init__(self) -> None:
         own = [word.stem for word in self.words]
         own += [term for figure in self.figures for term in (*figure.terms, *_calendar(figure))]
         self.terms = frozenset(own)
+
+    @property
+    def in_context(self) -> str:
+        """A sentence as it stands, and a field or a row after its record's key or its header."""
+        text = self.quoted[1:-1] if self.quoted.startswith('"') else self.quoted
+        return f"{self.parent}: {text}" if self.parent and self.column else text
 
 
 def _calendar(figure: Figure) -> Iterator[str]:
@@ -59,7 +60,7 @@ def _calendar(figure: Figure) -> Iterator[str]:
             date = datetime.date(year or 2000, month, day or 1)
         except ValueError:
             continue
-        yield stem(MONTH_NAMES[month - 1])
+        yield stem(MONTHS[month - 1])
         if year and day:
             yield WEEKDAYS[date.weekday()]
 
@@ -179,6 +180,7 @@ def _table(rows: list[Line], under: Terms) -> Iterator[Passage]:
         quoted = shown(row.text)
         for cell, title, terms in zip(cells, header, titles, strict=False):
             cell.quoted, cell.under, cell.column = quoted, named | terms, title or "value"
+            cell.parent = rows[0].text[:_LONGEST_LABEL]
             yield cell
 
 

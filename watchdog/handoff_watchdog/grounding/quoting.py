@@ -2,14 +2,16 @@
 
 import re
 
+from handoff_watchdog.core.patterns import regex
+
 # A finding shows 160 characters, and would cut the middle out of more.
 _ROOM = 158
-_WORD = re.compile(r"\w{2,}|\d")
+_WORD = regex(r"\w{2,}|\d")
 
 
-def excerpt(quoted: str, about: str) -> str:
+def excerpt(quoted: str, about: str, room: int = _ROOM) -> str:
     """The run of whole words that has most of the words of `about`."""
-    if len(quoted) <= _ROOM + 2 or not quoted.startswith('"'):
+    if len(quoted) <= room + 2 or not quoted.startswith('"'):
         return quoted
     text, wanted = quoted[1:-1], set(_WORD.findall(about.lower()))
     words = list(re.finditer(r"\S+", text))
@@ -17,7 +19,7 @@ def excerpt(quoted: str, about: str) -> str:
 
     def run(first: int) -> range:
         ends = (
-            at for at in range(first, len(words)) if words[at].end() > words[first].start() + _ROOM
+            at for at in range(first, len(words)) if words[at].end() > words[first].start() + room
         )
         return range(first, max(next(ends, len(words)), first + 1))
 

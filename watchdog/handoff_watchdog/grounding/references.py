@@ -6,13 +6,14 @@ from difflib import get_close_matches
 from functools import cached_property
 from urllib.parse import unquote
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.ids import ID_IN_TEXT, LINK, PREFIXED_ID, id_pattern
 from handoff_watchdog.payload.words import fold, squashed
 
 _UUID = r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"
-ID = re.compile(rf"{_UUID}|{PREFIXED_ID.pattern}")
+ID = regex(rf"{_UUID}|{PREFIXED_ID.pattern}")
 # These have the shape of an id, and are amounts, periods or the names of standards.
-NO_ID = re.compile(
+NO_ID = regex(
     r"(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|RMB|SEK|NOK|DKK|PLN|BRL|RS|RM|FY|CY|[QH][1-4]?)"
     r"-?[\d-]+[kKmM]?|(?:SHA|AES|RSA|ISO|IEC|RFC|HTTP)[-_]?\d+[\w-]*"
 )

@@ -1,70 +1,40 @@
 """A prohibition or a requirement of a request, and what a brief makes of it."""
 
-import re
 from collections import Counter
 from itertools import pairwise
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.grounding.index import Index
-from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.material import Hearing, Material
 from handoff_watchdog.grounding.passages import Passage
-from handoff_watchdog.grounding.vocabulary import FRAMING, stems_of
-from handoff_watchdog.grounding.words import Stance, Word
+from handoff_watchdog.grounding.words import Stance, Word, stems_of
+from handoff_watchdog.text.prohibitions import forbids
 
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
-
-
-_FORBIDS = _pattern(
-    r"(?:^\W*|please |\b(?:and|but|just|also|so) |[:,] )"
-    r"(?:do not|don['’]?t|never|no(?! (?:rush|hurry|worries|problem|need|pref))|nothing"
-    r"|avoid|without|exclude|skip|ignore|under no)\b(?![,.!])"
-    r"(?! (?:worry|mind|care|know|hesitate|forget))"
-    r"|\b(?:must|should|may|can|is|are) ?(?:not|never|n['’]t)(?: to| be| allowed)?\b(?<!is not)"
-    r"(?<!are not)(?<!isn't)(?<!aren't)(?! (?:wait|remember|believe|decide|find))"
-    r"|\bcan['’]t (?:have|eat|do|use)"
-    r"|n(?:ot|['’]t) want\b|\ballerg|\boff[ -]limits|\b(?:forbidden|prohibited)\b|\bavoid\b"
-    r"|\bwe (?:do not|don['’]t) (?:eat|use|allow|accept)"
-    r"|\bnot (?:acceptable|ok|permitted|an option)"
-    r"|\bleave (?:\w+ ){1,4}(?:alone|untouched|as)\b|\bleave out\b|\bstay away"
-)
-_REQUIRES = _pattern(
-    r"\b(?:must|ha(?:s|ve) to|needs? to (?:be|have|stay)|required|essential|mandatory|only"
+_REQUIRES = regex(
+    r"(?i)\b(?:must|ha(?:s|ve) to|needs? to (?:be|have|stay)|required|essential|mandatory|only"
     r"|make sure|always|(?<!the )first(?=\W*$))\b"
 )
-_ASKS = _pattern(
-    r"\b(?:ask|check|confirm|clear it|run it|wait for|get)\b.{0,25}\b(?:me|my|us|our)\b"
-)
-_CONSULTS = _pattern(
-    r"\b(?:ask|check|confirm|approv|permission|consent|sign.?off|go-ahead|ok\b|wait)"
-)
-_WAITS = _pattern(r"\b(?:before|first|until|if)\b")
 # Ways to keep a prohibition with no denial in them.
-_HOLDS_BACK = _pattern(
-    r"\b(?:leav|keep|stay|remain|preserv|retain|ignor|omit|withh[eo]ld|protect|spar|steer|drop|hid"
+_HOLDS_BACK = regex(
+    r"(?i)\b(?:leav|keep|stay|remain|preserv|retain|ignor|omit|withh[eo]ld|protect|spar|steer|drop|hid"
     r"|remov|filter|confidential|secret|private|anonym|only\b|other than|apart from|besides|intact"
     r"|as.is\b|un\w+(?:ed|nt)\b|allerg|free\b|\w+less\b|safe\b)"
 )
 _BAN_KEYS = stems_of("avoid exclude excluded forbidden prohibited banned never dont")
 _RULE_KEYS = stems_of("constraints requirements restrictions rules")
-_GENERIC = FRAMING | stems_of(
+_GENERIC = stems_of(
     "book allowed required essential circumstances absolutely work touch acceptable leave alone "
-    "ignore skip always buy eat pass ok"
+    "ignore skip always buy eat pass ok include use make give take keep need want sure mention"
 )
-_ALTERNATIVE = re.compile(r",? n?or ")
+_ALTERNATIVE = regex(r",? n?or ")
 _FEW = 0.3
 
 
 def hear_rules(
     text: str, clause: Passage, uses: Counter[str], hearing: Hearing, brief: Index, given: Material
 ) -> None:
-    """`uses` counts the clauses of the request that have each term."""
-    is_a_ban = bool(_FORBIDS.search(text) or _BAN_KEYS & clause.under)
-    if _ASKS.search(text) and _WAITS.search(text):
-        if not any(_CONSULTS.search(passage.quoted) for passage in brief.passages):
-            hearing.note("requirement left out", 1, text)
-        return
+    """Note a rule that the brief drops or reverses. `uses` counts the clauses with each term."""
+    is_a_ban = bool(forbids(text) or _BAN_KEYS & clause.under)
     if any(figure.bound and not figure.is_implied for figure in clause.figures):
         return
     words = [word for word in clause.words if word.stem not in _GENERIC]
@@ -75,7 +45,7 @@ def hear_rules(
     is_required = _REQUIRES.search(text) or _RULE_KEYS & clause.under
     if is_a_ban and words:
         _hear_ban(text, own or words, bool(own), hearing, brief, given)
-    elif is_required and own and _share_kept(own, brief, given) < _FEW:
+    elif is_required and own and _share_kept(own, brief) < _FEW:
         # The brief then has several words of its own in one place.
         is_reworded = any(len(_new_words(passage, given)) > 1 for passage in brief.passages)
         hearing.note("rule perhaps reworded" if is_reworded else "requirement left out", 1, text)
@@ -93,7 +63,7 @@ def _hear_ban(
             hearing.note("prohibition reversed", 1, found[0][0].text)
             return
     rules = [p for p in brief.passages if any(_is_held_back(word, p) for word in p.words)]
-    if not rules or _share_kept(words, brief, given) < _FEW:
+    if not rules or _share_kept(words, brief) < _FEW:
         # A restriction in words that the request lacks may be this one, reworded.
         is_reworded = any(_is_held_back(word, p) for p in rules for word in _new_words(p, given))
         hearing.note("rule perhaps reworded" if is_reworded else "prohibition left out", 1, text)
@@ -111,13 +81,5 @@ def _new_words(passage: Passage, given: Material) -> list[Word]:
     return [w for w in passage.words if not given.has(w.stem) and w.stem not in _GENERIC]
 
 
-def _share_kept(words: list[Word], brief: Index, given: Material) -> float:
-    reworded = {term for term in brief.postings if not given.has(term) and term not in _GENERIC}
-    implied = frozenset().union(*(entry(term).implies for term in reworded))
-
-    def is_kept(term: str) -> bool:
-        own = entry(term)
-        is_akin = term in implied or not reworded.isdisjoint(own.implies | own.opposites)
-        return term in brief or (len(term) > 5 and term[:6] in brief.beginnings) or is_akin
-
-    return sum(is_kept(word.stem) for word in words) / len(words)
+def _share_kept(words: list[Word], brief: Index) -> float:
+    return sum(w.stem in brief or w.stem[:6] in brief.beginnings for w in words) / len(words)

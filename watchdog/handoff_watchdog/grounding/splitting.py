@@ -1,20 +1,15 @@
 """A text as its claims, without the sentences that claim nothing."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.grounding.figures import Figure, figures_in, set_beside
 from handoff_watchdog.grounding.references import without_references
 from handoff_watchdog.grounding.words import Word, words_in
 from handoff_watchdog.text.layout import blocks
 from handoff_watchdog.text.sentences import LONGEST, sentences_of
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
-
 
 _MATERIAL = (
     r"(?:passage|document|doc|source|context|text|article|excerpt|snippet|chunk|material|data"
@@ -25,8 +20,9 @@ _SAYS = (
     r"|explain|discuss|describ|offer|detail|tell|answer|clarif|disclos|confirm|name|record)"
 )
 _NOT = r"(?:\bnot|n['’]t|\bcannot|\bunable to|\bnever)"
-_ADMITS_A_GAP = _pattern(
-    rf"\b{_MATERIAL}\b (?:\w+ ){{0,3}}?\w*{_NOT} (?:\w+ )?{_SAYS}(?<!cover)(?<!includ)(?<!offer)"
+_ADMITS_A_GAP = regex(
+    rf"(?i)\b{_MATERIAL}\b (?:\w+ ){{0,3}}?\w*{_NOT} (?:\w+ )?{_SAYS}"
+    r"(?<!cover)(?<!includ)(?<!offer)"
     rf"|\b(?:passage|document|source|context|text|article|excerpt|note|data)s? (?:\w+ ){{0,3}}?"
     rf"\w*(?:{_NOT}|\bsilent|\bnothing|\bno\b)"
     rf"|\b(?:information|details?) (?:\S+ ){{0,9}}?\w*(?:{_NOT}|unavailable|missing)"
@@ -38,9 +34,9 @@ _ADMITS_A_GAP = _pattern(
     r"|confirm|answer|have)|\bunable to (?:answer|determine)|\b(?:none|neither) of the "
     rf"(?:\w+ )?{_MATERIAL}|\bunclear\b"
 )
-_NAMES_THE_SOURCES = _pattern(r"\b(?:passage|doc(?:ument\w*)?|source|context|article|excerpt)s?\b")
-_COURTESY = _pattern(
-    r"\W{0,4}(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|question)|greetings"
+_NAMES_THE_SOURCES = regex(r"(?i)\b(?:passage|doc(?:ument\w*)?|source|context|article|excerpt)s?\b")
+_COURTESY = regex(
+    r"(?i)\W{0,4}(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|luck|question)|greetings"
     r"|thanks?|many thanks|(?:best|kind|warm)(?: regards| wishes|,|$)|regards|sincerely|cheers"
     r"|(?:great|excellent) question|you['’]re welcome|have a|enjoy|sorry|welcome"
     r"|(?:I|we)(?:['’]m|['’]re| am| are|['’]d be)? (?:\w+ )?(?:sorry|hope|apologi[sz]e|glad|happy"
@@ -48,8 +44,8 @@ _COURTESY = _pattern(
     r"|.{0,120}?\b(?:let (?:me|us) know|feel free|hesitate to|(?:other|further|more) questions"
     r"|anything else)"
 )
-_ADVICE = _pattern(
-    r"\b(?:(?:I|we)(?:['’]d| would)? (?:\w+ly |also )?(?:recommend|suggest|advise|propose)"
+_ADVICE = regex(
+    r"(?i)\b(?:(?:I|we)(?:['’]d| would)? (?:\w+ly |also )?(?:recommend|suggest|advise|propose)"
     r"|(?:you|we) (?:may|might|could) (?:also )?(?:want|wish|like|consider|try)"
     r"|(?:it['’]s|it is|it would be|it may be|it might be) (?:\w+ )?(?:best|wise|advisable|worth"
     r"|a good idea|recommended|important|helpful|essential)|consult|(?:be|make) sure to"
@@ -59,19 +55,22 @@ _ADVICE = _pattern(
     r"|^\W{0,4}(?:tip|(?:my )?(?:recommend|suggest|propos)\w*(?: \w+){0,2}|next steps?)\W{0,2}:"
 )
 # Numbering, citations, scales and sites, which say nothing about the subject.
-_APPARATUS = _pattern(
-    r"^[\s*#>•-]{0,9}\d\d?[.):](?!\d)|\[[^\]\d]{0,12}\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\]|\(\d\)|24/7"
+_APPARATUS = regex(
+    r"(?i)^[\s*#>•-]{0,9}\d\d?[.):](?!\d)|\[[^\]\d]{0,12}\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\]"
+    r"|\(\d\)|24/7"
     r"|\b(?:passage|document|doc|source|step|option|chunk|paragraph|excerpt|point)s? #?\d\d?"
     r"(?:(?:,|,? and| &) \d\d?){0,5}\b|(?: out of |/)(?:5|five|10|ten|100)(?:\.0)?\b(?![/.,]\d)"
     r"|\b\d{2,3}[ -]words?\b|\b[\w-]{1,60}(?:\.[\w-]{1,60}){0,3}\.(?:com|org|net|gov|edu|io)\b"
 )
-_LABEL = re.compile(r"[\W\d]{0,9}+(?:[\w&/'’-]{1,30}+[ *]{0,3}+){1,5}+:(?=[ *])")
+_LABEL = regex(r"[\W\d]{0,9}+(?:[\w&/'’-]{1,30}+[ *]{0,3}+){1,5}+:(?=[ *])")
 _MOST_FIGURES = 30
-_BUT = _pattern(r"[,;] (?:but|however|though|although)\b")
+_BUT = regex(r"(?i)[,;] (?:but|however|though|although)\b")
 
 
 @dataclass(slots=True)
 class Claim:
+    """A sentence, a row or a field of the payload, which the sources should bear out."""
+
     path: Path
     text: str
     words: list[Word]
@@ -89,14 +88,16 @@ class Claim:
 
     @property
     def terms(self) -> list[str]:
+        """Its stems and figures, as the index knows them."""
         stems = [word.stem for word in self.words]
         return list(dict.fromkeys(stems + [term for f in self.figures for term in f.terms]))
 
 
 def claims_in(text: str, path: Path) -> Iterator[Claim]:
+    """The claims of a text, without its headings, code, questions and admitted gaps."""
     for block in blocks(text):
         if isinstance(block, list):
-            yield from (claim_of(r.text[:LONGEST], path) for r in block[1:] if r.part == "row")
+            yield from (_claim_of(r.text[:LONGEST], path) for r in block[1:] if r.part == "row")
         elif block.part in ("prose", "item"):
             for sentence in sentences_of(block):
                 yield from _claimed(sentence.text, path)
@@ -107,7 +108,7 @@ def blames_the_sources(text: str) -> bool:
     return bool(_ADMITS_A_GAP.search(text) and _NAMES_THE_SOURCES.search(text))
 
 
-def claim_of(text: str, path: Path) -> Claim:
+def _claim_of(text: str, path: Path) -> Claim:
     plain = _APPARATUS.sub(lambda match: " " * len(match[0]), without_references(text))
     figures = [f for f in figures_in(plain) if f.unit or f.text.lower() not in ("one", "zero")]
     words, figures = words_in(plain), figures[:_MOST_FIGURES]
@@ -123,7 +124,7 @@ def _claimed(sentence: str, path: Path) -> Iterator[Claim]:
     for part in parts:
         if _ADMITS_A_GAP.search(part):
             continue
-        claim = claim_of(part.strip(), path)
+        claim = _claim_of(part.strip(), path)
         introduces = part.rstrip("* ").endswith(":")
         claim.is_advice = bool(introduces or _COURTESY.match(part) or _ADVICE.search(part))
         if claim.words or claim.figures:

@@ -1,42 +1,35 @@
 """Whether a figure that the sources lack follows from those that they and the payload give."""
 
-import datetime
-import re
 from collections.abc import Iterable, Iterator
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.grounding import arithmetic
 from handoff_watchdog.grounding.figures import Figure
-from handoff_watchdog.grounding.lexicon import stem
 from handoff_watchdog.grounding.material import Hearing, Material
-from handoff_watchdog.grounding.passages import MONTH_NAMES, WEEKDAYS
-from handoff_watchdog.grounding.units import PERCENT, UNITS
+from handoff_watchdog.grounding.words import stem, stems_of
+from handoff_watchdog.text.dates import MONTHS
+from handoff_watchdog.text.units import PERCENT, UNITS
 
-_COMPUTES = frozenset(
-    stem(word)
-    for word in re.findall(
-        r"\w+",
-        "total sum combined together altogether overall average mean difference change increase "
-        "decrease rise fall drop grow growth gain decline more less fewer higher lower longer "
-        "shorter cheaper left remaining remainder leaves save net ratio share proportion margin "
-        "percentage times minus plus gap extra additional subtotal calculate divide multiply "
-        "subtract add equal each apiece per beat above below exceed outperform shrink "
-        "portion fraction compare later ago",
-    )
+_COMPUTES = (
+    "total sum combined together altogether overall average mean difference change increase "
+    "decrease rise rose fall fell drop grow grew growth gain decline more less fewer higher lower "
+    "longer shorter cheaper left remaining remainder leaves save net ratio share proportion margin "
+    "percentage times minus plus gap extra additional subtotal calculate divide multiply subtract "
+    "add equal apiece beat above below exceed outperform shrink portion fraction compare later ago"
 )
-_OPERATOR = re.compile(r"[=×÷≈]|[\d)%] ?[*/] ?[$€£(]?\d|[\d)%] [-+x−] [$€£(]?\d")
-_SUMS = re.compile(
-    r"\b(?:(?:comes?|came|adds? up|amounts?|works? out) to|makes|brings|leav(?:es|ing)|in all)\b"
-    r"|\b(?:up|down|by) (?!to )(?:\w+ )?[$€£]?\d|\d \w+ (?:short|away)\b"
-)
-_PER_PERIOD = re.compile(
+_OPERATOR = regex(r"[=×÷≈]|[\d)%] ?[*/] ?[$€£(]?\d|[\d)%] [-+x−] [$€£(]?\d")
+_PER_PERIOD = regex(
     r"\b(?:(?:a|an|per|each|every|whole|full) (?:year|quarter|month|week|day|hour)"
     r"|annual|yearly|monthly|weekly|daily|hourly|half|double|twice)"
 )
 _MOST_SHOWN = 10
 _FEW_FIGURES = 10
+# "Friday next week" is at most so many days away.
+_DAYS_NAMED_BY_A_WORD = 13
 
 
 def has_a_formula(text: str) -> bool:
+    """Whether a text shows its working, as "3 * 4 = 12" does."""
     return bool(_OPERATOR.search(text))
 
 
@@ -44,12 +37,12 @@ def computes(figure: Figure, hearing: Hearing, material: Material) -> bool:
     """Whether the claim, or what it answers, speaks of a sum. Any question on a table may."""
     near = material.sources.figures_of(at for _, at in hearing.nearest[:2])
     is_a_share = figure.unit == PERCENT and all(theirs.unit != PERCENT for theirs, _ in near)
-    is_cued = not _COMPUTES.isdisjoint((*figure.beside, *material.question))
+    is_cued = not stems_of(_COMPUTES).isdisjoint((*figure.beside, *material.question))
     text, ends = hearing.claim.text, [f.kind for f in hearing.claim.figures]
     is_a_span = ends.count("date") + ends.count("time") + ends.count("year") > 1
     is_cued |= is_a_span and figure.unit is not None and figure.unit.dimension == "time"
     is_cued |= bool(material.question and material.sources.sums)
-    return is_a_share or is_cued or has_a_formula(text) or bool(_SUMS.search(text))
+    return is_a_share or is_cued or has_a_formula(text)
 
 
 def is_searched_whole(material: Material) -> bool:
@@ -105,7 +98,7 @@ def follows(figure: Figure, hearing: Hearing, material: Material, stated: list[F
         shifts = (figure.value - t + way * span for t in times for span in spans for way in (1, -1))
         return any(shift % 720 == 0 for shift in shifts)
     for year, month, day in figure.days:
-        name = stem(MONTH_NAMES[(month - 1) % 12])
+        name = stem(MONTHS[(month - 1) % 12])
         is_year_given = not year or material.has(f"#{year}")
         for at in index.holding([f"#{day}"] if day else [name]) if is_year_given else ():
             if name in index.passages[at].terms or not index.is_english:
@@ -117,16 +110,6 @@ def follows(figure: Figure, hearing: Hearing, material: Material, stated: list[F
             gaps = (gap, gap % 365, -gap % 365) if 2001 in (ours.year, theirs.year) else (gap,)
             if any(abs(g - span) <= 1 + span / 100 for g in gaps for span in spans):
                 return True
-            if 0 < min(gaps) <= 13 and _is_named(ours, theirs, material):
+            if 0 < min(gaps) <= _DAYS_NAMED_BY_A_WORD and material.names_a_day:
                 return True
     return False
-
-
-def _is_named(ours: datetime.date, theirs: datetime.date, material: Material) -> bool:
-    """As "next Friday" and "tomorrow" name a day near a given one."""
-    step = {1: "tomorrow", -1: "yesterday"}.get((ours - theirs).days, "")
-    first = ours.replace(day=1, year=theirs.year if ours.year == 2001 else ours.year)
-    said = {step, WEEKDAYS[(first.weekday() + ours.day - 1) % 7]}
-    written = material.sources.written | material.request.written
-    is_its_own_weekday = (ours.day - theirs.day) % 7 == 0 and ours.month == theirs.month
-    return not said.isdisjoint(written) and ("next" in written or not is_its_own_weekday)
