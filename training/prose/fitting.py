@@ -12,20 +12,28 @@ from scipy.special import expit
 
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.odds import log_odds
+from handoff_watchdog.grounding.judging import hearings, material_of
 from handoff_watchdog.grounding.model import FACTS, WORDING, Model, Part
+from training.prose.cases import ProseCase
 
 Floats = NDArray[np.float64]
 _PENALTY = 0.03
 # Some signs are seen in few cases. Their weights are drawn towards that of a usual sign.
 _USUAL_FACT, _PULL = 5.5, 0.06
-# Writers compute and reword in more ways than the cases show, so these must not halt alone.
-_CEILINGS = {"result not found": 3.8, "rule perhaps reworded": 4.8}
-# No real case to train on has fields or briefs, and these must halt alone.
-_FLOORS = {"name in a field": 6.0, "figure in a field": 5.0, "prohibition left out": 5.0}
+# Writers compute and reword in more ways than the cases show, so these must seldom halt.
+_CEILINGS = {
+    "result not found": 3.8, "rule perhaps reworded": 4.2, "count missing": 2.8,
+    "figure misplaced": 2.8, "denial added": 6.5, "denial dropped": 6.5,
+}  # fmt: skip
+# Real cases seldom have fields, briefs or limits, and would leave these too weak to halt.
+_FLOORS = {
+    "name in a field": 6.0, "value not in the text": 2.2, "value partly new": 2.5,
+    "prohibition left out": 6.0, "bound reversed": 5.6, "null told as a fact": 5.6,
+}  # fmt: skip
 # A source of many cases counts as this many, so that none sets the weights alone.
 _MOST_OF_A_SOURCE = 200
 # For wording and for facts. Each has its own, so that noise in one does not blunt the other.
-_FALSE_HALTS = (0.015, 0.025)
+_FALSE_HALTS = (0.02, 0.025)
 
 
 class Heard(NamedTuple):
@@ -34,6 +42,12 @@ class Heard(NamedTuple):
     source: str
     ok: bool
     claims: list[dict[str, float]]
+
+
+def heard(case: ProseCase) -> Heard:
+    """Run the package's own code over a case."""
+    found = hearings(case.handoff, material_of(case.handoff))
+    return Heard(case.source, case.ok, [hearing.signs for hearing in found])
 
 
 def shares(cases: Sequence[Heard]) -> Floats:

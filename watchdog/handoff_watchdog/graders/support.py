@@ -1,14 +1,13 @@
 """The built-in grader, with a model of the user's own to judge claims against their sources."""
 
 from dataclasses import replace
-from functools import partial
 
+from handoff_watchdog.checks.builtin.sources import CLAIMS_CHECK, claim_evidence
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.graders.encoder import shipped_grader
 from handoff_watchdog.graders.protocol import Grade
-from handoff_watchdog.graders.rereading import chance_of_claims, reread
-from handoff_watchdog.grounding.scoring import SourcedClaim, SupportScorer, read_with_scorer
+from handoff_watchdog.grounding.scoring import SourcedClaim, SupportScorer
 
 __all__ = ["SourcedClaim", "SupportGrader", "SupportScorer"]
 
@@ -31,6 +30,8 @@ class SupportGrader:
 
     def grade(self, handoff: Handoff) -> Grade:
         """The confidence is at most the lowest support that the scorer gives a sentence."""
-        if chance_of_claims(handoff) is not None:
-            handoff = reread(handoff, partial(read_with_scorer, self._scorer))
+        has_claims = handoff.sources is not None and handoff.kind in ("result", "reply")
+        if has_claims and "unsupported_claim" not in handoff.tolerated:
+            others = (item for item in handoff.evidence if item.check != CLAIMS_CHECK)
+            handoff = replace(handoff, evidence=(*others, *claim_evidence(handoff, self._scorer)))
         return replace(shipped_grader().grade(handoff), evidence=handoff.evidence)

@@ -11,6 +11,7 @@ from handoff_watchdog.grounding.index import Place
 from handoff_watchdog.grounding.matching import says
 from handoff_watchdog.grounding.material import Hearing, Material
 from handoff_watchdog.grounding.passages import Passage
+from handoff_watchdog.grounding.vocabulary import FRAMING, GENERAL
 from handoff_watchdog.grounding.words import Stance
 from handoff_watchdog.text.dates import WEEKDAYS
 from handoff_watchdog.text.units import UNITS
@@ -61,8 +62,9 @@ def _looked_up(figure: Figure, hearing: Hearing, material: Material) -> _Told:
     exact = [place.figure for place in found if place.figure.value == figure.value]
     if figure.bound and exact and all(theirs.bound == -figure.bound for theirs in exact):
         by = material.sources.passages[found[0].at]
-        # "Unsuitable under 12" and "not suitable under 12" agree.
-        if all(word.stance == Stance.AFFIRMED for word in (*hearing.claim.words, *by.words)):
+        # With a denial on both sides, one of them may have been taken for part of the bound.
+        stances = [{word.stance for word in words} for words in (hearing.claim.words, by.words)]
+        if not all(Stance.DENIED in side for side in stances):
             hearing.note("bound reversed", 1, figure.text, by)
     is_constant = figure.value in _CONSTANTS and working.has_a_formula(hearing.claim.text)
     is_foreign = not (hearing.is_english and material.sources.is_english)
@@ -134,7 +136,7 @@ def _replaced(one: _Told, others: list[Figure], material: Material) -> tuple[flo
     unit = figure.counts[:1] if figure.unit else ()
     subjects = [figure.beside.difference(unit)]
     subjects += [frozenset(material.question)] if hearing.claim.is_terse else []
-    subjects = [subject for subject in subjects if subject]
+    subjects = [subject for subject in subjects if subject - FRAMING]
     fits = [
         (
             max((matching.slot_fit(rival, subject, index) for subject in subjects), default=0.5),
@@ -174,6 +176,9 @@ def _explain(one: _Told, others: list[Figure], material: Material) -> None:
     is_a_count = is_small and not figure.unit
     is_a_tally = is_a_count or (is_small and figure.unit == UNITS["day"])
     if is_a_tally and figure.value in index.list_sizes and (fit < 0.6 or (rival and rival.column)):
+        return
+    # "Three steps" counts the payload's own.
+    if is_a_count and not fit and GENERAL.intersection(figure.counts[-1:]):
         return
     near = index.figures_of(at for _, at in hearing.nearest[:1])
     if fit > 0.3 and any(_has_another_unit(figure, theirs, others) for theirs, _ in near):

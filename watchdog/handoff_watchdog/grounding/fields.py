@@ -11,7 +11,7 @@ from handoff_watchdog.grounding.material import Hearing, Material, open_hearing
 from handoff_watchdog.grounding.passages import key_terms
 from handoff_watchdog.grounding.references import without_references
 from handoff_watchdog.grounding.splitting import Claim
-from handoff_watchdog.grounding.wording import is_given
+from handoff_watchdog.grounding.wording import is_given, is_implied
 from handoff_watchdog.grounding.words import Word, words_in
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.view import View
@@ -98,10 +98,11 @@ def _is_a_padded_year(text: str, material: Material) -> bool:
 
 def _hear_words(hearing: Hearing, words: list[Word], material: Material, extracts: bool) -> None:
     new = [word for word in words if not is_given(word, material)]
+    strange = [word for word in new if not is_implied(word, material)]
     is_named = extracts or not _NAMES.isdisjoint(key_words(last_key(hearing.claim.path)))
-    names = [word.text for word in new if word.text[0].isupper()]
+    names = [word.text for word in strange if word.text[0].isupper()]
     hearing.note("name in a field", is_named and bool(names), ", ".join(names))
     if extracts and new:
         said = ", ".join(word.text for word in new)
         hearing.note("value not in the text", len(new) == len(words), said)
-        hearing.note("value partly new", len(new) / len(words), said)
+        hearing.note("value partly new", len(strange) / len(words), said)

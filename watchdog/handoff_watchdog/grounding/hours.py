@@ -21,6 +21,7 @@ _EXCEPTS = regex(r"\b(?:except|closed|vary|varying|most|between|other|extended)"
 
 
 def hear_hours(hearing: Hearing, material: Material) -> None:
+    """Note a day for which the claim gives other hours than the sources' timetable."""
     claim, index = hearing.claim, material.sources
     times = [figure for figure in claim.figures if figure.kind == "time"]
     if not times or _EXCEPTS.search(claim.text):
@@ -58,10 +59,11 @@ def _timetable(text: str, times: list[Figure]) -> Iterator[tuple[list[str], list
             rows[-1][1].append(mark)
         else:
             rows[-1][0].extend(mark)
+    # One time alone is seldom an opening hour: "happy hour runs until 7 on Fridays".
     # A later row overrides an earlier one: "daily until 9, and until 11 on Fridays".
     for at, (days, hours) in enumerate(rows):
         later = {day for others, _ in rows[at + 1 :] for day in others}
-        if len(hours) <= 2 and all(days and hours for days, hours in rows):
+        if len(hours) == 2 and all(days and hours for days, hours in rows):
             yield [day for day in days if day not in later], hours
 
 

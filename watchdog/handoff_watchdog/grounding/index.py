@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from handoff_watchdog.grounding.figures import Figure
+from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.passages import Passage, key_terms, passages_in
 from handoff_watchdog.grounding.words import may_be_english
 from handoff_watchdog.payload.view import View
@@ -29,6 +30,8 @@ class Place(NamedTuple):
 
 
 class Index:
+    """Passages, and for each term the numbers of those that hold it."""
+
     def __init__(self, data: Any) -> None:
         self.passages = list(passages_in(data))
         self.postings: dict[str, list[int]] = defaultdict(list)
@@ -62,10 +65,12 @@ class Index:
         return [(scores[at], at) for at in best]
 
     def around(self, at: int) -> list[Passage]:
+        """A passage and its two neighbours."""
         return self.passages[max(at - 1, 0) : at + 2]
 
     @cached_property
     def places(self) -> list[Place]:
+        """Every figure."""
         return [Place(f, at) for at, passage in enumerate(self.passages) for f in passage.figures]
 
     @cached_property
@@ -75,6 +80,7 @@ class Index:
         return [place.figure.value for place in numbers], numbers
 
     def between(self, low: float, high: float) -> list[Place]:
+        """The numbers in a range."""
         values, places = self._by_value
         first = bisect_left(values, low)
         return places[first : min(bisect_right(values, high), first + _MOST_POSTINGS)]
@@ -85,6 +91,7 @@ class Index:
         return list(dict.fromkeys(found))
 
     def figures_of(self, passages: Iterable[int]) -> list[Place]:
+        """The figures of these passages."""
         places = (Place(figure, at) for at in passages for figure in self.passages[at].figures)
         return list(islice(places, 2 * _MOST_POSTINGS))
 
@@ -100,6 +107,7 @@ class Index:
 
     @cached_property
     def list_sizes(self) -> set[int]:
+        """The counts that a claim may get by counting rows or days."""
         view = View(self.data)
         days = ([key for key in record if key.lower() in WEEKDAYS] for _, record in view.objects)
         # A week may list its day of rest too.
@@ -130,6 +138,7 @@ class Index:
 
     @cached_property
     def beginnings(self) -> set[str]:
+        """The first letters of each term, which related words share more often than a stem."""
         return {term[:6] for term in self.postings}
 
     @cached_property
@@ -137,6 +146,18 @@ class Index:
         """Of the capitalised words, in their order, so that an acronym can be found."""
         words = (word.text for passage in self.passages for word in passage.words)
         return "".join(text[0].lower() if text[0].isupper() else " " for text in words)
+
+    @cached_property
+    def acronyms(self) -> list[str]:
+        """The first few of two letters, as states and countries are coded."""
+        texts = dict.fromkeys(passage.quoted for passage in self.passages)
+        found = (short.lower() for text in texts for short in re.findall(r"\b[A-Z]{2}\b", text))
+        return [short for short in dict.fromkeys(found) if short not in ("am", "pm")][:20]
+
+    @cached_property
+    def implied(self) -> frozenset[str]:
+        """The synonyms of its terms, and the more general words for them."""
+        return frozenset().union(*(entry(term).implies for term in self.postings))
 
     @cached_property
     def is_scaled(self) -> bool:

@@ -1,6 +1,6 @@
 """Split a payload into claims, and hear each against the sources."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
@@ -14,8 +14,9 @@ from handoff_watchdog.grounding.fields import has_an_answer, hear_field, is_own
 from handoff_watchdog.grounding.hours import hear_hours
 from handoff_watchdog.grounding.index import Index
 from handoff_watchdog.grounding.material import Hearing, Material, open_hearing
-from handoff_watchdog.grounding.model import ENCODER, MESSAGES, shipped_model
+from handoff_watchdog.grounding.model import MESSAGES, NOT_SAID, shipped_model
 from handoff_watchdog.grounding.quoting import excerpt
+from handoff_watchdog.grounding.scoring import SupportScorer, read_with_scorer
 from handoff_watchdog.grounding.splitting import Claim, claims_in
 from handoff_watchdog.grounding.wording import compare_wording, hear_wording
 from handoff_watchdog.grounding.words import may_be_english
@@ -24,10 +25,6 @@ from handoff_watchdog.payload.view import View
 MOST_CLAIMS = 500
 _EXTRACTS = stems(r"extract pars pulls?\sout fills?\s(?:in|out) transcrib")
 _LONGEST_VALUE = 7
-
-
-Reader = Callable[[list[Hearing], Material], None]
-"""A model that reads the claims after code has, and adds to their hearings."""
 
 
 class Weighed(NamedTuple):
@@ -43,27 +40,27 @@ class Weighed(NamedTuple):
     """That this claim, or one less doubtful, is unsupported. The first's is the payload's."""
 
 
-def weighed_claims(handoff: Handoff, reader: Reader | None = None) -> Iterator[Weighed]:
+def weighed_claims(handoff: Handoff, scorer: SupportScorer | None = None) -> Iterator[Weighed]:
     """The payload's claims, the most doubtful first."""
     material, model = material_of(handoff), shipped_model()
     found = hearings(handoff, material)
-    if reader:
-        reader(found, material)
+    if scorer is not None:
+        read_with_scorer(scorer, found, material)
     odds = [model.odds(hearing.signs, len(found)) for hearing in found]
     order = sorted(range(len(found)), key=lambda at: odds[at])
-    # Small doubts add up. A user's scorer has been calibrated on single claims, so its do not.
+    # Small doubts add up. A scorer's do not, since it is calibrated on single claims.
     sums = zip(order, accumulate(odds[at] for at in order), strict=True)
     chances = [(total / (1 + total), found[at]) for at, total in sums][::-1]
     for chance, hearing in sorted(chances, key=lambda pair: -max(pair[0], pair[1].scorers_doubt)):
         is_the_scorers = hearing.scorers_doubt > chance
-        sign = ENCODER if is_the_scorers else model.main_sign(hearing.signs, len(found))
+        sign = "" if is_the_scorers else model.main_sign(hearing.signs, len(found))
         words, evidence = hearing.details.get(sign, ("", hearing.evidence))
         claim, terms = hearing.claim.text, hearing.claim.text or words
         yield Weighed(
             hearing.claim.path,
             excerpt(shown(claim), words) if claim else "",
             excerpt(evidence, terms),
-            MESSAGES.get(sign, ""),
+            NOT_SAID if is_the_scorers else MESSAGES.get(sign, ""),
             max(chance, hearing.scorers_doubt),
         )
 

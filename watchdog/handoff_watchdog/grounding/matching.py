@@ -7,6 +7,7 @@ from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.index import Index, Place
 from handoff_watchdog.grounding.material import Hearing
 from handoff_watchdog.grounding.passages import key_terms
+from handoff_watchdog.grounding.vocabulary import FRAMING
 from handoff_watchdog.text.units import PERCENT, converted, units_like
 
 _ELSEWHERE = 0.4
@@ -159,6 +160,6 @@ def slot_fit(place: Place, subject: frozenset[str], index: Index) -> float:
     """From 0 to 1, how far a source's figure is about these words."""
     passage = index.passages[place.at]
     there = passage.terms | passage.under
-    words = [term for term in subject if term.isalpha()]
+    words = [term for term in subject - FRAMING if term.isalpha()]
     held = (word in there for word in words)
     return min(sum(held) / min(len(words), 3), 1) if words else 0.5

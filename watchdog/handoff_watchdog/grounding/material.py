@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from handoff_watchdog.grounding.index import Index
+from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.passages import Passage, sentence
 from handoff_watchdog.grounding.splitting import Claim
 from handoff_watchdog.grounding.words import Word
@@ -28,6 +29,8 @@ class Material:
         """The terms to search a claim's evidence by, with their weights."""
         asked = self.question if claim.is_terse else ()
         wanted = {term: 0.5 * self.sources.weight(term) for term in asked}
+        kin = (k for term in claim.terms if term not in self.sources for k in entry(term).implies)
+        wanted |= {term: 0.3 * self.sources.weight(term) for term in sorted(kin)}
         return wanted | {term: self.sources.weight(term) for term in claim.terms}
 
     @cached_property
@@ -51,8 +54,8 @@ class Hearing:
     nearest: list[tuple[float, int]] = field(default_factory=list)
     """The best passages of the sources, each after its score."""
     evidence: str = ""
-    is_prose: bool = False
-    """Whether it states something in English words, which a scorer can judge."""
+    reworded: float | None = None
+    """The share of its words that the material lacks. None for all but English statements."""
     new_words: list[Word] = field(default_factory=list)
     scorers_doubt: float = 0
     """The chance that it is unsupported, by a scorer that the user has plugged in."""

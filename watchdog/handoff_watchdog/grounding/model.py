@@ -13,16 +13,14 @@ from pathlib import Path
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
-ENCODER = "doubted by the encoder"
-"""The one sign whose size may be under zero, where the encoder finds new words harmless."""
-
-_ADDS = "the sources do not say this"
+NOT_SAID = "the sources do not say this"
 # Each sign, with what a finding says of it.
 WORDING = {
-    "share of new words": _ADDS,
-    "newer than the rest": _ADDS,
-    "run of new words": _ADDS,
-    ENCODER: "the sources do not seem to say this",
+    "new words": NOT_SAID,
+    "new names": "the sources lack this name",
+    "share of new words": NOT_SAID,
+    "newer than the rest": NOT_SAID,
+    "run of new words": NOT_SAID,
 }
 FACTS = {
     "figure changed": "the sources give another figure",
@@ -40,6 +38,7 @@ FACTS = {
     "unit changed": "the sources give this figure in another unit",
     "opposite word": "the sources say the opposite",
     "name missing": "the sources lack this name",
+    "other name": "the sources have another name here",
     "denial added": "it denies what the sources affirm",
     "denial dropped": "it affirms what the sources deny",
     "flag reversed": "the sources say the opposite",

@@ -5,8 +5,10 @@ from itertools import pairwise
 
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.grounding.index import Index
+from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.material import Hearing, Material
 from handoff_watchdog.grounding.passages import Passage
+from handoff_watchdog.grounding.vocabulary import FRAMING
 from handoff_watchdog.grounding.words import Stance, Word, stems_of
 from handoff_watchdog.text.prohibitions import forbids
 
@@ -22,9 +24,9 @@ _HOLDS_BACK = regex(
 )
 _BAN_KEYS = stems_of("avoid exclude excluded forbidden prohibited banned never dont")
 _RULE_KEYS = stems_of("constraints requirements restrictions rules")
-_GENERIC = stems_of(
+_GENERIC = FRAMING | stems_of(
     "book allowed required essential circumstances absolutely work touch acceptable leave alone "
-    "ignore skip always buy eat pass ok include use make give take keep need want sure mention"
+    "ignore skip always buy eat pass ok"
 )
 _ALTERNATIVE = regex(r",? n?or ")
 _FEW = 0.3
@@ -45,7 +47,7 @@ def hear_rules(
     is_required = _REQUIRES.search(text) or _RULE_KEYS & clause.under
     if is_a_ban and words:
         _hear_ban(text, own or words, bool(own), hearing, brief, given)
-    elif is_required and own and _share_kept(own, brief) < _FEW:
+    elif is_required and own and _share_kept(own, brief, given) < _FEW:
         # The brief then has several words of its own in one place.
         is_reworded = any(len(_new_words(passage, given)) > 1 for passage in brief.passages)
         hearing.note("rule perhaps reworded" if is_reworded else "requirement left out", 1, text)
@@ -63,7 +65,7 @@ def _hear_ban(
             hearing.note("prohibition reversed", 1, found[0][0].text)
             return
     rules = [p for p in brief.passages if any(_is_held_back(word, p) for word in p.words)]
-    if not rules or _share_kept(words, brief) < _FEW:
+    if not rules or _share_kept(words, brief, given) < _FEW:
         # A restriction in words that the request lacks may be this one, reworded.
         is_reworded = any(_is_held_back(word, p) for p in rules for word in _new_words(p, given))
         hearing.note("rule perhaps reworded" if is_reworded else "prohibition left out", 1, text)
@@ -81,5 +83,13 @@ def _new_words(passage: Passage, given: Material) -> list[Word]:
     return [w for w in passage.words if not given.has(w.stem) and w.stem not in _GENERIC]
 
 
-def _share_kept(words: list[Word], brief: Index) -> float:
-    return sum(w.stem in brief or w.stem[:6] in brief.beginnings for w in words) / len(words)
+def _share_kept(words: list[Word], brief: Index, given: Material) -> float:
+    reworded = {term for term in brief.postings if not given.has(term) and term not in _GENERIC}
+    implied = frozenset().union(*(entry(term).implies for term in reworded))
+
+    def is_kept(term: str) -> bool:
+        own = entry(term)
+        is_akin = term in implied or not reworded.isdisjoint(own.implies | own.opposites)
+        return term in brief or (len(term) > 5 and term[:6] in brief.beginnings) or is_akin
+
+    return sum(is_kept(word.stem) for word in words) / len(words)

@@ -1,4 +1,4 @@
-"""What a model is asked: whether a claim follows from its evidence."""
+"""How a model of the user's own is asked whether claims follow from their evidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,18 +33,16 @@ class SupportScorer(Protocol):
 
 def read_with_scorer(scorer: SupportScorer, hearings: list[Hearing], material: Material) -> None:
     """Let a scorer judge the wording of each sentence, in place of the signs of wording."""
-    prose = [hearing for hearing in hearings if hearing.is_prose]
-    answers = list(scorer.support([with_evidence(h, material) for h in prose])) if prose else []
+    prose = [hearing for hearing in hearings if hearing.reworded is not None]
+    answers = list(scorer.support([_with_evidence(h, material) for h in prose])) if prose else []
     if len(answers) != len(prose) or not all(0 <= answer <= 1 for answer in answers):
-        raise WatchdogUsageError(
-            "support() must give each claim one probability from 0 to 1."
-        )
+        raise WatchdogUsageError("support() must give each claim one probability from 0 to 1.")
     for hearing, answer in zip(prose, answers, strict=True):
         hearing.scorers_doubt = 1 - float(answer)
         hearing.signs = {sign: size for sign, size in hearing.signs.items() if sign not in WORDING}
 
 
-def with_evidence(hearing: Hearing, material: Material) -> SourcedClaim:
+def _with_evidence(hearing: Hearing, material: Material) -> SourcedClaim:
     """A claim may join several sentences, so each passage is chosen for what the others lack."""
     index, wanted = material.sources, material.wanted_for(hearing.claim)
     evidence: dict[str, None] = {}

@@ -1,28 +1,12 @@
-"""A claim that keeps to the words of one sentence, but for a "not" or an opposite."""
+"""A claim that keeps to the words of one sentence, but for a "not", an opposite or a name."""
 
-from functools import cache
-
+from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.material import Hearing
 from handoff_watchdog.grounding.passages import Passage
-from handoff_watchdog.grounding.words import Stance, Word, stems_of
+from handoff_watchdog.grounding.vocabulary import FRAMING
+from handoff_watchdog.grounding.wording import CALENDAR
+from handoff_watchdog.grounding.words import Stance, Word
 
-_OPPOSITES = (
-    "rise rose risen increase grow grew gain climb raise higher high highest more larger largest "
-    "longer / fall fell fallen decrease drop decline shrink shrank lower low lowest reduce less "
-    "fewer smaller smallest shorter",
-    "win won beat victory profit / lose lost loss",
-    "approve accept grant allow permit / reject refuse decline deny forbid forbidden prohibit ban",
-    "succeed success successful pass / fail failure",
-    "improve better best good positive / worsen worse worst bad poor negative",
-    "required mandatory compulsory / optional voluntary",
-    "earlier early / later late",
-    "cheap cheaper cheapest / expensive",
-    "fast faster / slow slower",
-    "open / closed",
-    "enable / disable",
-    "add / remove",
-)
-_DENYING_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "non")
 _REACH = 4
 
 
@@ -32,9 +16,10 @@ def hear_swaps(hearing: Hearing, near: list[Passage]) -> None:
     ours = {word.stem for word in words}
     there = frozenset().union(*(passage.terms | passage.under for passage in near))
     dropped = [other for other in near[0].words if other.stem not in ours]
+    missing_names = hearing.details.get("name missing", ("", ""))[0].split(", ")
     for word in words:
         beside = _beside(word, words)
-        fit = len(beside & near[0].terms) / max(len(beside), 2)
+        fit = len(beside & near[0].terms) / max(len(beside), 1)
         if word.stem in there:
             stances = {other.stance for p in near for other in p.words if other.stem == word.stem}
             if stances == {Stance.AFFIRMED} and word.stance == Stance.DENIED:
@@ -42,11 +27,17 @@ def hear_swaps(hearing: Hearing, near: list[Passage]) -> None:
             elif stances == {Stance.DENIED} and word.stance == Stance.AFFIRMED:
                 hearing.note("denial dropped", fit**2, word.text, near[0])
             continue
+        is_a_new_name = word.text in missing_names or (
+            word.stem in CALENDAR and word.text.istitle()
+        )
         for other in dropped:
-            if _are_opposite(word, other):
+            is_a_name = is_a_new_name and other.start and other.text.istitle()
+            is_a_name = is_a_name and (word.stem in CALENDAR) == (other.stem in CALENDAR)
+            if is_a_name or _are_opposite(word, other):
                 shared = len(beside & _beside(other, near[0].words))
-                size = fit * min(shared / max(min(len(beside), 3), 1), 1)
-                hearing.note("opposite word", size, word.text, near[0])
+                size = fit * min(shared / max(min(len(beside), 2), 1), 1)
+                sign = "other name" if is_a_name else "opposite word"
+                hearing.note(sign, size, word.text, near[0])
 
 
 def _beside(word: Word, words: list[Word]) -> set[str]:
@@ -55,16 +46,7 @@ def _beside(word: Word, words: list[Word]) -> set[str]:
 
 
 def _are_opposite(word: Word, other: Word) -> bool:
-    # "Not cheap" and "expensive" agree.
-    if Stance.DENIED in (word.stance, other.stance):
-        return False
-    short, long = sorted((word.stem, other.stem), key=len)
-    is_denied_by_a_prefix = len(short) > 3 and long.removesuffix(short) in _DENYING_PREFIXES
-    return is_denied_by_a_prefix or (word.stem, other.stem) in _opposites()
-
-
-@cache
-def _opposites() -> frozenset[tuple[str, str]]:
-    sides = [[stems_of(side) for side in row.split("/")] for row in _OPPOSITES]
-    pairs = [(up, down) for ups, downs in sides for up in ups for down in downs]
-    return frozenset(pairs + [pair[::-1] for pair in pairs])
+    # "Not cheap" and "expensive" agree, and "come" and "go" seldom disagree.
+    is_light = word.stem in FRAMING and entry(word.stem).sort == "verb"
+    is_denied = Stance.DENIED in (word.stance, other.stance)
+    return other.stem in entry(word.stem).opposites and not (is_light or is_denied)

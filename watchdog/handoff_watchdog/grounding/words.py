@@ -6,10 +6,9 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 
-import Stemmer  # type: ignore[import-not-found]
-
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import word_set
+from handoff_watchdog.grounding.lexicon import stem
 from handoff_watchdog.payload.words import fold
 from handoff_watchdog.text.language import is_english, is_foreign
 from handoff_watchdog.text.numerals import NUMBER_WORDS
@@ -37,13 +36,17 @@ _DENIAL = regex(
 )
 # Beside these, a denial may be worded as an affirmation, or the other way round.
 _BLUR = regex(
-    r"\b(?:if|whether|unless|until|only|instead|rather|free|few|little|hardly|rarely|off|out|yet"
+    r"\b(?:if|whether|unless|until|only|instead|rather|(?<=-)free|few|little|hardly|rarely|off|out|yet"
     r"|zero|false|optional|absen\w+|missing|bann?(?:ed|s)?|(?:un|dis|im|ir|il)\w+(?:ed|ble|al|nt)"
     r"|in\w+ble|(?:fail|prevent|stop|declin|reject|refus|den[iy]|prohibit|forbid|skip|omit)\w*)\b"
     r"|\?|\bno[,.!]",
     re.IGNORECASE,
 )
-_TURN = regex(r";|—|, and |\b(?:but|however|while|whereas|(?:al)?though|because|so)\b", re.I)
+_TURN = regex(
+    r";|—|, and (?=(?:it|they|there|has|have|is|are|does|do)\b)"
+    r"|\b(?:but|however|while|whereas|(?:al)?though|because|so)\b",
+    re.I,
+)
 _TOKEN = regex(r"[^\W\d_]+n['’]t\b|[^\W\d_][^\W_]*")
 _DENIED_WORDS = 2
 _WORDS_THAT_SHOW_A_LANGUAGE = 6
@@ -67,13 +70,6 @@ class Word:
     text: str
     start: int
     stance: Stance = Stance.AFFIRMED
-
-
-@lru_cache(maxsize=20_000)
-def stem(word: str) -> str:
-    """The part that "pays" and "paying" share. The word must be in lower case."""
-    # A stemmer must not be shared between threads, and costs little to make.
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))
 
 
 @lru_cache

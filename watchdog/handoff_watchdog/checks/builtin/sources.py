@@ -8,16 +8,19 @@ from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.text import shown
 from handoff_watchdog.grounding.fields import has_an_answer, is_own
-from handoff_watchdog.grounding.judging import Reader, given_besides_sources, weighed_claims
+from handoff_watchdog.grounding.judging import given_besides_sources, weighed_claims
 from handoff_watchdog.grounding.references import References, references_in
+from handoff_watchdog.grounding.scoring import SupportScorer
 from handoff_watchdog.grounding.splitting import blames_the_sources
+from handoff_watchdog.grounding.vocabulary import GENERAL
 from handoff_watchdog.grounding.words import words_in
 from handoff_watchdog.payload.view import View
 
+CLAIMS_CHECK = "claim_not_in_sources"
 _MOST_REFERENCES = 500
 _MOST_FINDINGS = 4
 _WORTH_A_MENTION = 0.15
-_WORTH_A_WARNING = 0.5
+_WORTH_A_WARNING = 0.25
 _MANNERS = ("refusal", "error_in_success")
 _CHARACTERS_READ = 600
 
@@ -57,7 +60,7 @@ def invented_references(survey: Survey) -> Iterator[Evidence]:
 
 
 @check(
-    "claim_not_in_sources",
+    CLAIMS_CHECK,
     code="unsupported_claim",
     fires="The warranty lasts 10 years.",
     quiet="The warranty lasts five years.",
@@ -70,9 +73,9 @@ def unsupported_claims(survey: Survey) -> Iterator[Evidence]:
         yield from claim_evidence(survey.handoff)
 
 
-def claim_evidence(handoff: Handoff, reader: Reader | None = None) -> Iterator[Evidence]:
-    """The most doubtful claims as signs. A grader asks again, with a model that reads them."""
-    for rank, doubt in enumerate(islice(weighed_claims(handoff, reader), _MOST_FINDINGS)):
+def claim_evidence(handoff: Handoff, scorer: SupportScorer | None = None) -> Iterator[Evidence]:
+    """The most doubtful claims as signs. `SupportGrader` asks again, with its scorer."""
+    for rank, doubt in enumerate(islice(weighed_claims(handoff, scorer), _MOST_FINDINGS)):
         if doubt.message and doubt.chance >= _WORTH_A_MENTION:
             yield Evidence(
                 "unsupported_claim",
@@ -97,7 +100,7 @@ def without_manners(survey: Survey, found: list[Evidence]) -> list[Evidence]:
     if survey.handoff.sources is None or not manners:
         return found
     text = survey.payload.text[:_CHARACTERS_READ]
-    stems = {word.stem for word in words_in(text) if len(word.stem) > 3}
+    stems = {word.stem for word in words_in(text) if len(word.stem) > 3} - GENERAL
     given = f"{survey.given_folded} {' '.join(survey.material.key_vocabulary)}"
     # A stem may end otherwise than its word does.
     shared = sum(stem[:-1] in given for stem in stems)
