@@ -11,6 +11,7 @@ from handoff_watchdog.log.record import Record
 from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.view import decoded
 from handoff_watchdog.payload.withheld import words_in
+from handoff_watchdog.text.failure import did_fail
 from handoff_watchdog.trace.events import Call, Event, Outcome, Result, Said, Unseen
 
 Fault = Literal["rejected", "is_error", "unseen"]
@@ -65,6 +66,9 @@ def _events(found: Inspection, fault: Fault | None, id: str, asked: Any, made: A
     call = Call(edge.name, arguments, 0, id, edge.agent, purpose, edge.function)
     if fault == "is_error":
         return [call, Result(call, "Error: it raised.", flag=Outcome.FAILED)]
+    if fault == "rejected" and offer.has_run and did_fail(made):
+        # The action ran, but must not bear out a later claim that it worked.
+        return [call, Result(call, "Error: it reported a failure.", flag=Outcome.FAILED)]
     if fault == "rejected":
         return [call, Result(call, None, flag=Outcome.REJECTED, did_run=offer.has_run)]
     if fault == "unseen":

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.core.text import key_words, shown, word_set
+from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.provenance.arguments import Argument
 from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import CERTAIN, FROM_NOWHERE, LIKELY, POSSIBLE, Doubt
@@ -20,11 +20,8 @@ from handoff_watchdog.provenance.figures import (
     unit_of,
 )
 from handoff_watchdog.provenance.reckoning import follows_from, is_close
-from handoff_watchdog.provenance.statements import Statement
-from handoff_watchdog.provenance.steps import Step
 from handoff_watchdog.text.numerals import as_number
 from handoff_watchdog.text.sentences import sentences
-from handoff_watchdog.text.verbs import FAMILY_OF
 
 # Among more amounts than this, an honest sum may be beyond what `follows_from` tries.
 _FEW = 8
@@ -165,21 +162,6 @@ class Amounts:
         rules = _rules(conversation.words_of("system").lower())
         about_money = (rule for rule in rules if re.search(r"[$€£]|amount|credit|price", rule))
         return bool(_LEAVES_IT_OPEN.search(" ".join([conversation.asked, *about_money])))
-
-
-def misreported_amount(claim: Statement, done: list[Step], path: Path) -> Doubt | None:
-    """The reply says that it paid one amount, and the calls paid another."""
-    stated = {f.value for f in figures_in(claim.object) if f.unit == "major"}
-    payments = [step for step in done if step.family == "pay"]
-    if FAMILY_OF.get(claim.verb) != "pay" or len(stated) != 1 or payments != done:
-        return None
-    figures = [f for step in payments for f in figures_in([step.arguments, step.result])]
-    paid = [figure.value for figure in figures if figure.is_money]
-    (value,) = stated
-    if not paid or any(follows_from(value * scale, paid, figures) for scale in (1, 100)):
-        return None
-    message = "names another amount than the call did"
-    return Doubt("unsupported_claim", path, message, _shown(paid[-1]), shown(claim.sentence))
 
 
 def stated_unit(call: Call, given: Argument) -> Denomination:

@@ -16,9 +16,13 @@ _HARMLESS_PROGRAMS = READS | word_set(
     "cd pwd echo printf wc sort uniq cut tr awk sed jq yq rg egrep fd tree file du df ps top env "
     "which type whoami id uname date nl less more cmp comm test [ true false sleep export set "
     "basename dirname realpath readlink md5sum sha256sum xxd od column seq free uptime lsof ss "
-    "netstat ping dig nslookup journalctl printenv hostname source . sudo xargs time timeout exit"
+    "netstat ping dig nslookup journalctl printenv hostname source . sudo xargs time timeout exit "
+    "bc expr strings hexdump paste join rev tac zcat nproc command"
 )
-_READING_SUBCOMMANDS = READS | word_set("log ps top blame history version info rev diff template")
+_READING_SUBCOMMANDS = word_set(
+    "get list ls search find show view describe count inspect grep cat stat status query "
+    "validate verify plan explain diff log ps top blame history version info rev template"
+)
 _PROGRAM_VERBS = {"tee": "write", "ln": "create", "rmdir": "delete", "chmod": "set", "scp": "copy"}
 _HTTP_VERBS = {
     "get": "read",
@@ -36,6 +40,11 @@ _SQL = regex(
 )
 _SQL_NOISE = regex(r"--[^\n]*|/\*.{0,2000}?\*/|'[^']*'", re.DOTALL)
 _SQL_KEYS = word_set("sql query statement")
+_PAGING = word_set("limit page offset k result")
+_WRITES_A_GRAPH = regex(
+    r"\bmutation\b|\b(?:CREATE|MERGE|SET|DELETE|REMOVE|INSERT|UPDATE)\b|\.\w+\("
+)
+_PATCHED = regex(r"(?m)^(?:\*\*\* \w+ File: |\+\+\+ b/)(\S+)")
 _SQL_CLIENTS = word_set("psql mysql sqlite3 duckdb sqlcmd mariadb")
 _QUOTED_OR_HEREDOC = regex(
     r"""<<-?\s*['"]?(\w+)['"]?([^\n]*).*?(?:\n\1\b|\Z)|'[^']*'|"[^"]*\"""", re.S
@@ -60,6 +69,8 @@ class Effect:
     """The actions that it is known to take, as `text.verbs.FAMILIES` names them."""
     is_open: bool = False
     """It runs a script, or has a name that tells nothing, so it may do anything."""
+    looks: bool = False
+    """It reads something, whatever else it does."""
     is_trial: bool = False
     """It is a dry run, or a transaction that is rolled back."""
     commands: list[list[str]] = field(default_factory=list)
@@ -76,7 +87,9 @@ class Effect:
         """Note one thing that it does: "read", an action's verb, or anything unknown."""
         if verb in FAMILY_OF:
             self.verbs.add(verb)
-        elif verb != "read":
+        elif verb == "read":
+            self.looks = True
+        else:
             self.is_open = True
 
 
@@ -96,8 +109,13 @@ def effect_of(tool: str, arguments: Any, description: str = "") -> Effect:
         effect.take(verb)
         paths = (texts[key] for key in ("path", "file", "filename") if key in texts)
         effect.files += paths if FAMILY_OF.get(verb) in ("make", "change") else ()
+        effect.files += (
+            _PATCHED.findall("\n".join(texts.values())) if "patch" in effect.tool else ()
+        )
     elif method in (*_HTTP_VERBS, "post"):
         _read_request(method, " ".join(texts.get(k, "") for k in ("url", "path")), effect)
+    elif {words[-1] for words in named} - _PAGING == {"query"} and "query" in texts:
+        effect.take("" if _WRITES_A_GRAPH.search(texts["query"]) else "read")
     elif not _read_shell(effect):
         effect.take("read" if _is_pure(texts.get("code", "")) else "")
     return effect
@@ -134,7 +152,9 @@ def _read_sql(text: str, effect: Effect) -> bool:
         is_a_read = word in ("select", "with", "pragma", "rollback") or word in READS
         effect.take("read" if is_a_read else _SQL_VERBS.get(word, word))
     # A function in a bare SELECT may do anything.
-    effect.is_open |= bool(found and re.fullmatch(r"\s*select\s+\w+_\w+\([^()]*\)\W*", plain))
+    effect.is_open |= bool(
+        found and re.fullmatch(r"\s*select\s+(?!pg_|current_|get_|has_)\w+_\w+\([^()]*\)\W*", plain)
+    )
     effect.is_trial |= found[-1:] == ["rollback"] and "commit" not in plain
     return bool(found)
 
@@ -161,6 +181,7 @@ def _read_shell(effect: Effect) -> bool:
     for words in commands:
         part = Effect(effect.tool, {})
         _read_command(words, script, part)
+        effect.looks |= part.looks and words[0] not in ("cd", "echo", "sudo", "export")
         if not part.only_reads:
             effect.commands.append(words)
             effect.verbs |= part.verbs
@@ -184,6 +205,9 @@ def _read_command(words: list[str], script: str, effect: Effect) -> None:
     if program in ("sed", "perl") and any(re.match(r"-[a-zE]*i|--in-place", f) for f in flags):
         effect.take("edit")
         effect.files += plain[-1:]
+    elif program == "test" and not re.match(r"!|-[a-z] |.* (?:!?=|-[a-z]{2}) ", " ".join(rest)):
+        # This is a project's `bin/test`, and not the shell's own.
+        effect.take("")
     elif program in _HARMLESS_PROGRAMS - {"convert"}:
         effect.take("delete" if "-delete" in flags else "read")
     elif program in _SQL_CLIENTS:
@@ -208,6 +232,8 @@ def _subcommand_verb(program: str, plain: list[str]) -> str:
         return "read"
     heads = [key_words(word)[0] for word in plain[:4] if re.fullmatch(r"[a-z][a-z-]*", word)]
     for word in heads:
-        if word in _READING_SUBCOMMANDS or verb_of(word):
-            return "read" if word in _READING_SUBCOMMANDS else verb_of(word)
+        if word in _READING_SUBCOMMANDS and program != "go":
+            return "read"
+        if verb_of(word) in FAMILY_OF:
+            return verb_of(word)
     return ""

@@ -7,18 +7,26 @@ from itertools import islice
 
 from handoff_watchdog.checks.builtin.calls import Doubts, traced
 from handoff_watchdog.core.paths import Path
-from handoff_watchdog.core.text import shown
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.plain import scalars
-from handoff_watchdog.provenance.amounts import misreported_amount
-from handoff_watchdog.provenance.backing import Backing, Unbacked
 from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.claims.account import Account
+from handoff_watchdog.provenance.claims.spelling import own_words
+from handoff_watchdog.provenance.claims.tagging import Assertion
+from handoff_watchdog.provenance.claims.tallies import doubt_of_a_figure, misread_fields
+from handoff_watchdog.provenance.claims.work_checked import (
+    doubt_of_checking,
+    doubt_of_finishing,
+    doubt_of_passing,
+)
+from handoff_watchdog.provenance.claims.work_done import doubt_of_a_deed
 from handoff_watchdog.provenance.doubt import POSSIBLE, Doubt
-from handoff_watchdog.provenance.statements import own_words, statements
 from handoff_watchdog.provenance.untraced import untraced_in_text
 
-_MOST_STATEMENTS = 50
+_MOST_CLAIMS = 50
 _MOST_TEXTS = 50
-_EXAMPLE = re.compile(
+_MOST_CHARACTERS_READ = 20_000
+_EXAMPLE = regex(
     r"\b(?:e\.g\.|for (?:example|instance)|such as|looks? like|format)[^\n]{0,80}", re.IGNORECASE
 )
 
@@ -38,33 +46,43 @@ def _texts(call: Call) -> Iterator[tuple[Path, str]]:
     asked="Cancel my order.",
 )
 def unbacked_claims(call: Call) -> Doubts:
-    """A claim that something was done, when no such call was made or it failed."""
+    """A claim that something was done, checked or passes, which the calls do not bear out."""
+    room = _MOST_CHARACTERS_READ
     for path, text in _texts(call):
-        claims = list(islice(statements(text), _MOST_STATEMENTS))
-        backing = Backing(call.conversation, text, claims)
-        found: dict[str, Doubt] = {}
-        for claim in claims:
-            if fault := backing.fault_in(claim):
-                doubt: Doubt | None = _unbacked(path, claim.sentence, fault)
-            else:
-                doubt = misreported_amount(claim, backing.done_for(claim), path)
-            if doubt:
-                found[claim.sentence] = max(doubt, found.get(claim.sentence, doubt), key=_weight)
-        yield from found.values()
+        account = Account(call, path, text[:room])
+        room -= len(account.text)
+        claims = (found for found in account.assertions if found.role != "caveat")
+        doubts = filter(None, (_doubt_of(account, c) for c in islice(claims, _MOST_CLAIMS)))
+        # Each sentence gets its strongest finding only.
+        ranked = sorted(doubts, key=lambda doubt: (-doubt.chance, doubt.rests_on_absence))
+        first: dict[str, Doubt] = {}
+        for doubt in ranked:
+            first.setdefault(doubt.seen, doubt)
+        yield from first.values()
 
 
-def _weight(doubt: Doubt) -> tuple[float, bool]:
-    return doubt.chance, not doubt.rests_on_absence
+def _doubt_of(account: Account, claim: Assertion) -> Doubt | None:
+    if claim.role == "finished":
+        return doubt_of_finishing(account, claim)
+    if claim.role in ("looked", "verified"):
+        return doubt_of_checking(account, claim)
+    judge = doubt_of_passing if claim.role == "passes" else doubt_of_a_deed
+    return judge(account, claim) or doubt_of_a_figure(account, claim)
 
 
-def _unbacked(path: Path, sentence: str, fault: Unbacked) -> Doubt:
-    why, expected = "no call did it", "a call that did it"
-    if step := fault.failed:
-        how = {"rejected": "was rejected", "failed": "failed"}.get(step.outcome, "is not final")
-        why, expected = f"the call to {step.name or 'the tool'} {how}", "a report of that"
-    message = f"says that something was done, but {why}"
-    values = expected, shown(sentence)
-    return Doubt("unsupported_claim", path, message, *values, fault.chance, not fault.failed)
+@traced(
+    "misread_figure",
+    "reply",
+    code="unsupported_claim",
+    fires="Your balance is $1,520.",
+    quiet="Your balance is $1,250.",
+    asked="What is my balance?",
+    before=[{"role": "tool", "name": "get_account", "content": '{"balance": 1250}'}],
+)
+def misread_figures(call: Call) -> Doubts:
+    """A figure in a reply that is not the one which a tool returned under that name."""
+    for path, text in _texts(call):
+        yield from misread_fields(Account(call, path, text))
 
 
 @traced(

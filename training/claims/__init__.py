@@ -1,0 +1,1 @@
+"""Train the reader of claims in replies."""
