@@ -9,7 +9,7 @@ from handoff_watchdog import Watchdog
 from handoff_watchdog.config.configuration import Snapshot
 from handoff_watchdog.core.files import json_lines
 from handoff_watchdog.tuning.cases import Case
-from handoff_watchdog.tuning.evaluation import Evaluation, Rate
+from handoff_watchdog.tuning.evaluation import Rate, Scorecard
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.samples import Sample
 from handoff_watchdog.tuning.teaching import Teacher, by_edge
@@ -34,7 +34,7 @@ def main() -> None:
             ("After", learned, False),
             ("After, with `trust_profile`", learned, True),
         ):
-            evaluation, graded, started = Evaluation(), Rate(), time.perf_counter()
+            evaluation, graded, started = Scorecard(), Rate(), time.perf_counter()
             for sample in live:
                 result = Rehearsal(gate).judge(sample, snapshot, trust_profile=trusts)
                 evaluation.add("", sample.case, result.verdict)

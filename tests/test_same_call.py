@@ -20,10 +20,10 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field, ValidationError, validate_call
 
 from handoff_watchdog import HandoffRejectedError, Watchdog, WatchdogUsageError, action
+from handoff_watchdog.actions.call_threads import join_thread
 from handoff_watchdog.actions.fingerprints import fingerprint
 from handoff_watchdog.actions.identity import mark_of
 from handoff_watchdog.actions.store import Store
-from handoff_watchdog.actions.threads import join_thread
 from handoff_watchdog.gate.acting import Action
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.pace import BLOCKING, finish

@@ -34,7 +34,7 @@ def new_id() -> str:
 
 
 @dataclass
-class Claim:
+class ActionClaim:
     """One attempt at an action. Nothing in it is secret."""
 
     id: str
@@ -55,10 +55,10 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Found:
+class EarlierClaim:
     """An earlier claim that holds one of a call's keys."""
 
-    claim: Claim
+    claim: ActionClaim
     is_the_same_call: bool
 
     @property
@@ -85,7 +85,7 @@ class Store:
         self._log_dir, self._also_in = log_dir, also_in
         self.is_durable = log_dir is not None
 
-    def find(self, keys: Sequence[str], call: str | None) -> Found | None:
+    def find(self, keys: Sequence[str], call: str | None) -> EarlierClaim | None:
         if not self._database.is_unused:
             with self._database.transaction() as db:
                 if found := _find(db, keys, call):
@@ -93,7 +93,9 @@ class Store:
         others = set(self._also_in()) - {self._log_dir}
         return next(filter(None, (Store(other).find(keys, call) for other in others)), None)
 
-    def claim(self, claim: Claim, keys: Sequence[str], former: Sequence[str]) -> Found | None:
+    def claim(
+        self, claim: ActionClaim, keys: Sequence[str], former: Sequence[str]
+    ) -> EarlierClaim | None:
         """Write the claim under `keys`, unless an earlier one holds one of those or of `former`."""
         with self._database.transaction() as db:
             _delete(db, "expires < ?", [time.time()])
@@ -105,12 +107,12 @@ class Store:
             _insert(db, claim, keys)
             return None
 
-    def settle(self, claim: Claim, keys: Sequence[str]) -> None:
+    def settle(self, claim: ActionClaim, keys: Sequence[str]) -> None:
         """Write how it ended, even if it was released meanwhile, since now it is known."""
         with self._database.transaction() as db:
             _insert(db, claim, keys)
 
-    def withdraw(self, claim: Claim) -> None:
+    def withdraw(self, claim: ActionClaim) -> None:
         """Delete the claim of a call that never began."""
         with self._database.transaction() as db:
             _delete(db, "id = ? AND depth = ?", [claim.id, claim.depth])
@@ -121,7 +123,7 @@ class Store:
             db.execute("DELETE FROM keys WHERE key = ?", [keyed(db, key)])
             _delete(db, "id NOT IN (SELECT id FROM keys)", [])
 
-    def claims(self) -> list[Claim]:
+    def claims(self) -> list[ActionClaim]:
         """Oldest first. Where guards are nested on one call, only the innermost is listed."""
         if self._database.is_unused:
             return []
@@ -129,7 +131,7 @@ class Store:
             rows = db.execute(
                 "SELECT * FROM claims WHERE expires >= ? ORDER BY depth", [time.time()]
             )
-            by_id = {row[0]: Claim(*row) for row in rows}
+            by_id = {row[0]: ActionClaim(*row) for row in rows}
         return sorted(by_id.values(), key=lambda claim: claim.time)
 
     def release(self, ids: Iterable[str]) -> None:
@@ -158,16 +160,16 @@ class Store:
             db.execute("INSERT OR REPLACE INTO pauses VALUES (?, ?, ?)", row)
 
 
-def _find(db: sqlite3.Connection, keys: Sequence[str], call: str | None) -> Found | None:
+def _find(db: sqlite3.Connection, keys: Sequence[str], call: str | None) -> EarlierClaim | None:
     query = "SELECT claims.* FROM keys JOIN claims USING (id, depth) WHERE key = ? AND expires >= ?"
     for key in keys:
         if row := db.execute(query, [keyed(db, key), time.time()]).fetchone():
-            claim = Claim(*row)
-            return Found(claim, call is not None and claim.call == keyed(db, call))
+            claim = ActionClaim(*row)
+            return EarlierClaim(claim, call is not None and claim.call == keyed(db, call))
     return None
 
 
-def _insert(db: sqlite3.Connection, claim: Claim, keys: Sequence[str]) -> None:
+def _insert(db: sqlite3.Connection, claim: ActionClaim, keys: Sequence[str]) -> None:
     row = {**vars(claim), "call": claim.call and keyed(db, claim.call)}
     db.execute(
         f"INSERT OR REPLACE INTO claims VALUES ({', '.join('?' * len(row))})", [*row.values()]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from handoff_watchdog.actions.store import Store
-from handoff_watchdog.gate.chain import Claim, Gate, Trying
+from handoff_watchdog.gate.chain import Gate, Trying, WriteClaim
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import Pace
 from handoff_watchdog.gate.ruling import Ruling, decide
@@ -27,7 +27,11 @@ class DryGate(Gate):
         self.store.is_durable = True
 
     async def chain(
-        self, offer: Offer, pace: Pace, trying: Trying | None = None, claim: Claim | None = None
+        self,
+        offer: Offer,
+        pace: Pace,
+        trying: Trying | None = None,
+        claim: WriteClaim | None = None,
     ) -> Ruling:
         policy = self.policy(offer.edge, offer.kind)
         patient = replace(policy, timeout=max(policy.timeout, _LEAST_SECONDS_TO_GRADE))

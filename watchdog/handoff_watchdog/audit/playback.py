@@ -9,11 +9,11 @@ from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.pace import BLOCKING, finish
 from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.tool_calls.mcp_calls import described
+from handoff_watchdog.tool_calls.model_input import ModelInput
 from handoff_watchdog.tool_calls.readings import Reading, loud_failure
 from handoff_watchdog.tool_calls.tool_edges import Edges
 from handoff_watchdog.tool_calls.tool_judge import ToolJudge, reply_of
 from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse
-from handoff_watchdog.tool_calls.transcript import Transcript
 from handoff_watchdog.trace.events import Call, Event, Outcome, Result, Said, Unseen
 from handoff_watchdog.trace.exports.recorded_run import RecordedRun
 from handoff_watchdog.trace.trace import Trace
@@ -43,17 +43,17 @@ class Playback(ToolJudge):
                 continue
             if isinstance(event, Call):
                 result = self._trace.result_of(event)
-                self._use(event, result, Transcript(events[: position + 1]))
+                self._use(event, result, ModelInput(events[: position + 1]))
                 for ruling in self._gate.rulings:
                     is_of_the_call = result is None or ruling.inspection.offer.kind == "call"
                     yield (event if is_of_the_call else result or event), ruling
             elif isinstance(event, Said) and _is_a_reply(event, events, position):
                 edge = self.edge("reply", event.agent or None)
-                self._gate.judge(reply_of(edge, event.text, Transcript(events[:position])))
+                self._gate.judge(reply_of(edge, event.text, ModelInput(events[:position])))
                 yield from ((event, ruling) for ruling in self._gate.rulings)
             self._gate.rulings.clear()
 
-    def _use(self, call: Call, result: Result | None, transcript: Transcript) -> None:
+    def _use(self, call: Call, result: Result | None, model_input: ModelInput) -> None:
         asked = ToolCall(
             name=call.tool or _UNNAMED,
             arguments=call.arguments
@@ -63,7 +63,7 @@ class Playback(ToolJudge):
             agent=call.agent or None,
             id=call.id or None,
             thread="audit",
-            transcript=lambda: transcript,
+            model_input=lambda: model_input,
         )
         tool = self._tools.get(call.tool) or {"description": call.description}
         use = ToolUse(self, described(asked, tool), BLOCKING)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from handoff_watchdog.actions.store import STORE_FILE, Claim, Store
+from handoff_watchdog.actions.store import STORE_FILE, ActionClaim, Store
 from handoff_watchdog.cli.selection import AsJson, EdgeFilter, is_on_edge
 from handoff_watchdog.cli.terminal import print_json, say
 from handoff_watchdog.core.errors import WatchdogUsageError
@@ -52,7 +52,7 @@ def claims(
         say("There are no such claims." if edge or unfinished else "There are no claims.")
 
 
-def _release(store: Store, held: list[Claim], ids: list[str]) -> None:
+def _release(store: Store, held: list[ActionClaim], ids: list[str]) -> None:
     if unknown := sorted(set(ids) - {claim.id for claim in held}):
         raise WatchdogUsageError(
             f"There is no claim {unknown[0]}, so none was released. `claims` lists them."
@@ -61,7 +61,7 @@ def _release(store: Store, held: list[Claim], ids: list[str]) -> None:
     say(f"Released {counted(len(set(ids)), 'claim')}.")
 
 
-def _show(claim: Claim) -> None:
+def _show(claim: ActionClaim) -> None:
     style = "" if claim.state == "returned" else "yellow"
     say(
         f"{claim.id}  {_local(claim.time):%Y-%m-%d %H:%M:%S}  {claim.edge} {claim.arguments}",
@@ -71,7 +71,7 @@ def _show(claim: Claim) -> None:
     say(f"  {ending}; expires {_local(claim.expires):%Y-%m-%d %H:%M}", style)
 
 
-def _as_json(claim: Claim) -> dict[str, str]:
+def _as_json(claim: ActionClaim) -> dict[str, str]:
     shown = {name: getattr(claim, name) for name in ("id", "edge", "state", "arguments", "outcome")}
     return shown | {name: _local(getattr(claim, name)).isoformat() for name in ("time", "expires")}
 

@@ -10,7 +10,7 @@ from handoff_watchdog.cli.terminal import errors, plain, print_json, print_table
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
 from handoff_watchdog.tuning.by_check import ByCheck
-from handoff_watchdog.tuning.evaluation import Evaluation, Rate
+from handoff_watchdog.tuning.evaluation import Rate, Scorecard
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.watchdog import Watchdog
 
@@ -46,7 +46,7 @@ def evaluate(
         raise WatchdogUsageError('There are no labelled cases. Each needs "ok": true or false.')
     rehearsal = Rehearsal(Watchdog("configured" if grader else None, log_dir=None)._find_gate())
     settings = {} if floor is None else {"floor": floor}
-    evaluation, checks = Evaluation(), ByCheck()
+    evaluation, checks = Scorecard(), ByCheck()
     for sample in with_progress(labelled, "Scoring"):
         ruling = rehearsal.judge(sample, None, False, **settings)
         evaluation.add(sample.id, sample.case, ruling.verdict)
@@ -81,7 +81,7 @@ def _with_interval(rate: Rate) -> str:
     )
 
 
-def _print(evaluation: Evaluation, unlabelled: int, mistakes: bool) -> None:
+def _print(evaluation: Scorecard, unlabelled: int, mistakes: bool) -> None:
     edges = sorted(
         evaluation.by_edge.items(),
         key=lambda item: (

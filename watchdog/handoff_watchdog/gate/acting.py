@@ -14,12 +14,12 @@ from handoff_watchdog.actions.keys import CallIdentity
 from handoff_watchdog.actions.makers import Maker
 from handoff_watchdog.core.holding import holding
 from handoff_watchdog.gate.admissions import Admission
+from handoff_watchdog.gate.argument_limits import ArgumentLimits, Bounds
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.inspection import Inspection, Terms
-from handoff_watchdog.gate.limits import ArgumentLimits, Bounds
 from handoff_watchdog.gate.offer import Offer, Request, call_request, source_names
-from handoff_watchdog.gate.once import Once
+from handoff_watchdog.gate.once import OnceKeeper
 from handoff_watchdog.gate.pace import Pace
 from handoff_watchdog.gate.recording import remember
 from handoff_watchdog.gate.ruling import Ruling
@@ -81,7 +81,7 @@ class Action:
         self.ruling: Ruling | None = None
         """The latest."""
         self._call: Inspection | None = None
-        self._once: Once | None = None
+        self._once: OnceKeeper | None = None
         self._outer: Action | None = None
         self._inner: Action | None = None
         self._has_run = False
@@ -116,7 +116,7 @@ class Action:
                 self.call_id,
             )
             outer = self._outer._once if self._outer else None
-            self._once = Once(self.gate.store, policy, call, outer)
+            self._once = OnceKeeper(self.gate.store, policy, call, outer)
             offer.repeats = await pace.do(self._once.look)
             offer.is_replay = self._once.is_replay
             offer.repeats_a_success = self._once.repeats_a_success

@@ -25,19 +25,20 @@ from handoff_watchdog.gate.grading import (
     wants_a_grade,
     without_a_grader,
 )
-from handoff_watchdog.gate.inspection import Inspection, Terms, inspect
+from handoff_watchdog.gate.inspection import Inspection, Terms
+from handoff_watchdog.gate.inspector import inspect
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.gate.recording import lines_for
-from handoff_watchdog.gate.review import Hearing
+from handoff_watchdog.gate.review import PendingReview
 from handoff_watchdog.gate.rule_check import check_rules
 from handoff_watchdog.gate.ruling import Ruling, decide, waved_through
 from handoff_watchdog.graders.configured import GraderSettings, build_grader
 from handoff_watchdog.graders.json_verdict import as_grader
 from handoff_watchdog.graders.protocol import Grader
 from handoff_watchdog.graders.workers import Workers
+from handoff_watchdog.log.announcements import announce
 from handoff_watchdog.log.courier import Sink
-from handoff_watchdog.log.events import announce
 from handoff_watchdog.log.outlets import Outlets
 from handoff_watchdog.runs.context import has_lost_its_run
 from handoff_watchdog.runs.run import current_run, miss_a_step_of_a_thread
@@ -50,7 +51,7 @@ _SECONDS_TO_WARM_UP = 120
 Hook = Callable[[Verdict], object]
 GraderChoice = Grader | Callable[[str], str] | Literal["configured"] | None
 Trying = tuple[Snapshot, Policy]
-Claim = Callable[[Inspection], bool]
+WriteClaim = Callable[[Inspection], bool]
 
 listeners: list[Hook] = []
 """Hooks on every gate, for `testing.capture_verdicts`."""
@@ -144,7 +145,11 @@ class Gate:
         return await self.chain(offer, BLOCKING if is_instant else AWAITING)
 
     async def chain(
-        self, offer: Offer, pace: Pace, trying: Trying | None = None, claim: Claim | None = None
+        self,
+        offer: Offer,
+        pace: Pace,
+        trying: Trying | None = None,
+        claim: WriteClaim | None = None,
     ) -> Ruling:
         """With `trying` it is a rehearsal: under other settings, and with no record or hook."""
         snapshot, policy = trying or self._in_force(offer.edge, offer.kind)
@@ -182,7 +187,7 @@ class Gate:
             return ruling
         try:
             if review:
-                await Hearing(ruling, review, self.store, pace).hold()
+                await PendingReview(ruling, review, self.store, pace).hold()
             if claim and not ruling.halts and not await pace.do(claim, inspection):
                 ruling = await pace.do(decide, inspection, grading)
         finally:

@@ -10,7 +10,7 @@ from handoff_watchdog.config.settings import EdgeSettings, Recording, edge_setti
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Kind
 from handoff_watchdog.core.verdict import Mode, Verdict
-from handoff_watchdog.gate.conversation import ConversationSource, refuse_unusable
+from handoff_watchdog.gate.conversation_option import ConversationSource, refuse_unusable
 from handoff_watchdog.gate.schema import Schema, declared_schema
 from handoff_watchdog.rules.rule import Rule
 

@@ -9,7 +9,7 @@ from typing import Any
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.handoff import Evidence, Kind
 from handoff_watchdog.gate.admissions import Admission
-from handoff_watchdog.gate.conversation import messages_from
+from handoff_watchdog.gate.conversation_option import messages_from
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.schema import Schema
 from handoff_watchdog.payload.plain import Copier, LimitError

@@ -10,7 +10,7 @@ from typing import Any
 from handoff_watchdog.actions.graph import current_task
 from handoff_watchdog.actions.keys import CallIdentity, CallKeys, Scope, details_of, doubt_between
 from handoff_watchdog.actions.results import NotKeptError, decode, encode
-from handoff_watchdog.actions.store import SECONDS_A_DAY, Claim, Found, Store, new_id
+from handoff_watchdog.actions.store import SECONDS_A_DAY, ActionClaim, EarlierClaim, Store, new_id
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import WatchdogUsageError, warn
 from handoff_watchdog.core.handoff import Evidence
@@ -26,7 +26,7 @@ _LONGEST_SUMMARY = 200
 _NO_LOG_DIR = "once= keeps its claims in the log folder, so give a log_dir"
 
 
-class Once:
+class OnceKeeper:
     """The claim of one call: `look` for an earlier one, `claim`, and then say how the call ended.
 
     An edge with `review=` and no `once` claims nothing. Its result is still kept while a review
@@ -34,11 +34,11 @@ class Once:
     """
 
     def __init__(
-        self, store: Store, policy: Policy, call: CallIdentity, outer: "Once | None"
+        self, store: Store, policy: Policy, call: CallIdentity, outer: "OnceKeeper | None"
     ) -> None:
         self._store, self._policy, self._identity = store, policy, call
         self._task, self._run = current_task(), current_run()
-        self._outer: list[Once] = [*outer._outer, outer] if outer else []
+        self._outer: list[OnceKeeper] = [*outer._outer, outer] if outer else []
         self._keys: list[str] = []
         self._former_keys: list[str] = []
         self._call_keys: CallKeys | None = None
@@ -49,7 +49,7 @@ class Once:
         now = time.time()
         expires = now + policy.once_days * SECONDS_A_DAY
         id = outer._claim.id if outer else new_id()
-        self._claim: Claim = Claim(id, call.edge, now, expires, depth=len(self._outer))
+        self._claim: ActionClaim = ActionClaim(id, call.edge, now, expires, depth=len(self._outer))
         self.is_replay = self.repeats_a_success = False
         self.result: Any = None
 
@@ -86,7 +86,7 @@ class Once:
             found.problem = problem
         return not (repeat or problem)
 
-    def _write_claim(self) -> Found | None:
+    def _write_claim(self) -> EarlierClaim | None:
         """An async caller may be cancelled while this runs on another thread, or before."""
         with self._claiming:
             if self._is_withdrawn:
@@ -202,7 +202,7 @@ class Once:
             raise WatchdogUsageError(message)
         warn(message)
 
-    def _meet(self, earlier: Found | None) -> Evidence | None:
+    def _meet(self, earlier: EarlierClaim | None) -> Evidence | None:
         if earlier is None or earlier.is_resumed:
             return None
         claim, why = earlier.claim, ""
@@ -241,7 +241,7 @@ class Once:
             warn(f"The action {self._claim.edge!r} ran, but its end cannot be written to {error}.")
 
 
-def _repeat_of(claim: Claim, why: str) -> str:
+def _repeat_of(claim: ActionClaim, why: str) -> str:
     when = f"{datetime.datetime.fromtimestamp(claim.time, datetime.UTC):%Y-%m-%d %H:%M:%S} UTC"
     if claim.state == "returned":
         outcome = f" and returned {claim.outcome}" if claim.outcome else ""

@@ -20,7 +20,7 @@ from handoff_watchdog.runs.database import StoreError
 _NOTHING = Shown("", {})
 
 
-class Hearing:
+class PendingReview:
     """The review of one ruling, which it changes in place.
 
     A resumed LangGraph task gets back its answers in the order of its pauses, whatever it asks

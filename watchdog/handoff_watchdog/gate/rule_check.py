@@ -9,7 +9,7 @@ from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.text import clip, shown
 from handoff_watchdog.gate.admissions import Book, Books
 from handoff_watchdog.gate.findings import BROKEN_RULE
-from handoff_watchdog.gate.inspection import Inspection, find_conversation
+from handoff_watchdog.gate.inspection import Inspection
 from handoff_watchdog.gate.transcript import Transcript
 from handoff_watchdog.payload.limits import REDACTED, LimitError
 from handoff_watchdog.rules.breaches import Breach, Situation
@@ -30,7 +30,7 @@ def check_rules(found: Inspection, books: Books | None, is_reviewed: bool) -> No
         # Only a rule that needs the history is broken by the lack of one.
         problem = found.problem
         with suppress(UnknownShapeError):
-            find_conversation(found)
+            found.find_conversation()
         found.problem = problem
     history = offer.admission.history
     own = None if history is None else Transcript(found.terms.shelf, list(history), False)

@@ -9,11 +9,11 @@ from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.gate.chain import Gate
 from handoff_watchdog.gate.edge import Edge, EdgeOptions
-from handoff_watchdog.guarding.acting import wrap_action
-from handoff_watchdog.guarding.arguments import PayloadSelector, RequestSelector
+from handoff_watchdog.guarding.action_wrapper import wrap_action
 from handoff_watchdog.guarding.block import HandoffBlock
 from handoff_watchdog.guarding.guarded import Guard, GuardOptions, Stream
 from handoff_watchdog.guarding.nodes import guard_class
+from handoff_watchdog.guarding.signatures import PayloadSelector, RequestSelector
 from handoff_watchdog.guarding.wrappers import wrap
 
 P = ParamSpec("P")

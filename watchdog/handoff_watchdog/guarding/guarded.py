@@ -23,7 +23,7 @@ from handoff_watchdog.gate.offer import (
     source_names,
 )
 from handoff_watchdog.gate.schema import Schema, annotated_schema
-from handoff_watchdog.guarding.arguments import (
+from handoff_watchdog.guarding.signatures import (
     PayloadSelector,
     RequestSelector,
     Signature,

@@ -19,14 +19,14 @@ from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.offer import Offer, Request
 from handoff_watchdog.gate.schema import Schema, annotated_schema
 from handoff_watchdog.guarding import updates
-from handoff_watchdog.guarding.arguments import (
+from handoff_watchdog.guarding.guarded import Guard
+from handoff_watchdog.guarding.signatures import (
     NodeSignature,
     Signature,
     StateSignature,
     fields_of,
     resolved,
 )
-from handoff_watchdog.guarding.guarded import Guard
 from handoff_watchdog.payload.plain import Copier, LimitError
 from handoff_watchdog.runs.run import current_run
 

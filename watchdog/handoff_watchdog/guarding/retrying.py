@@ -17,7 +17,7 @@ from handoff_watchdog.gate.ruling import Ruling
 from handoff_watchdog.guarding.guarded import Guard
 from handoff_watchdog.runs.run import current_run, take_feedback
 
-_call: ContextVar["Call | None"] = ContextVar("handoff_watchdog_call", default=None)
+_call: ContextVar["GuardedCall | None"] = ContextVar("handoff_watchdog_call", default=None)
 
 
 def feedback() -> Verdict | None:
@@ -29,7 +29,7 @@ def feedback() -> Verdict | None:
     return call.feedback() if call else None
 
 
-class Call:
+class GuardedCall:
     """One call of a guarded function. Its own exceptions are never caught or retried."""
 
     def __init__(

@@ -8,7 +8,7 @@ from typing import Any
 from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.guarding.guarded import Guard
-from handoff_watchdog.guarding.retrying import Call
+from handoff_watchdog.guarding.retrying import GuardedCall
 from handoff_watchdog.guarding.streaming import Flow, async_relay, relay
 
 
@@ -24,14 +24,14 @@ def wrap(guard: Guard) -> Callable[..., Any]:
     def plain(*args: Any, **kwargs: Any) -> Any:
         admission = finish(_admitted(guard, args, kwargs, BLOCKING))
         if not options.incoming:
-            return Call(guard, args, kwargs, admission).run()
+            return GuardedCall(guard, args, kwargs, admission).run()
         with admission.running():
             return function(*args, **kwargs)
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
         admission = await _admitted(guard, args, kwargs, AWAITING)
         if not options.incoming:
-            return await Call(guard, args, kwargs, admission).arun()
+            return await GuardedCall(guard, args, kwargs, admission).arun()
         with admission.running():
             return await function(*args, **kwargs)
 

@@ -7,7 +7,7 @@ from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.gate.pace import BLOCKING, finish
 from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
-from handoff_watchdog.tool_calls.readings import decoded
+from handoff_watchdog.tool_calls.readings import data_or_text
 from handoff_watchdog.tool_calls.tool_edges import Actions, Once
 from handoff_watchdog.tool_calls.tool_judge import offer_of, with_conversation
 
@@ -18,7 +18,7 @@ with needing("crewai"):
     from crewai.utilities.guardrail_types import GuardrailCallable
 
     from handoff_watchdog.integrations.crewai_kickoffs import listen_for_kickoffs
-    from handoff_watchdog.integrations.crewai_runs import listen, running_task, transcript_of
+    from handoff_watchdog.integrations.crewai_runs import listen, model_input_of, running_task
     from handoff_watchdog.integrations.crewai_tools import guarded_tool
 
 __all__ = ["guard_tasks", "guard_tools"]
@@ -93,7 +93,7 @@ def _guardrail(adapter: Adapter, name: str, task: Task) -> GuardrailCallable:
         request = "\n\n".join(filter(None, (output.description, current.prompt_context)))
         offer = offer_of(edge, _payload(task, output), request, output.expected_output)
         if adapter.needs_conversation(edge):
-            with_conversation(offer, transcript_of(current, output.messages))
+            with_conversation(offer, model_input_of(current, output.messages))
         try:
             finish(adapter.judge(offer, BLOCKING, retries < task.guardrail_max_retries))
         except Objection as objection:
@@ -114,4 +114,4 @@ def _payload(task: Task, output: TaskOutput) -> Any:
             output.json_dict = parsed
         elif not isinstance(parsed, str):
             output.pydantic = parsed
-    return output.pydantic or output.json_dict or decoded(output.raw)
+    return output.pydantic or output.json_dict or data_or_text(output.raw)

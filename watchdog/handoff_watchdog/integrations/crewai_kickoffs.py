@@ -10,8 +10,8 @@ from typing import Any
 from crewai import Crew, Task
 from crewai.hooks.dispatch import InterceptionPoint, get_hooks, register
 
+from handoff_watchdog.actions.call_threads import join_thread
 from handoff_watchdog.actions.fingerprints import fingerprint
-from handoff_watchdog.actions.threads import join_thread
 
 
 @dataclass

@@ -14,7 +14,7 @@ from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_hooks, reg
 
 from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.tool_calls.transcript import Transcript
+from handoff_watchdog.tool_calls.model_input import ModelInput
 
 # How a model without function calling uses a tool.
 _STEP = regex(
@@ -48,10 +48,10 @@ class Calling:
     """The names of the arguments that the model gave."""
     halt: HookAborted | None = None
 
-    def transcript(self) -> Transcript:
+    def model_input(self) -> ModelInput:
         if not (self.task and self.agent and self.agent.agent_executor):
-            return Transcript(None)
-        return transcript_of(self.task, self.agent.agent_executor.messages)
+            return ModelInput(None)
+        return model_input_of(self.task, self.agent.agent_executor.messages)
 
 
 calling: ContextVar[Calling | None] = ContextVar("calling", default=None)
@@ -89,12 +89,12 @@ def _raise_halt(_: Any) -> None:
         raise call.halt
 
 
-def transcript_of(task: Task, messages: Iterable[Any]) -> Transcript:
+def model_input_of(task: Task, messages: Iterable[Any]) -> ModelInput:
     """With the tools that earlier tasks used, since a later one may report what they did."""
     crew = getattr(task.agent, "crew", None)
     earlier = takewhile(lambda other: other is not task, getattr(crew, "tasks", ()))
     before = [message for other in earlier if other.output for message in other.output.messages]
-    return Transcript([part for message in (*before, *messages) for part in _unfolded(message)])
+    return ModelInput([part for message in (*before, *messages) for part in _unfolded(message)])
 
 
 def _unfolded(message: Any) -> list[Any]:

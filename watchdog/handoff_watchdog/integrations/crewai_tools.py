@@ -19,7 +19,7 @@ from handoff_watchdog.integrations.crewai_runs import (
     UncheckedCrewError,
     calling,
 )
-from handoff_watchdog.tool_calls.readings import Reading, decoded, loud_failure
+from handoff_watchdog.tool_calls.readings import Reading, data_or_text, loud_failure
 from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse
 
 
@@ -83,7 +83,7 @@ async def _use(
         agent=caller.agent.role.strip() if caller.agent else None,
         validate=lambda: arguments,
         parameters=tool.args_schema.model_json_schema,
-        transcript=caller.transcript,
+        model_input=caller.model_input,
     )
     use = ToolUse(adapter, call, pace)
     if use.once and (crew := caller.crew or crew_of(caller.task)):
@@ -105,5 +105,7 @@ async def _use(
 
 def _read(result: Any) -> Reading:
     return (
-        loud_failure(str(result)) if isinstance(result, ToolFailure) else Reading(decoded(result))
+        loud_failure(str(result))
+        if isinstance(result, ToolFailure)
+        else Reading(data_or_text(result))
     )

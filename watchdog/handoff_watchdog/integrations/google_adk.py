@@ -9,11 +9,11 @@ from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
 from handoff_watchdog.integrations.two_halves import RUN_IT, TwoHalves
 from handoff_watchdog.tool_calls.mcp_calls import described, read_with_failures
-from handoff_watchdog.tool_calls.readings import Reading, decoded
+from handoff_watchdog.tool_calls.model_input import ModelInput
+from handoff_watchdog.tool_calls.readings import Reading, data_or_text
 from handoff_watchdog.tool_calls.tool_edges import Actions, Once
 from handoff_watchdog.tool_calls.tool_judge import reply_of
 from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse
-from handoff_watchdog.tool_calls.transcript import Transcript
 
 with needing("google-adk"):
     from google.adk.agents.callback_context import CallbackContext
@@ -70,10 +70,10 @@ class _Plugin(BasePlugin):
             self._instructions.popitem(last=False)
         self._adapter.edges.expect_actions_among(llm_request.tools_dict)
 
-    def _transcript(self, context: CallbackContext) -> Transcript:
+    def _model_input(self, context: CallbackContext) -> ModelInput:
         key = _thread(context), context.agent_name
         system = {"role": "system", "content": self._instructions.get(key)}
-        return Transcript([system, *context.session.events], key in self._instructions)
+        return ModelInput([system, *context.session.events], key in self._instructions)
 
 
 class ToolPlugin(_Plugin):
@@ -134,7 +134,7 @@ class ToolPlugin(_Plugin):
             id=context.function_call_id,
             thread=_thread(context),
             parameters=partial(_parameters, tool),
-            transcript=partial(self._transcript, context),
+            model_input=partial(self._model_input, context),
             pauses=(ConfirmationRequired,),
             is_approved=is_approved,
         )
@@ -150,7 +150,7 @@ class ReplyPlugin(_Plugin):
         reply = "".join(part.text for part in parts if part.text and not part.thought)
         if reply and not (llm_response.partial or any(part.function_call for part in parts)):
             edge = self._adapter.edge("reply", callback_context.agent_name)
-            await self._adapter.judge(reply_of(edge, reply, self._transcript(callback_context)))
+            await self._adapter.judge(reply_of(edge, reply, self._model_input(callback_context)))
 
 
 def _thread(context: CallbackContext) -> str:
@@ -174,4 +174,4 @@ def _read(tool: BaseTool, context: ToolContext, result: Any) -> Reading:
         return Reading(is_judged=False, is_paused=True)
     if hasattr(tool, "raw_mcp_tool") and isinstance(result, dict) and not error:
         return read_with_failures(result)
-    return Reading(decoded(result))
+    return Reading(data_or_text(result))

@@ -6,10 +6,10 @@ from typing import Any, Unpack
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
 from handoff_watchdog.integrations.adapter import MOST_RETRIES, Adapter, Objection
 from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
+from handoff_watchdog.tool_calls.model_input import ModelInput
 from handoff_watchdog.tool_calls.tool_edges import Actions, Once
 from handoff_watchdog.tool_calls.tool_judge import reply_of
 from handoff_watchdog.tool_calls.tool_use import ToolUse
-from handoff_watchdog.tool_calls.transcript import Transcript
 
 with needing("langchain"):
     from langchain.agents.middleware import (
@@ -122,14 +122,14 @@ class ReplyMiddleware(_Middleware):
     async def _ask_model(self, request: ModelRequest[Any], handler: _Handler, pace: Pace) -> Any:
         edge = self._adapter.edge("reply", _agent_name(get_config()))
         system = [request.system_message] if request.system_message else []
-        transcript, retries = Transcript([*system, *request.messages]), 0
+        model_input, retries = ModelInput([*system, *request.messages]), 0
         while True:
             response: ModelResponse[Any] = await handler(request)
             said = next((m for m in response.result if isinstance(m, AIMessage)), AIMessage(""))
             reply = response.structured_response or (None if said.tool_calls else str(said.text))
             try:
                 if reply:
-                    offer = reply_of(edge, reply, transcript)
+                    offer = reply_of(edge, reply, model_input)
                     await self._adapter.judge(offer, pace, retries < MOST_RETRIES)
                 return response
             except Objection as objection:

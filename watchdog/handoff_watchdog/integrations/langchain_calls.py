@@ -27,13 +27,13 @@ from langgraph.errors import GraphInterrupt
 
 from handoff_watchdog.core.holding import holding
 from handoff_watchdog.core.tags import tag_in
-from handoff_watchdog.guarding.arguments import fields_of
+from handoff_watchdog.guarding.signatures import fields_of
 from handoff_watchdog.guarding.updates import speaker
 from handoff_watchdog.integrations.adapter import MOST_RETRIES, Objection
 from handoff_watchdog.integrations.tool_messages import read_answer
 from handoff_watchdog.payload.plain import Copier, LimitError
+from handoff_watchdog.tool_calls.model_input import ModelInput
 from handoff_watchdog.tool_calls.tool_use import ToolCall
-from handoff_watchdog.tool_calls.transcript import Transcript
 
 _MOST_PROMPTS = 4096
 
@@ -49,7 +49,7 @@ class Prompts:
         self._lock = threading.Lock()
 
     def listening(self, config: RunnableConfig) -> AbstractContextManager[None]:
-        return holding(_listener, _Listener(self, thread_of(config)))
+        return holding(_listener, _PromptCallback(self, thread_of(config)))
 
     def keep(self, thread: str | None, call_id: str, prompt: list[BaseMessage]) -> None:
         with self._lock:
@@ -66,7 +66,7 @@ def overheard() -> list[Any]:
     return list(getattr(_listener.get(), "latest", []))
 
 
-class _Listener(BaseCallbackHandler):
+class _PromptCallback(BaseCallbackHandler):
     run_inline = True
 
     def __init__(self, prompts: Prompts, thread: str | None) -> None:
@@ -108,12 +108,12 @@ def tool_call(
     about = (tool.metadata if tool else None) or {}
     hints = about.get("mcp", {}).get("tool", {}).get("annotations", {})
 
-    def transcript() -> Transcript:
+    def model_input() -> ModelInput:
         prompt = prompts.of(thread, call["id"])
         messages: list[Any] = [*(prompt or ()), *chat]
         if messages and (rest := _beside(key, state)):
             messages.insert(0, {"role": "system", "content": rest})
-        return Transcript(messages or None, prompt is not None or not _may_lack_its_prompt(chat))
+        return ModelInput(messages or None, prompt is not None or not _may_lack_its_prompt(chat))
 
     return ToolCall(
         name=call["name"],
@@ -124,7 +124,7 @@ def tool_call(
         id=call["id"],
         thread=thread,
         parameters=lambda: convert_to_openai_tool(tool)["function"]["parameters"] if tool else None,
-        transcript=transcript,
+        model_input=model_input,
         may_retry=_turns_rejected(chat, call["name"]) < MOST_RETRIES,
         pauses=(GraphInterrupt,),
         is_read_only=hints.get("read_only_hint") is True,

@@ -7,9 +7,9 @@ from typing import Any, TypeVar, Unpack
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, finish
-from handoff_watchdog.guarding.arguments import first_paragraph
 from handoff_watchdog.guarding.guarded import GuardOptions
 from handoff_watchdog.guarding.nodes import NodeGuard
+from handoff_watchdog.guarding.signatures import first_paragraph
 from handoff_watchdog.guarding.wrappers import wrap
 from handoff_watchdog.integrations.adapter import Adapter
 from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing

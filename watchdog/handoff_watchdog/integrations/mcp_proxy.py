@@ -34,8 +34,8 @@ from handoff_watchdog.tool_calls.mcp_calls import (
     read_result,
     tools_in,
 )
+from handoff_watchdog.tool_calls.model_input import ModelInput
 from handoff_watchdog.tool_calls.tool_use import NeverBeganError, ToolCall, ToolUse
-from handoff_watchdog.tool_calls.transcript import Transcript
 
 Send = Callable[[str], None]
 
@@ -271,7 +271,7 @@ class Proxy:
             # No two requests of a session may share an id, so one that does is a replay.
             id=f"{self._session}:{exchange.message.id!a}" if is_action else None,
             # What tools said is left out too: the user may well have named a near miss of it.
-            transcript=lambda: Transcript(None, is_whole=False),
+            model_input=lambda: ModelInput(None, is_whole=False),
             history=self._history.events,
         )
         call = described(call, await self._tool(name, params.get("_meta")))

@@ -22,16 +22,16 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 async def serve(adapter: Adapter, command: Sequence[str]) -> str | None:
     """Until either side ends. Gives the reason, unless the client ended with all answered."""
     # What a library prints must not get into the protocol.
-    to_client = _Writer(open(os.dup(1), "wb"))  # noqa: SIM115
+    to_client = _LineWriter(open(os.dup(1), "wb"))  # noqa: SIM115
     os.dup2(2, 1)
     pipe = subprocess.PIPE
     server = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
     assert server.stdin and server.stdout
-    to_server = _Writer(server.stdin)
+    to_server = _LineWriter(server.stdin)
     proxy = Proxy(adapter, to_client.write, to_server.write)
     ordering = asyncio.create_task(proxy.keep_order())
-    from_client = _Reader(open(0, "rb", closefd=False), proxy.from_client)  # noqa: SIM115
-    from_server = _Reader(server.stdout, proxy.from_server)
+    from_client = _LineReader(open(0, "rb", closefd=False), proxy.from_client)  # noqa: SIM115
+    from_server = _LineReader(server.stdout, proxy.from_server)
     interrupted = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: interrupted.set())
@@ -83,7 +83,7 @@ async def _stop(server: "subprocess.Popen[bytes]") -> None:
             await _until(lambda: server.poll() is not None, _SECONDS_TO_STOP)
 
 
-class _Reader:
+class _LineReader:
     """Hands each line of a stream to the event loop. Bytes that are no UTF-8 are kept."""
 
     def __init__(self, stream: IO[bytes], take: Callable[[str], None]) -> None:
@@ -100,7 +100,7 @@ class _Reader:
         threading.Thread(target=read, daemon=True).start()
 
 
-class _Writer:
+class _LineWriter:
     """Writes lines from a thread, so that a side which is slow to read holds up nothing else."""
 
     def __init__(self, stream: IO[bytes]) -> None:

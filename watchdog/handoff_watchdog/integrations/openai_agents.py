@@ -7,7 +7,7 @@ from typing import Any, TypeVar, Unpack
 from handoff_watchdog.core.errors import HandoffRejectedError
 from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
-from handoff_watchdog.tool_calls.readings import decoded
+from handoff_watchdog.tool_calls.readings import data_or_text
 from handoff_watchdog.tool_calls.tool_edges import Actions, Once
 from handoff_watchdog.tool_calls.tool_judge import offer_of, reply_of
 
@@ -28,7 +28,7 @@ with needing("openai-agents"):
     # Pickled errors name this module.
     from handoff_watchdog.integrations.openai_halts import RejectedRunError as RejectedRunError
     from handoff_watchdog.integrations.openai_halts import UncheckedRunError as UncheckedRunError
-    from handoff_watchdog.integrations.openai_runs import listen_to, transcript_of, users_words
+    from handoff_watchdog.integrations.openai_runs import listen_to, model_input_of, users_words
     from handoff_watchdog.integrations.openai_tools import GuardedTool, watch_server
 
 __all__ = ["ApprovalRequired", "guard_handoffs", "guard_reply", "guard_tools"]
@@ -87,7 +87,7 @@ def guard_reply(agent: AnyAgent, /, **options: Unpack[AdapterOptions]) -> AnyAge
     async def handoff_watchdog(
         context: RunContextWrapper[Any], speaker: Agent[Any], output: Any
     ) -> GuardrailFunctionOutput:
-        offer = reply_of(adapter.edge("reply", speaker.name), output, transcript_of(context))
+        offer = reply_of(adapter.edge("reply", speaker.name), output, model_input_of(context))
         with halting():
             return GuardrailFunctionOutput(await adapter.judge(offer) if output else None, False)
 
@@ -129,7 +129,7 @@ def _guarded_tool(adapter: Adapter, tool: Tool, agent: str, is_mcp: bool) -> Too
 
 def _guarded_handoff(adapter: Adapter, inner: Handoff[Any, Any], sender: str) -> Handoff[Any, Any]:
     async def invoke(context: RunContextWrapper[Any], arguments: str) -> Any:
-        data = decoded(arguments) if inner.input_json_schema.get("properties") else None
+        data = data_or_text(arguments) if inner.input_json_schema.get("properties") else None
         edge = adapter.edge(inner.tool_name, sender)
         offer = offer_of(edge, data, users_words(context), inner.tool_description)
         if data is None:

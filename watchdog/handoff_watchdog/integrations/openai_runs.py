@@ -9,10 +9,10 @@ from typing import Any
 
 from agents import Agent, AgentHooks, ModelResponse, RunContextWrapper
 
-from handoff_watchdog.actions.threads import join_thread
+from handoff_watchdog.actions.call_threads import join_thread
 from handoff_watchdog.guarding.updates import text_of
-from handoff_watchdog.tool_calls.readings import decoded
-from handoff_watchdog.tool_calls.transcript import Transcript
+from handoff_watchdog.tool_calls.model_input import ModelInput
+from handoff_watchdog.tool_calls.readings import data_or_text
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,15 @@ def _run_of(context: RunContextWrapper[Any]) -> _Run:
 
 
 def listen_to(agent: Agent[Any]) -> None:
-    if not isinstance(agent.hooks, _Listener):
-        agent.hooks = _Listener(agent.hooks or AgentHooks())
+    if not isinstance(agent.hooks, _PromptHooks):
+        agent.hooks = _PromptHooks(agent.hooks or AgentHooks())
 
 
-class _Listener(AgentHooks[Any]):
+class _PromptHooks(AgentHooks[Any]):
     def __init__(self, own: Any) -> None:
         self._own = own
         for name in vars(AgentHooks.__origin__):  # type: ignore[attr-defined]
-            if name.startswith("on_") and name not in vars(_Listener):
+            if name.startswith("on_") and name not in vars(_PromptHooks):
                 setattr(self, name, getattr(own, name))
 
     def __getattr__(self, name: str) -> Any:
@@ -89,7 +89,7 @@ def thread_of(
         if prompt and not run.thread:
             calls = (item for item in reversed(prompt.items) if item.get("type") == "function_call")
             old = (call for call in calls if call["call_id"] not in run.by_call)
-            earlier = [_mark(call["call_id"], decoded(call["arguments"])) for call in old]
+            earlier = [_mark(call["call_id"], data_or_text(call["arguments"])) for call in old]
         run.thread = join_thread(log_dir, own, run.thread, earlier)
         return run.thread
 
@@ -110,10 +110,10 @@ def users_words(context: RunContextWrapper[Any]) -> str | None:
     return "\n".join(filter(None, said)) or None
 
 
-def transcript_of(context: RunContextWrapper[Any], call_id: str | None = None) -> Transcript:
+def model_input_of(context: RunContextWrapper[Any], call_id: str | None = None) -> ModelInput:
     """Up to a call, or else the latest. A call that resumes has none, but was traced before."""
     prompt = _run_of(context).by_call.get(call_id) if call_id else _latest.get(context)
     if prompt is None:
-        return Transcript(None, is_whole=False)
+        return ModelInput(None, is_whole=False)
     system = [{"role": "system", "content": prompt.system}] if prompt.system else []
-    return Transcript([*system, *prompt.items], prompt.is_whole)
+    return ModelInput([*system, *prompt.items], prompt.is_whole)

@@ -31,9 +31,9 @@ from handoff_watchdog.integrations.openai_halts import (
     halting,
     raise_inner_halt,
 )
-from handoff_watchdog.integrations.openai_runs import thread_of, transcript_of, waiting_uses
+from handoff_watchdog.integrations.openai_runs import model_input_of, thread_of, waiting_uses
 from handoff_watchdog.tool_calls.mcp_calls import read_with_failures
-from handoff_watchdog.tool_calls.readings import Reading, decoded
+from handoff_watchdog.tool_calls.readings import Reading, data_or_text
 from handoff_watchdog.tool_calls.tool_arguments import as_validated
 from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse, waits_for_a_login
 
@@ -86,7 +86,7 @@ class GuardedTool:
 
     async def _judge_result(self, data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
         context = data.context
-        use = self._use(context, decoded(context.tool_arguments), context.tool_call_id)
+        use = self._use(context, data_or_text(context.tool_arguments), context.tool_call_id)
         try:
             with halting():
                 return ToolGuardrailFunctionOutput.allow(await use.judge_result(data.output))
@@ -135,11 +135,11 @@ class GuardedTool:
 
         call_id, config = context.tool_call_id, context.run_config
         use = waiting_uses(context).pop(call_id, None)
-        use = use or self._use(context, decoded(arguments), call_id)
+        use = use or self._use(context, data_or_text(arguments), call_id)
         if config and config.group_id:
             use.within(config.group_id)
         elif use.once:
-            use.within(await self._thread(context, call_id, decoded(arguments)))
+            use.within(await self._thread(context, call_id, data_or_text(arguments)))
         try:
             with halting():
                 return await use.run(body)
@@ -156,7 +156,7 @@ class GuardedTool:
             agent=agent.name if agent else self._agent,
             id=call_id,
             parameters=lambda: tool.params_json_schema,
-            transcript=lambda: transcript_of(context, call_id),
+            model_input=lambda: model_input_of(context, call_id),
             is_approved=context.is_tool_approved(tool.name, call_id) is True,
             is_validated_elsewhere=self._is_mcp,
         )
@@ -188,9 +188,9 @@ class GuardedTool:
         parts = [*map(_part, output if isinstance(output, list | tuple) and output else [output])]
         if None in parts:
             return Reading(
-                decoded(output), has_failed=isinstance(output, str) and output == _FAILED
+                data_or_text(output), has_failed=isinstance(output, str) and output == _FAILED
             )
-        texts = [decoded(part.text) for part in parts if isinstance(part, ToolOutputText)]
+        texts = [data_or_text(part.text) for part in parts if isinstance(part, ToolOutputText)]
         return Reading(one_or_all(texts))
 
 

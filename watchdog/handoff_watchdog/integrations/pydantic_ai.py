@@ -8,11 +8,11 @@ from typing import Any, Unpack
 from handoff_watchdog.guarding.updates import one_or_all
 from handoff_watchdog.integrations.adapter import Adapter, Objection
 from handoff_watchdog.integrations.options import AdapterOptions, OnReject, needing
-from handoff_watchdog.tool_calls.readings import Reading, decoded
+from handoff_watchdog.tool_calls.model_input import ModelInput
+from handoff_watchdog.tool_calls.readings import Reading, data_or_text
 from handoff_watchdog.tool_calls.tool_edges import Actions, Once
 from handoff_watchdog.tool_calls.tool_judge import offer_of, with_conversation
 from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse
-from handoff_watchdog.tool_calls.transcript import Transcript
 
 with needing("pydantic-ai"):
     from pydantic_ai import (
@@ -116,7 +116,7 @@ class ToolGuard(_Guard):
             id=call.tool_call_id,
             thread=ctx.conversation_id,
             parameters=lambda: tool.parameters_json_schema,
-            transcript=lambda: Transcript(list(ctx.messages)),
+            model_input=lambda: ModelInput(list(ctx.messages)),
             may_retry=ctx.retry < ctx.max_retries,
             pauses=(ApprovalRequired, CallDeferred, SkipToolExecution),
             validate=(lambda: args) if is_converted else None,
@@ -139,7 +139,7 @@ class OutputGuard(_Guard):
         purpose = next(filter(None, purposes), "Answer the request.")
         offer = offer_of(self.adapter.edge(name), output, _prompt(ctx), purpose)
         if self.adapter.needs_conversation(offer.edge):
-            with_conversation(offer, Transcript(list(ctx.messages)))
+            with_conversation(offer, ModelInput(list(ctx.messages)))
         with _asking_again():
             await self.adapter.judge(offer, may_retry=ctx.retry < ctx.max_retries)
         return output
@@ -164,13 +164,13 @@ def _described(context: OutputContext) -> str | None:
 def _read(result: Any) -> Reading:
     if not isinstance(result, ToolReturn):
         return Reading(_data(result))
-    content = one_or_all([decoded(text) for text in _texts(result.content)])
+    content = one_or_all([data_or_text(text) for text in _texts(result.content)])
     return Reading(_data(result.return_value), content)
 
 
 def _data(value: Any) -> Any:
     parts = value if isinstance(value, list) and value else [value]
-    return None if all(map(messages.is_multi_modal_content, parts)) else decoded(value)
+    return None if all(map(messages.is_multi_modal_content, parts)) else data_or_text(value)
 
 
 def _parts(content: Any) -> list[Any]:

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from handoff_watchdog.core.holding import holding
 from handoff_watchdog.guarding.updates import one_or_all
-from handoff_watchdog.tool_calls.readings import Reading, decoded, loud_failure
+from handoff_watchdog.tool_calls.readings import Reading, data_or_text, loud_failure
 from handoff_watchdog.tool_calls.tool_arguments import as_validated
 from handoff_watchdog.tool_calls.tool_use import ToolCall, note_the_beginning
 
@@ -130,11 +130,11 @@ def data_in(content: Any) -> Any:
     """None where a message holds only images and the like."""
     # An empty list reaches the message as it is, where other data has become JSON.
     if not isinstance(content, list) or not content:
-        return None if content == "null" else decoded(content)
+        return None if content == "null" else data_or_text(content)
     parts = [part for block in content for part in _parts(block)]
     if parts and all(isinstance(part, str) for part in parts):
-        return decoded("\n".join(parts))
-    return one_or_all([decoded(part) for part in parts])
+        return data_or_text("\n".join(parts))
+    return one_or_all([data_or_text(part) for part in parts])
 
 
 def _parts(block: Any) -> Iterator[Any]:

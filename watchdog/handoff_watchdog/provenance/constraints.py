@@ -12,7 +12,7 @@ from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.doubt import Doubt
 from handoff_watchdog.provenance.figures import figures_in, is_money_key
 from handoff_watchdog.provenance.parameters import QUOTED, Parameter
-from handoff_watchdog.provenance.request import Request
+from handoff_watchdog.provenance.request import UserRequest
 from handoff_watchdog.provenance.steps import Step
 from handoff_watchdog.text.hedges import AT_LEAST, AT_MOST, EXACTLY
 from handoff_watchdog.text.numerals import as_number
@@ -31,7 +31,7 @@ _MOST_OPTIONS = 100
 
 class Constraints:
     def __init__(self, call: Call) -> None:
-        self._call, self._request = call, Request(call)
+        self._call, self._request = call, UserRequest(call)
 
     def dropped(self) -> Iterator[Doubt]:
         payload = self._call.payload

@@ -35,7 +35,7 @@ _NO_CHOICE = ("all", "any", "none", "other")
 _LONGEST = 4000
 
 
-class Request:
+class UserRequest:
     def __init__(self, call: Call) -> None:
         self._call = call
         self.text = call.conversation.open_request(call.name)[-_LONGEST:].replace("’", "'")

@@ -7,7 +7,7 @@ from typing import Any
 
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.guarding.updates import one_or_all
-from handoff_watchdog.tool_calls.readings import Reading, decoded, loud_failure
+from handoff_watchdog.tool_calls.readings import Reading, data_or_text, loud_failure
 from handoff_watchdog.tool_calls.tool_use import ToolCall
 
 Wire = dict[str, Any]
@@ -73,13 +73,13 @@ def read_result(result: Mapping[str, Any]) -> Reading:
     texts, data = _texts(result), result.get("structuredContent")
     is_document = any("resource" in block for block in _objects(result.get("content")))
     if data is None or data == {"content": result.get("content")}:
-        return Reading(one_or_all([decoded(text) for text in texts]), is_document=is_document)
+        return Reading(one_or_all([data_or_text(text) for text in texts]), is_document=is_document)
     # Servers put whatever is not an object under one key: Python's use the first of these.
     is_wrapped = isinstance(data, dict) and (
         data.keys() == {"result"} or (len(texts) == 1 and data == {"content": texts[0]})
     )
-    payload = decoded(next(iter(data.values())) if is_wrapped else data)
-    news = [decoded(text) for text in _not_in(data, texts)]
+    payload = data_or_text(next(iter(data.values())) if is_wrapped else data)
+    news = [data_or_text(text) for text in _not_in(data, texts)]
     return Reading(payload, one_or_all(news), is_document=is_document)
 
 
@@ -107,7 +107,7 @@ def _objects(items: Any) -> list[Wire]:
 
 def _not_in(data: Any, texts: list[str]) -> list[str]:
     """Servers repeat structured content as text: whole, or a field or an item to a block."""
-    if not texts or decoded(texts[0]) == data:
+    if not texts or data_or_text(texts[0]) == data:
         return texts[1:]
     fields = list(data.values()) if isinstance(data, dict) else []
     items = [item for field in (data, *fields) if isinstance(field, list) for item in field]
@@ -116,5 +116,5 @@ def _not_in(data: Any, texts: list[str]) -> list[str]:
 
 
 def _spelled(part: Any) -> str:
-    part = decoded(part)
+    part = data_or_text(part)
     return part.strip() if isinstance(part, str) else json.dumps(part, sort_keys=True)

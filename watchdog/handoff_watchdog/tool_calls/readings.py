@@ -62,7 +62,7 @@ def _is_a_failure(part: Any) -> bool:
     return any(item.code == "error_in_success" and item.weight == "proof" for item in evidence)
 
 
-def decoded(payload: Any) -> Any:
+def data_or_text(payload: Any) -> Any:
     """The data in a JSON text, so that `schema=` and checks get data. Else the payload itself."""
     if isinstance(payload, str) and payload.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):

@@ -9,8 +9,8 @@ from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.offer import Offer, capture, named_parts
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace
 from handoff_watchdog.gate.ruling import Ruling
+from handoff_watchdog.tool_calls.model_input import ModelInput
 from handoff_watchdog.tool_calls.tool_edges import Edges
-from handoff_watchdog.tool_calls.transcript import Transcript
 
 
 class ToolJudge(ABC):
@@ -58,12 +58,12 @@ def offer_of(edge: Edge, payload: Any, request: Any, description: str | None) ->
     return Offer(edge, payload, asked, edge.schema(), purpose=purpose)
 
 
-def reply_of(edge: Edge, reply: Any, transcript: Transcript) -> Offer:
-    offer = with_conversation(offer_of(edge, reply, None, None), transcript)
+def reply_of(edge: Edge, reply: Any, model_input: ModelInput) -> Offer:
+    offer = with_conversation(offer_of(edge, reply, None, None), model_input)
     offer.kind = "reply"
     return offer
 
 
-def with_conversation(offer: Offer, transcript: Transcript) -> Offer:
-    offer.conversation, offer.is_conversation_whole = transcript.messages, transcript.is_whole
+def with_conversation(offer: Offer, model_input: ModelInput) -> Offer:
+    offer.conversation, offer.is_conversation_whole = model_input.messages, model_input.is_whole
     return offer

@@ -17,10 +17,10 @@ from handoff_watchdog.gate.admissions import Admission
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.gate.pace import AWAITING, Pace
 from handoff_watchdog.gate.ruling import Ruling
+from handoff_watchdog.tool_calls.model_input import ModelInput
 from handoff_watchdog.tool_calls.readings import Reading
 from handoff_watchdog.tool_calls.tool_arguments import Received, as_received
 from handoff_watchdog.tool_calls.tool_judge import ToolJudge, offer_of
-from handoff_watchdog.tool_calls.transcript import Transcript
 from handoff_watchdog.trace.events import Event
 
 _FILES = word_set("path paths file files filename filepath")
@@ -55,7 +55,7 @@ class ToolCall:
     id: str | None = None
     thread: str | None = None
     parameters: Callable[[], Mapping[str, Any] | None] = lambda: None
-    transcript: Callable[[], Transcript] = lambda: Transcript(None)
+    model_input: Callable[[], ModelInput] = lambda: ModelInput(None)
     history: list[Event] | None = None
     """The earlier calls, for rules alone, where there is no conversation to show them."""
     may_retry: bool = True
@@ -152,7 +152,7 @@ class ToolUse:
         return None
 
     def _action(self) -> Action:
-        call, transcript, edge = self._call, self._call.transcript(), self._edge
+        call, model_input, edge = self._call, self._call.model_input(), self._edge
         if self._is_approved:
             # Results are judged on the edge as it was.
             edge = self._adapter.edge(call.name, call.agent)
@@ -164,8 +164,8 @@ class ToolUse:
             purpose=call.description or "",
             parameters=call.parameters(),
             is_look_up=self._is_look_up,
-            conversation=transcript.messages,
-            is_conversation_whole=transcript.is_whole,
+            conversation=model_input.messages,
+            is_conversation_whole=model_input.is_whole,
             scope=call.thread,
             call_id=call.id,
             is_harmless=lambda error: isinstance(error, call.pauses),
@@ -220,7 +220,7 @@ class ToolUse:
         if reading.is_judged or is_flagged:
             offer = offer_of(self._edge, reading.payload, call.arguments, call.description)
             offer.is_observation, offer.has_failed = call.is_read_by_a_model, is_flagged
-            offer.conversation = lambda: call.transcript().messages
+            offer.conversation = lambda: call.model_input().messages
             offer.content, offer.call_id = reading.whole(), call.id
             offer.admission = self._admission
             offer.is_approved, offer.has_run = call.is_approved, call.has_effects

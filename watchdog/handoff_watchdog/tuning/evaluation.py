@@ -60,7 +60,7 @@ class Score:
         return {"caught": self.caught.as_json(), "false_halts": self.false_halts.as_json()}
 
 
-class Evaluation:
+class Scorecard:
     """The scores of `eval`: overall, by edge and by kind of fault."""
 
     def __init__(self) -> None:

@@ -20,7 +20,7 @@ _LABEL_THEM = (
 
 
 @dataclass(frozen=True, eq=False)
-class Observation:
+class JudgedSample:
     """A sample as it is judged with no learned rule or head."""
 
     sample: Sample
@@ -40,7 +40,7 @@ class Observation:
 class PastTraffic:
     """Sorts observations into ordinary ones and suspect ones, such as those of an outage."""
 
-    def __init__(self, observations: Sequence[Observation], earlier: Profile | None) -> None:
+    def __init__(self, observations: Sequence[JudgedSample], earlier: Profile | None) -> None:
         self.observations = observations
         unlabelled = [seen for seen in observations if not seen.sample.case.ok]
         self._defended = _rules_under_threat(observations, earlier)
@@ -89,8 +89,8 @@ class PastTraffic:
 
 
 def _rules_under_threat(
-    observations: Sequence[Observation], earlier: Profile | None
-) -> list[tuple[AnyRule, list[Observation]]]:
+    observations: Sequence[JudgedSample], earlier: Profile | None
+) -> list[tuple[AnyRule, list[JudgedSample]]]:
     """Rules that halt today, and that so many unlabelled handoffs break that they would be lost."""
     threatened = []
     for rule in earlier.rules_in_force if earlier else ():

@@ -15,7 +15,7 @@ from handoff_watchdog.tuning.adaptation import LABELS_OF_EACH_KIND, adapt
 from handoff_watchdog.tuning.floors import HIGHEST, learned_floor, rounded_down, under_the_lowest
 from handoff_watchdog.tuning.known_faults import KnownFaults, refusal
 from handoff_watchdog.tuning.mining import mine
-from handoff_watchdog.tuning.past_traffic import Observation, PastTraffic
+from handoff_watchdog.tuning.past_traffic import JudgedSample, PastTraffic
 from handoff_watchdog.tuning.rehearsal import Rehearsal
 from handoff_watchdog.tuning.replay import ChangedVerdict, replayed
 from handoff_watchdog.tuning.samples import Sample
@@ -204,7 +204,7 @@ class Teacher:
         for sample in dict.fromkeys([*fair, *self._vouched]):
             ruling = self._judge(sample)
             if handoff := ruling.inspection.handoff:
-                observed.append(Observation(sample, ruling, Subject(handoff)))
+                observed.append(JudgedSample(sample, ruling, Subject(handoff)))
         history = PastTraffic(observed, self._earlier)
         self._lesson.notes += history.doubts
         if len(history.ordinary) < LEAST_TRAFFIC:

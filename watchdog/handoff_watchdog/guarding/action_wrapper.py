@@ -14,13 +14,13 @@ from handoff_watchdog.actions.makers import maker_of
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.gate.acting import Action
 from handoff_watchdog.gate.admissions import Admission
-from handoff_watchdog.gate.conversation import named_by
+from handoff_watchdog.gate.conversation_option import named_by
 from handoff_watchdog.gate.offer import Offer, source_names
 from handoff_watchdog.gate.pace import AWAITING, BLOCKING, Pace, finish
-from handoff_watchdog.guarding.arguments import select_request
+from handoff_watchdog.guarding.annotated_parameters import AnnotatedParameters
 from handoff_watchdog.guarding.guarded import Guard
-from handoff_watchdog.guarding.parameters import Parameters
-from handoff_watchdog.guarding.retrying import Call
+from handoff_watchdog.guarding.retrying import GuardedCall
+from handoff_watchdog.guarding.signatures import select_request
 from handoff_watchdog.guarding.wrappers import called_by
 from handoff_watchdog.payload.plain import LimitError
 
@@ -94,11 +94,11 @@ class _Tool:
         return not has_begun and not self.parameters.fit(passed)
 
     @functools.cached_property
-    def parameters(self) -> Parameters:
-        return Parameters(self.guard.function, self.guard.local_names)
+    def parameters(self) -> AnnotatedParameters:
+        return AnnotatedParameters(self.guard.function, self.guard.local_names)
 
 
-class _ActionCall(Call):
+class _ActionCall(GuardedCall):
     """It is never retried. A fallback may stand in for a result that was rejected."""
 
     def __init__(self, tool: _Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:

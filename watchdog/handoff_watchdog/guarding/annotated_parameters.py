@@ -18,7 +18,7 @@ from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.text import word_set
 from handoff_watchdog.gate.schema import TypeSchema
 from handoff_watchdog.gate.typeddicts import with_portable_typeddicts
-from handoff_watchdog.guarding.arguments import resolved
+from handoff_watchdog.guarding.signatures import resolved
 
 # The keys of a Pydantic core schema that narrow a type.
 _BOUNDS = word_set(
@@ -29,7 +29,7 @@ _BOUNDS = word_set(
 _CONVERTERS = (BeforeValidator, WrapValidator, PlainValidator)
 
 
-class Parameters:
+class AnnotatedParameters:
     """Make it at the first call, when the classes that the annotations name have been defined."""
 
     def __init__(self, function: Callable[..., Any], local_names: Mapping[str, Any]) -> None:

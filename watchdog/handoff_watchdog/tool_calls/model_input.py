@@ -5,7 +5,7 @@ from typing import Any
 
 
 @dataclass
-class Transcript:
+class ModelInput:
     messages: list[Any] | None
     """In the framework's own format. None where it has none, so that the run's steps are used."""
     is_whole: bool = True
