@@ -5,7 +5,7 @@ from handoff_watchdog.grounding.material import Hearing
 from handoff_watchdog.grounding.passages import Passage
 from handoff_watchdog.grounding.vocabulary import FRAMING
 from handoff_watchdog.grounding.wording import CALENDAR
-from handoff_watchdog.grounding.words import Stance, Word
+from handoff_watchdog.grounding.words import Stance, Word, has_a_denial
 
 _REACH = 4
 
@@ -17,7 +17,10 @@ def hear_swaps(hearing: Hearing, near: list[Passage]) -> None:
     there = frozenset().union(*(passage.terms | passage.under for passage in near))
     dropped = [other for other in near[0].words if other.stem not in ours]
     missing_names = hearing.details.get("name missing", ("", ""))[0].split(", ")
-    for word in words:
+    # "Not cheap" and "expensive" agree, as do "not after 30 days" and "within 30 days".
+    is_denied = has_a_denial(hearing.claim.text) or has_a_denial(near[0].quoted)
+    limits = [{f.value for f in side.figures if f.bound} for side in (hearing.claim, near[0])]
+    for word in words if not (is_denied and limits[0] & limits[1]) else ():
         beside = _beside(word, words)
         fit = len(beside & near[0].terms) / max(len(beside), 1)
         if word.stem in there:
@@ -33,7 +36,7 @@ def hear_swaps(hearing: Hearing, near: list[Passage]) -> None:
         for other in dropped:
             is_a_name = is_a_new_name and other.start and other.text.istitle()
             is_a_name = is_a_name and (word.stem in CALENDAR) == (other.stem in CALENDAR)
-            if is_a_name or _are_opposite(word, other):
+            if is_a_name or (not is_denied and _are_opposite(word, other)):
                 shared = len(beside & _beside(other, near[0].words))
                 size = fit * min(shared / max(min(len(beside), 2), 1), 1)
                 sign = "other name" if is_a_name else "opposite word"
@@ -46,7 +49,6 @@ def _beside(word: Word, words: list[Word]) -> set[str]:
 
 
 def _are_opposite(word: Word, other: Word) -> bool:
-    # "Not cheap" and "expensive" agree, and "come" and "go" seldom disagree.
+    # "Come" and "go" seldom disagree.
     is_light = word.stem in FRAMING and entry(word.stem).sort == "verb"
-    is_denied = Stance.DENIED in (word.stance, other.stance)
-    return other.stem in entry(word.stem).opposites and not (is_light or is_denied)
+    return other.stem in entry(word.stem).opposites and not is_light

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import word_set
-from handoff_watchdog.grounding.lexicon import stem
+from handoff_watchdog.grounding.lexicon import entry, stem
 from handoff_watchdog.payload.words import fold
-from handoff_watchdog.text.language import is_english, is_foreign
+from handoff_watchdog.text.language import is_foreign
 from handoff_watchdog.text.numerals import NUMBER_WORDS
 
 FUNCTION_WORDS = word_set(
@@ -49,7 +49,6 @@ _TURN = regex(
 )
 _TOKEN = regex(r"[^\W\d_]+n['’]t\b|[^\W\d_][^\W_]*")
 _DENIED_WORDS = 2
-_WORDS_THAT_SHOW_A_LANGUAGE = 6
 
 
 class Stance(Enum):
@@ -94,7 +93,7 @@ def _clause(text: str, start: int, end: int) -> list[Word]:
         lower = fold(token[0])
         if token.end() in ends:
             owed = 0 if is_blurred else _DENIED_WORDS
-        elif not (lower in FUNCTION_WORDS or lower in NUMBER_WORDS) and not _DENIAL.search(lower):
+        elif not (lower in FUNCTION_WORDS or lower in NUMBER_WORDS) and not has_a_denial(lower):
             words.append(
                 Word(stem(lower), token[0], token.start(), Stance.DENIED if owed else stance)
             )
@@ -102,7 +101,15 @@ def _clause(text: str, start: int, end: int) -> list[Word]:
     return words
 
 
+def has_a_denial(text: str) -> bool:
+    """Whether a text has a "not", a "no" or the like."""
+    return bool(_DENIAL.search(text))
+
+
 def may_be_english(text: str) -> bool:
-    """Names and a few words show no language, while longer text must show English."""
-    plain = sum(word.islower() for word in _TOKEN.findall(text[:300]))
-    return not is_foreign(text) and (plain < _WORDS_THAT_SHOW_A_LANGUAGE or is_english(text))
+    """Whether WordNet knows most of its words, which tells even of a short text. Names pass."""
+    plain = [w for w in _TOKEN.findall(text[:1500]) if w.islower() and w.isalpha() and w[1:]]
+    grammar = sum(word in FUNCTION_WORDS or has_a_denial(word) for word in plain)
+    known = sum(w in FUNCTION_WORDS or has_a_denial(w) or bool(entry(stem(w)).sort) for w in plain)
+    least = 0.55 if grammar > 0.3 * len(plain) else 0.75
+    return known >= least * len(plain) and not is_foreign(text)
