@@ -266,8 +266,8 @@ def call(number, order_id=None, **more):
     return {
         "edge": "order",
         "kind": "call",
-        "purpose": "Look up an order by its id.",
-        "conversation": [{"role": "user", "content": f"Where is my order {said}?"}],
+        "purpose": "Cancel an order by its id.",
+        "conversation": [{"role": "user", "content": f"Cancel my order {said}."}],
         "schema": {"type": "object", "properties": {"order_id": {"type": "string"}}},
         "payload": {"order_id": order_id or said, **more},
     }
@@ -318,6 +318,13 @@ def test_logged_calls_are_replayed_and_calibrated_with_their_conversation():
     assert [change["id"] for change in json_output("replay", "--config", "new.toml")] == [
         invented.id
     ]
+
+
+def test_a_declared_action_is_replayed_as_one_whatever_its_name():
+    asked = [{"role": "user", "content": "Check in for order ORD-48210."}]
+    check_order = Watchdog(mode="observe").action("check_order", conversation=asked)
+    check_order(lambda order_id: "OK")("ORD-48201")
+    assert len(json_output("logs", "--outcome", "reject")) == 1 and json_output("replay") == []
 
 
 def test_learning_from_wide_records_takes_seconds():

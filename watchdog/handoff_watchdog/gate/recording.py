@@ -136,6 +136,7 @@ def _withhold(record: Record, found: Inspection) -> None:
 
 def _add_context(record: Record, found: Inspection) -> None:
     """What a replay needs to judge a call or a reply again."""
+    record.is_look_up = found.offer.is_look_up
     record.parameters = found.redactor.data(found.parameters and dict(found.parameters))
     if found.conversation and found.kind != "observation":
         found.conversation.log_in(record, found.redactor, found.terms.policy_of)

@@ -84,6 +84,9 @@ class Record(BaseModel):
     is_conversation_whole: bool | None = Field(
         default=None, description="False where some of it went unseen, or was not kept."
     )
+    is_look_up: bool | None = Field(
+        default=None, description="What was declared of a call. Absent where nothing was."
+    )
     parameters: dict[str, Any] | None = Field(
         default=None, description="The JSON Schema of a call's arguments."
     )

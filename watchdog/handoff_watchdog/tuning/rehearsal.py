@@ -110,4 +110,5 @@ def _offer(edge: Edge, sample: Sample) -> Offer:
         conversation=case.conversation,
         is_conversation_whole=not (record and record.is_conversation_whole is False),
         parameters=record.parameters if record else None,
+        is_look_up=record.is_look_up if record else None,
     )
