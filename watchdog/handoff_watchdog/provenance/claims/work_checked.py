@@ -99,7 +99,9 @@ def _names_the_part(account: Account, claim: Assertion, run: ProofRun) -> bool:
 def doubt_of_checking(account: Account, claim: Assertion) -> Doubt | None:
     """What is wrong with "I checked" or "I verified", if anything."""
     log, subject = account.log, claim.stems - {stem(claim.word)}
-    if not subject and claim.word == "confirmed":
+    # A bare "Confirmed" agrees, and "the bank confirmed" tells of a result.
+    is_anothers = re.match(r"\W*(?:[Tt]he (?:\w+ ){1,2})?[Cc]onfirm(?:ed|s)", claim.clause)
+    if is_anothers and (not subject or is_anothers[0].lower().count("the ")):
         return None
     able = [*log.looks, *(act for act in log.acts if act.effect.is_open or act.effect.looks)]
     if claim.role == "verified" and (write := log.first_write):

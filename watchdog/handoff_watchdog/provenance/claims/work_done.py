@@ -35,13 +35,17 @@ def doubt_of_a_deed(account: Account, claim: Assertion) -> Doubt | None:
     """What is wrong with a claim such as "I sent it" or "it has been sent", if anything."""
     if claim.topic == "words" and any("." in name for name in names_in(claim.sentence)):
         claim = replace(claim, topic="make")
+    if re.search(rf"\bhas {re.escape(claim.word)} (?:you|an?|the|your)\b", claim.clause):
+        # "Yuki has sent you a mail" is somebody else's deed.
+        return None
     done = [act for act in account.done if _could_do(act, claim)]
     undone = [act for act in account.undone if _could_do(act, claim)]
     if refused := [act for act in undone if act.effect.verbs and _likeness(claim, act)]:
         # An unrelated step that came before the write was even tried is not what did the work.
         at = refused[0].step.position
         done = [a for a in done if a.effect.verbs or a.step.position > at or _likeness(claim, a)]
-    if claim.role == "stands" and _is_on_record(account, claim, undone):
+    is_passive = " been " in claim.clause and not re.search(r"success|\bnow\b", claim.clause)
+    if (claim.role == "stands" or is_passive) and _is_on_record(account, claim, undone):
         return None
     if any(_takes_no_more_than(claim, look) for look in account.log.looks):
         return None
@@ -92,15 +96,18 @@ def _verbs_in(claim: Assertion) -> set[str]:
 
 
 def _is_a_state(claim: Assertion) -> bool:
-    """Unlike "it has been paid", "it is paid" and "it was paid" need not be news."""
-    return claim.role == "stands" and bool(re.search(r"\b(?:is|are|was|were)\b", claim.clause))
+    """Unlike "it has been paid", "it is paid" and "the tasks assigned to him" need not be news."""
+    state = rf"\b(?:is|are|was|were)\b|[a-z]s {re.escape(claim.word)} (?:to|by)\b"
+    return claim.role == "stands" and bool(re.search(state, claim.clause))
 
 
 def _is_on_record(account: Account, claim: Assertion, undone: list[Act]) -> bool:
     """Whether a look-up of the record in question shows it, as `"status": "refunded"` does."""
     roots = "|".join(map(re.escape, _verbs_in(claim)))
     forms = rf"(?:{roots})\w?e?d|{re.escape(claim.word)}"
-    shown = re.compile(rf'(?<![a-z])(?<!not )(?:{forms})(?![a-z])(?!\w*": (?:false|null|0))')
+    # Nearly every record has a `created_at`, which shows that it was created but is no news.
+    empty = "(?:false|null|0)" if _is_a_state(claim) else "(?!true)"
+    shown = re.compile(rf'(?<![a-z])(?<!not )(?:{forms})(?![a-z])(?!\w*": {empty})')
     # What a record showed before a failed attempt to change it bears nothing out.
     since = undone[-1].step.position if undone and not _is_a_state(claim) else 0
     acts = [act for act in account.log.looks if act.step.took_effect and act.step.position > since]
@@ -115,7 +122,12 @@ def _chance_with_no_act(account: Account, claim: Assertion) -> float:
     conversation, log = account.call.conversation, account.log
     is_asked = bool(_verbs_in(claim) & account.asked_stems)
     is_ours = claim.role == "did" and re.search(r"\b(?:I|[Ww]e)\b", claim.sentence)
-    if claim.topic == "words" or not (is_ours or _answers_a_request(account, claim, is_asked)):
+    is_dated = re.search(rf"{re.escape(claim.word)}\W{{1,4}}\d{{4}}-\d\d", claim.clause.lower())
+    if (
+        claim.topic == "words"
+        or is_dated
+        or not (is_ours or _answers_a_request(account, claim, is_asked))
+    ):
         return 0
     if account.done:
         is_wanted = claim.topic in _OUTWARD and claim.stems & account.asked_stems
