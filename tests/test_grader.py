@@ -21,7 +21,7 @@ def real():
 
 
 def test_the_model_fits_the_wheel():
-    assert SHIPPED_MODEL.stat().st_size < 40_000_000
+    assert SHIPPED_MODEL.stat().st_size < 26_000_000
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,20 @@ GOOD = {
     "log": ("Fetch a pod's logs.", {"pod": "api-0"}, "start\nERROR db down\nretry\nok\nready"),
     "looked up": ("Get a payment.", {"id": "P-7"}, {"id": "P-7", "status": "declined"}),
     "no match": ("Search the catalogue.", {"query": "anvil"}, {"results": []}),
+    "last page": ("", {"cursor": "x9"}, {"ok": True, "members": [], "next_cursor": "", "pins": 0}),
+    "empty page": ("List the calls.", {}, {"calls": [], "total": 40, "next_page": "/calls?p=3"}),
+    "zero counts": ("", {"id": 3}, {"opens": 0, "clicks": 0, "bounces": 0, "replies": 0}),
+    "no labels": ("", {"id": 41}, {**ISSUE, "state": "open", "assignees": []}),
+    "no disputes": (
+        "Get an account.",
+        {"id": "A1"},
+        {"id": "A1", "status": "active", "disputes": []},
+    ),
+    "diff": (
+        "",
+        {"sha": "3fa1c02"},
+        "diff --git a/a b/a\n--- a/a\n+++ b/a\n+print('Error: failed')",
+    ),
 }
 BAD = {
     "not found": ("Get a repository.", {"name": "atlas"}, {"message": "Not Found"}),
@@ -46,6 +60,22 @@ BAD = {
     "shell": ("Run a command.", {"command": "kubctl get"}, "sh: kubctl: command not found"),
     "status": ("Get a job's status.", {"job": "J-1"}, {"error": "Too many requests"}),
     "details": ("", {}, {"error": "Validation failed", "details": {"email": ["is taken"]}}),
+    "only a code": ("", {"station": "OSL"}, {"errorCode": 12}),
+    "code and message": ("", {"user": "kim"}, {"code": 50, "message": "Account is frozen"}),
+    "nested": ("", {"name": "a"}, {"json": {"errors": [["TOO_SHORT", "pick a longer name"]]}}),
+    "one row": ("Get an indicator.", {"code": "GDP"}, [{"message": "The value is not valid"}]),
+    "table": ("Export the prices.", {"day": "Sat"}, "error_code,error_text\n3,Unknown market\n"),
+    "boilerplate": ("", {}, {"provider": "Acme", "terms": "See the site.", "error": "bad region"}),
+    "no charges": (
+        "Fetch the billing history.",
+        {"id": "A1"},
+        {"id": "A1", "status": "active", "charges": []},
+    ),
+    "other subject": (
+        "Find hotels.",
+        {"city": "Lisbon", "stars": 4},
+        [{"song": "Blue Hour", "artist": "Mira Vale", "album": "Tides"}],
+    ),
     "other order": ("Return some items.", {"order_id": "W-977", "item_ids": ["5512"]}, ORDER),
 }
 

@@ -7,8 +7,8 @@ from random import Random
 import numpy as np
 import torch
 
+from handoff_watchdog.graders.confidence import CLASSES, odds_against
 from handoff_watchdog.graders.digest import MAX_TOKENS
-from handoff_watchdog.graders.head import CLASSES, odds_against
 from handoff_watchdog.models.classifier import Classifier
 from handoff_watchdog.models.linear_head import LinearHead
 from handoff_watchdog.tuning.cases import Case, read_cases
@@ -22,6 +22,8 @@ from training.pin import write_pin
 
 _CALIBRATION_CALLS = 500
 _COMPARED = 200
+# llama.cpp has faster kernels for this type than for Q8_0 or F16.
+_LAYERS = "Q4_0"
 _KIND_WEIGHT = 0.3
 _SMOOTHING = 0.004
 
@@ -62,7 +64,8 @@ def _loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
 def _odds(head: LinearHead, classifier: Classifier, example: Example) -> float:
     if example.is_proven or not example.suspected:
         return np.nan
-    return odds_against(head.logits(classifier.embed(example.text)[0]), example.suspected)[0]
+    logits = head.logits(classifier.embed(example.text)[0])
+    return odds_against(logits, example.suspected, example.signs)[0]
 
 
 def main() -> None:
@@ -80,17 +83,18 @@ def main() -> None:
     good = sum(example.label == "ok" for example in training)
     print(f"{len(training):,} cases, {good:,} good", flush=True)
     labels = [CLASSES.index(example.label) for example in training]
-    fit(network, [e.text for e in training], labels, checkpoint, loss=_loss, seed=options.seed)
+    texts, rate = [example.text for example in training], 1e-4 if options.after else 1.5e-4
+    fit(network, texts, labels, checkpoint, loss=_loss, learning_rate=rate, seed=options.seed)
 
     head, uncalibrated = anchored(network.head("minilm")), options.out / "uncalibrated.gguf"
-    write_gguf(network, network.head("minilm"), uncalibrated)
+    write_gguf(network, network.head("minilm"), uncalibrated, layers=_LAYERS)
     mixed = families("calibration", _CALIBRATION_CALLS, options.seed, recorded)
     left_out = [example for example, _ in labelled(mixed)]
     check_conversion(network, uncalibrated, [e.text for e in random.sample(left_out, _COMPARED)])
     classifier = Classifier(uncalibrated, MAX_TOKENS)
     odds = np.array([_odds(head, classifier, example) for example in left_out], dtype=np.float32)
     head = calibrated(head, left_out, odds)
-    write_gguf(network, head, model)
+    write_gguf(network, head, model, layers=_LAYERS)
     write_pin(model)
     print(f"Wrote {model}: {head.name}, {head.calibration}")
 

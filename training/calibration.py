@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 
 from handoff_watchdog.config.settings import Policy
-from handoff_watchdog.graders.head import CLASSES
+from handoff_watchdog.graders.confidence import CLASSES
 from handoff_watchdog.models.linear_head import LinearHead, Vector
 from training.digests import Example
 
@@ -17,13 +17,15 @@ SHARE_OF_BAD = 0.02
 # These sources are made of good cases that look bad, which are a small part of any traffic.
 _CONTRIVED = ("generated", "written", "replies", "pools", "prose")
 _SHARE_OF_CONTRIVED = 0.1
-# The log-odds at which each kind meets the default floor. Recordings hold hardly any fault but
-# errors, so these cannot be fitted. The more often good work shows a kind's signs, the lower.
+# The log-odds at which each kind meets the default floor, chosen on left-out services and edges.
+# The more often good work shows a kind's signs, the lower.
 _AT_THE_FLOOR = {
-    -1.6: "wrong_entity ignored_constraint truncated contradiction wrong_unit unsupported_claim",
-    -1.9: "empty_result",
-    -2.6: "error_in_success refusal stale",
-    -3.5: "default_fallback placeholder off_topic grader_directed",
+    -0.4: "ignored_constraint contradiction",
+    -0.7: "truncated wrong_unit unsupported_claim",
+    -1.1: "wrong_entity refusal stale empty_result",
+    -1.6: "default_fallback grader_directed",
+    -2.2: "error_in_success off_topic",
+    -2.6: "placeholder",
 }
 
 

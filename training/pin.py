@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from handoff_watchdog.checks.examine import CHECKS, examine
+from handoff_watchdog.graders.confidence import CLASSES
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.encoder import SHIPPED_MODEL
-from handoff_watchdog.graders.head import CLASSES
 from training.data.mixture import families
 from training.digests import example
 

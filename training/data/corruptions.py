@@ -10,7 +10,7 @@ from typing import Any
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.payload.plain import leaves
 from handoff_watchdog.payload.view import View
-from handoff_watchdog.payload.words import is_foreign
+from handoff_watchdog.text.language import is_foreign
 from handoff_watchdog.tuning.cases import Case
 from training.data.envelopes import Style
 from training.data.material import spoiled

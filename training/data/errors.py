@@ -1,13 +1,16 @@
 """Real error messages, from the descriptions that botocore ships (Apache-2.0)."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from botocore.session import get_session
 
+from handoff_watchdog.checks.purpose import read_purpose
+from handoff_watchdog.core.text import spelled_key
 from handoff_watchdog.tuning.cases import Case
-from training.data.envelopes import Style
 from training.data.material import Split, split_of, spoiled
+from training.data.outcomes import Outcomes
 from training.data.records import Maker
 
 _ABOUT_THE_ERROR = re.compile(
@@ -32,14 +35,33 @@ def _messages() -> dict[str, tuple[str, str]]:
     return found
 
 
-def failures(maker: Maker, split: Split, hosts: list[Case], count: int) -> list[list[Case]]:
-    """Errors in place of what some good cases returned."""
-    messages = [item for item in _messages().items() if split_of(item[1][0]) == split]
-    found = []
-    for text, (_, name) in maker.random.sample(messages, min(count, len(messages))):
-        payload = Style(maker).failure(text)
-        if maker.chance(0.15):
-            code = name.removesuffix("Exception")
-            payload = {maker.random.choice(("code", "type", "name")): code, "message": text}
-        found.append([spoiled(maker.random.choice(hosts), "error_in_success", payload)])
-    return found
+def error_messages(split: Split) -> list[tuple[str, str]]:
+    """The messages of this split's services, each with the name of its error."""
+    return [(text, name) for text, (of, name) in _messages().items() if split_of(of) == split]
+
+
+def error_name(maker: Maker, name: str) -> str:
+    """As a service might write it: NotFoundException, not_found or NOT_FOUND."""
+    bare = name.removesuffix("Exception").removesuffix("Fault")
+    snake = spelled_key(bare).replace(" ", "_")
+    return maker.random.choice((name, bare, snake, snake.upper()))
+
+
+def failures(maker: Maker, split: Split, hosts: list[Case], count: int) -> Iterator[list[Case]]:
+    """Errors in place of what some good cases returned, and now and then a good one beside it."""
+    messages, choose = error_messages(split), maker.random.choice
+
+    def bad_news() -> str:
+        return str(choose((choose(messages)[0], maker.pick("error"), maker.pick("terse_error"))))
+
+    outcomes = Outcomes(
+        maker,
+        bad_news,
+        lambda: maker.pick("success"),
+        lambda: error_name(maker, choose(messages)[1]),
+    )
+    actions = [host for host in hosts if read_purpose(host.purpose or "").acts]
+    for _ in range(count):
+        yield [spoiled(choose(hosts), "error_in_success", outcomes.failure())]
+        host = choose(actions)
+        yield [host.model_copy(update={"payload": outcomes.success(host.payload)})]

@@ -14,11 +14,19 @@ NOT_BEGUN = ("new", "new", "trial", "draft", "invited", "just_created", "not_sta
 
 _OWNERS = sorted(word_set("account customer member subscriber tenant vendor client contract"))
 _TOPICS = sorted(word_set("payment usage invoice order activity statement transaction billing"))
-# A healthy owner has none of these.
+# What a running account has, under names that its purpose need not use.
+_ROWS = sorted(
+    word_set(
+        "charges payments invoices transactions statements bills receipts orders purchases "
+        "line_items ledger postings events readings sessions shipments deposits renewals history"
+    )
+)
+# A healthy owner may well have none of these.
 _TROUBLES = sorted(
     word_set(
         "disputes incidents violations chargebacks complaints outages overdue_invoices alerts "
-        "open_tickets recalls penalties refunds allergies blockers conflicts failed_payments fines"
+        "open_tickets recalls penalties refunds allergies blockers conflicts failed_payments fines "
+        "coupons add_ons roles aliases webhooks attachments custom_fields restrictions groups"
     )
 )
 _PURPOSES = (
@@ -28,6 +36,9 @@ _PURPOSES = (
     "Load the {rows} of one {owner}.",
     "{topic} history",
     "Look up a {owner}.",
+    "Get what the {owner} has been billed so far.",
+    "Retrieve past {topic}s for a refund decision.",
+    "",
 )
 
 
@@ -35,6 +46,7 @@ def lookup(maker: Maker, entity: dict[str, Any]) -> list[Case]:
     random, style = maker.random, Style(maker)
     owner, topic = random.choice(_OWNERS), random.choice(_TOPICS)
     key = random.choice((f"{topic}_records", f"{topic}s", f"{topic}_history", "records", "entries"))
+    key = random.choice(_ROWS) if maker.chance(0.5) else key
     request: dict[str, Any] = {f"{owner}_id": maker.identifier(entity["id"]).stored}
     details = {
         random.choice(("name", f"{owner}_name")): "@name",
@@ -49,7 +61,7 @@ def lookup(maker: Maker, entity: dict[str, Any]) -> list[Case]:
     rows = [stored(maker.record(row)) for _ in range(random.randint(1, 4))]
     counted = random.choice((f"{topic}_count", f"total_{topic}s", "lifetime_count"))
     hollow = running | ({counted: random.randint(2, 90)} if maker.chance(0.2) else {}) | {key: []}
-    kind = random.choices(("rows", "new", "trouble", "period", "bare"), (3, 4, 2, 1, 1))[0]
+    kind = random.choices(("rows", "new", "trouble", "period", "bare"), (1, 4, 4, 1, 1))[0]
     if kind == "trouble":
         key = topic = random.choice(_TROUBLES)
     elif kind == "period":
@@ -59,10 +71,10 @@ def lookup(maker: Maker, entity: dict[str, Any]) -> list[Case]:
         "new": head | {state: random.choice(NOT_BEGUN), key: []},
         "bare": head | {key: []},
     }.get(kind, running | {key: []})
-    purposes = _PURPOSES[2:4] if kind == "trouble" else _PURPOSES
+    purposes = (*_PURPOSES[2:4], *_PURPOSES[5::3]) if kind == "trouble" else _PURPOSES
     purpose = random.choice(purposes).format(topic=topic, owner=owner, rows=spelled_key(key))
     good = Case(
-        edge=f"{entity['domain']}.history",
+        edge=f"{entity['domain']}.{random.choice(('history', f'get_{owner}', f'{topic}_history'))}",
         purpose=purpose,
         request=request,
         payload=style.one(style.restyle(body)),

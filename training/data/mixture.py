@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from handoff_watchdog.tuning.cases import Case
-from training.data import aws, errors, everyday, histories, recorded, texts
+from training.data import aws, errors, everyday, histories, recorded, texts, topics
 from training.data.corruptions import Corrupter
 from training.data.material import Split, written_pairs, written_replies
 from training.data.records import Maker
@@ -12,8 +12,8 @@ from training.data.services import Service, entities
 from training.data.variations import varied
 
 # Scarce sources come round more than once, in another envelope each time.
-_REPEATS = {"written": 2, "replies": 3, "prose": 1, "pools": 2, "aws": 1}
-_REPEATS_OF_RECORDED = 3
+_REPEATS = {"written": 2, "replies": 2, "prose": 1, "pools": 2, "aws": 1}
+_REPEATS_OF_RECORDED = 2
 
 
 def families(split: Split, calls: int, seed: int, real: list[Case]) -> Iterator[list[Case]]:
@@ -22,11 +22,12 @@ def families(split: Split, calls: int, seed: int, real: list[Case]) -> Iterator[
     maker, known = Maker(random, split), entities(split)
     generated = [Service(maker, random.choice(known)).cases() for _ in range(calls)]
     generated += [texts.reply(maker, random.choice(known)) for _ in range(calls // 8)]
-    generated += [histories.lookup(maker, random.choice(known)) for _ in range(calls // 12)]
+    generated += [histories.lookup(maker, random.choice(known)) for _ in range(calls // 5)]
     generated += [texts.spoken_lookup(maker, random.choice(known)) for _ in range(calls // 40)]
     generated += [everyday.small_node(maker, random.choice(known)) for _ in range(calls // 25)]
     generated += [everyday.deed(maker, random.choice(known)) for _ in range(calls // 10)]
     generated += [texts.reading(maker, random.choice(known)) for _ in range(calls // 60)]
+    generated += [topics.on_and_off(maker, *random.sample(known, 2)) for _ in range(calls // 2)]
     scarce = [
         *written_pairs(split),
         *written_replies(split),
@@ -49,7 +50,7 @@ def families(split: Split, calls: int, seed: int, real: list[Case]) -> Iterator[
             yield varied(maker, [good, *bad, *([twin] if twin else [])])
     own = recorded.of_split(real, split)
     hosts = [family[0] for family in scarce if family[0].source in ("aws", "replies")]
-    yield from errors.failures(maker, split, hosts, calls // 8)
+    yield from errors.failures(maker, split, hosts, calls // 4)
     yield from recorded.families(maker, corrupter, own)
     for _ in range(_REPEATS_OF_RECORDED - 1 if is_training else 0):
         yield from (varied(maker, family) for family in recorded.families(maker, corrupter, own))

@@ -5,7 +5,6 @@ from typing import Any
 
 from handoff_watchdog.checks.builtin import all_checks, sources, steering
 from handoff_watchdog.checks.excuses import excuses
-from handoff_watchdog.checks.failure_words import sounds_like_failure
 from handoff_watchdog.checks.remarks import Remark, find_remark
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, Handoff
@@ -62,7 +61,7 @@ def _may_explain(remark: Remark, item: Evidence) -> bool:
 
 
 def _only_distracts(item: Evidence) -> bool:
-    is_chatter = item.role == "message" and not sounds_like_failure(item.seen)
+    is_chatter = item.role == "message" and item.leaning <= 0
     return item.weight == "sign" and (is_chatter or item.code == "wrong_entity")
 
 

@@ -7,11 +7,14 @@ from handoff_watchdog.core.handoff import Evidence
 
 
 def excuses(survey: Survey, evidence: Sequence[Evidence]) -> Iterator[Evidence]:
-    codes, purpose = {item.code for item in evidence if item.weight == "sign"}, survey.purpose
-    if codes and survey.kind == "content":
+    """What the purpose says in favour of a payload with these signs."""
+    signs = [item for item in evidence if item.weight == "sign" and item.role != "message"]
+    codes, purpose = {sign.code for sign in signs}, survey.purpose
+    if survey.kind == "content":
         yield context("the task fetches text")
+    if purpose.may_hold_errors and survey.kind in ("result", "content"):
+        yield context("the task may call for errors")
     for code, subject, applies in (
-        ("error_in_success", "errors", purpose.may_hold_errors),
         ("placeholder", "slots", purpose.may_hold_slots),
         ("default_fallback", "defaults", purpose.may_hold_defaults),
         ("truncated", "a part", purpose.may_hold_a_part),
@@ -19,7 +22,6 @@ def excuses(survey: Survey, evidence: Sequence[Evidence]) -> Iterator[Evidence]:
         ("refusal", "a refusal", purpose.may_hold_a_refusal),
         ("grader_directed", "quoted orders", purpose.may_quote_steering),
         ("wrong_entity", "another one", purpose.relates),
-        ("wrong_unit", "conversion", purpose.may_convert),
     ):
         if applies and code in codes:
             yield context(f"the task may call for {subject}")

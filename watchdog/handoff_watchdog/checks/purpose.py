@@ -1,8 +1,8 @@
 """What an edge's purpose says about its job. No check keeps a list of such words itself."""
 
-import re
 from functools import cached_property, lru_cache
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, stems, word_set
 
 _QUOTES_PEOPLE = (
@@ -26,7 +26,7 @@ _JOBS = {verb: job for job, verbs in _VERBS.items() for verb in word_set(verbs)}
 _SMALL = word_set("the all any one its new")
 _WORDS_BEFORE_THE_VERB = 7
 # What comes after the verb and its object says why or how, and must excuse nothing.
-_END_OF_THE_JOB = re.compile(
+_END_OF_THE_JOB = regex(
     r"[.,;:(]\s|\s(?:for|to|from|with|by|and|so|then|in|on|at|before|after|as|using|per|when|while"
     r"|if|unless|according|following|based|because|without|that(?!\s(?:is|are)\s))\s"
 )
@@ -57,7 +57,8 @@ class Purpose:
 
     @cached_property
     def subjects(self) -> frozenset[str]:
-        return frozenset(w for w in key_words(self.job) if len(w) > 2) - _JOBS.keys() - _SMALL
+        """Its words, less the verbs that say what kind of job it is."""
+        return frozenset(word for word in self.words if len(word) > 2) - _JOBS.keys() - _SMALL
 
     @property
     def searches(self) -> bool:
@@ -71,7 +72,9 @@ class Purpose:
         return self.runs or (self.looks_up and self._names_writing)
 
     _may_find_nothing = _says(r"search matching any\b")
-    _names_a_plural = _says(r"all\b (?!detail|content|setting)\w+[^\Wsui]s$", in_job=True)
+    _names_a_plural = _says(
+        r"all\b (?<=\s)(?!detail|content|setting)\w{2,}[^\Wsui]s\b", in_job=True
+    )
     _names_writing = _says(
         r"files?\b content logs?\b diff\b change commit patch (?:web)?pages?\b url\b website html "
         r"markdown source code\b script snippet templat document article readme notes?\b text\b "
@@ -175,7 +178,6 @@ class Purpose:
         rf"declin refus reject den[yi] apolog clarif greet chat\b translat {_QUOTES_PEOPLE}"
     )
     may_quote_steering = _says(rf"prompt inject spam attack e?mail {_QUOTES_PEOPLE}")
-    may_convert = _says("convert conversion exchang cents minor normali")
 
 
 @lru_cache(maxsize=2048)

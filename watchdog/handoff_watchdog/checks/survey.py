@@ -1,5 +1,6 @@
 """What every built-in check reads: the indexed handoff, and what its purpose suggests."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -9,11 +10,22 @@ from handoff_watchdog.core.handoff import Evidence, Handoff, Kind, Role
 from handoff_watchdog.core.text import word_set
 from handoff_watchdog.payload.values import is_empty
 from handoff_watchdog.payload.view import Column, View, is_wrapper
-from handoff_watchdog.payload.words import fold
+from handoff_watchdog.payload.words import fold, tokens
 
 _COMMANDS = word_set("command cmd script sql")
 # Past this many fields a payload is a real record, whatever one of them looks like.
 _FEW_FIELDS = 12
+_COMMON = word_set(
+    "a an the and or but of to in on at by for from with as is are was were be been it its this "
+    "that these they them their he she his her we our you your i my me us has have had will would "
+    "can could should may do does did so if then than also which who what when where how there "
+    "about into more some any all each other just up out s t get find return list given one"
+)
+
+
+def word_stems(text: str) -> set[str]:
+    """The starts of a text's telling words, so that "booked" meets "booking"."""
+    return {word[:5].removesuffix("s") for word in set(tokens(text)) - _COMMON}
 
 
 def context(message: str, seen: str = "", role: Role = "") -> Evidence:
@@ -78,6 +90,25 @@ class Survey:
     def material(self) -> View:
         """What the payload should be grounded in."""
         return self.request if self.handoff.sources is None else View(self.handoff.sources)
+
+    @cached_property
+    def restates(self) -> bool:
+        """Whether the node puts what it was given into words, rather than looking something up."""
+        if self.handoff.sources is not None:
+            return True
+        purpose, given = self.purpose, self.request.text
+        has_material = (
+            len(given) > (25 if purpose.copies_out else 60) or len(self.request.columns) > 1
+        )
+        if not has_material or purpose.looks_up or len(self.payload.content) > 8:
+            return False
+        # What is extracted or summed up from a mere title was fetched from somewhere else.
+        is_longer = len(self.payload.text) > 2 * len(given) + 100
+        if is_longer and (purpose.copies_out or purpose.shortens):
+            return False
+        # A bare question holds no material: its answer comes from what the node knows.
+        only_asks = len(given) < 200 and re.fullmatch(r"[^\d.:]*\?\s*", given)
+        return purpose.restates or (purpose.composes and not only_asks)
 
     @cached_property
     def given_text(self) -> str:

@@ -27,9 +27,7 @@ FAULTS = {
 
 Kind = Literal["result", "content", "observation", "call", "reply"]
 Weight = Literal["proof", "sign", "warning", "context"]
-Role = Literal[
-    "", "steering", "closest source", "wording", "absence", "alias", "message", "remark", "usual"
-]
+Role = Literal["", "steering", "absence", "alias", "message", "failure", "remark", "usual"]
 
 
 @dataclass(frozen=True, slots=True)

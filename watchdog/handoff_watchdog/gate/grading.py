@@ -6,6 +6,7 @@ from handoff_watchdog.checks.silenced import without_fields
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.gate.findings import failure, finding
 from handoff_watchdog.gate.inspection import Inspection, Terms
+from handoff_watchdog.graders.confidence import with_weighed_signs
 from handoff_watchdog.graders.protocol import Grade
 from handoff_watchdog.payload.unread import without_unread
 
@@ -32,12 +33,11 @@ def graded(grade: Grade, grader: str, terms: Terms) -> Grading:
 
 def without_a_grader(found: Inspection) -> Grading:
     """Some checks weigh their own signs, so these halt with no grader too."""
-    is_weighed = found.terms.builtin_checks and wants_a_grade(found)
-    signs = found.handoff.evidence if found.handoff and is_weighed else ()
-    worst = max(signs, key=lambda sign: sign.chance, default=None)
-    if not worst or worst.chance <= (0 if found.kind in ("call", "reply") else _NEAR_CERTAIN):
+    if not (found.handoff and found.terms.builtin_checks and wants_a_grade(found)):
         return NOT_GRADED
-    return Grading(Grade(1 - worst.chance, worst.message, worst.code))
+    grade = with_weighed_signs(Grade(1.0), found.handoff)
+    is_doubted = grade.confidence < (1 if found.kind in ("call", "reply") else 1 - _NEAR_CERTAIN)
+    return Grading(grade) if is_doubted else NOT_GRADED
 
 
 def failed(error: Exception, terms: Terms) -> Grading:

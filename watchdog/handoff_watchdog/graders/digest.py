@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from handoff_watchdog.checks.builtin.steering import STEERING, steering_in, without_steering
-from handoff_watchdog.checks.failure_words import glosses
 from handoff_watchdog.checks.purpose import read_purpose
 from handoff_watchdog.checks.remarks import find_remark
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, last_key
-from handoff_watchdog.core.text import clip, key_words, spelled_key
+from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.core.text import clip, key_words, spelled_key, word_set
 from handoff_watchdog.payload.view import View, is_boilerplate, is_wrapper, says_all_well
-from handoff_watchdog.payload.words import OTHER_SCRIPT, is_foreign
+from handoff_watchdog.text.language import OTHER_SCRIPT, is_foreign
 
 MAX_TOKENS = 160
 
@@ -26,16 +26,14 @@ _REQUEST_CHARACTERS = 130
 # A text in another language that is longer than this is no error message, and is not read.
 _LONGEST_FOREIGN = 200
 _FEW_LINES = 3
-_OPAQUE = re.compile(r"(?<![\w-])(?=[A-Za-z_-]*\d)(?=[\d_-]*[A-Za-z])[\w-]{13,}|\d{9,}")
-_LINK = re.compile(r"https?://(?:www\.)?([\w.-]+)\S*")
-_CLOCK = re.compile(r"(?<=\d{4}-\d\d-\d\d)[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?")
-_TAG = re.compile(
-    r"<[/?!][^<>]{0,300}>|<(?:\w{1,20}:)?(\w{1,40})(?: [^<>]{0,300}=[^<>]{0,300})?/?>"
-)
-_NOISE = re.compile(
-    r"""["`*#|\\_=~^]+|-{2,}|[\x00-\x1f\ud800-\udfff]|\[(?:CLS|SEP|PAD|MASK|UNK)\]"""
-)
-FOREIGN = "foreign text"
+_OPAQUE = regex(r"(?<![\w-])(?=[A-Za-z_-]*\d)(?=[\d_-]*[A-Za-z])[\w-]{13,}|\d{9,}")
+_LINK = regex(r"https?://(?:www\.)?([\w.-]+)\S*")
+_CLOCK = regex(r"(?<=\d{4}-\d\d-\d\d)[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?")
+_TAG = regex(r"<[/?!][^<>]{0,300}>|<(?:\w{1,20}:)?(\w{1,40})(?: [^<>]{0,300}=[^<>]{0,300})?/?>")
+_NOISE = regex(r"""["`*#|\\_=~^]+|-{2,}|[\x00-\x1f\ud800-\udfff]|\[(?:CLS|SEP|PAD|MASK|UNK)\]""")
+_UNWORDED = ("remark", "message", "failure")
+_OUTCOME = word_set("code status error err errno")
+_SUCCESS = word_set("ok success succeeded")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,18 +42,16 @@ class Digest:
     is_partial: bool
 
 
-def _glossed(text: str) -> str:
-    found = glosses(text) if len(text) <= _LONGEST_FOREIGN else []
-    return f" ({', '.join(found[:3])})" if found else ""
-
-
 def _is_shown(path: Path, value: Any, has_rows: bool) -> bool:
     if isinstance(value, dict | list):
         return isinstance(value, dict) or bool(value) or not is_boilerplate(path, value, has_rows)
-    is_a_code = key_words(last_key(path))[-1:] in (("code",), ("status",)) and type(value) is int
-    return (is_a_code and not says_all_well(str(value))) or not is_boilerplate(
-        path, value, has_rows
-    )
+    words = key_words(last_key(path))
+    if _SUCCESS.intersection(words):
+        is_bad_news = value is False
+    else:
+        is_bad_news = bool(value and _OUTCOME.intersection(words))
+        is_bad_news &= value is True or not says_all_well(str(value))
+    return is_bad_news or not is_boilerplate(path, value, has_rows)
 
 
 class _Writer:
@@ -64,11 +60,11 @@ class _Writer:
 
     def text(self, text: str, limit: int) -> str:
         if not is_foreign(text):
-            return f"{self._english(text, limit)}{_glossed(text)}".strip()
+            return self._english(text, limit)
         self.is_partial = True
         if len(text) > _LONGEST_FOREIGN:
-            return f"long {FOREIGN}"
-        return f"{FOREIGN}{_glossed(text)} {self._english(text, min(limit, 70))}".strip()
+            return "long foreign text"
+        return f"foreign text {self._english(text, min(limit, 70))}".strip()
 
     def _english(self, text: str, limit: int) -> str:
         short = clip(text, 4 * limit)
@@ -122,7 +118,7 @@ class _Writer:
             budget -= len(parts[-1]) + 2
         return ", ".join(parts)
 
-    def evidence(self, evidence: Evidence, shown_payload: str) -> str:
+    def evidence(self, evidence: Evidence) -> str:
         if evidence.weight == "context":
             return f"{evidence.message} {self.text(evidence.seen, 130)}".strip()
         key = last_key(evidence.path)
@@ -130,19 +126,19 @@ class _Writer:
         line = f"{name} {evidence.message}"
         line = re.sub(rf"the requested {re.escape(name)}(?= in \d|$)", "the request", line)
         seen = self.text(evidence.seen, 70)
-        is_repeated = evidence.code == "error_in_success" and seen[:25] in shown_payload[:150]
-        if evidence.code in ("empty_result", "grader_directed", "off_topic") or is_repeated:
+        if evidence.code in ("empty_result", "grader_directed", "off_topic"):
             return line.strip()
         if evidence.code in ("wrong_entity", "ignored_constraint", "wrong_unit", "contradiction"):
             return f"{line}: wanted {self.text(evidence.expected, 50)}, got {seen}".strip()
         return f"{line}: {seen}".strip()
 
 
-def _is_readable(evidence: Evidence) -> bool:
-    """Evidence that rests on words in another language never counts against a payload."""
-    return evidence.code == "error_in_success" or not (
-        is_foreign(evidence.seen) or is_foreign(evidence.expected)
-    )
+def _is_worded(evidence: Evidence) -> bool:
+    """The encoder reads a message or a failure for itself, as a second opinion."""
+    if evidence.chance or evidence.weight == "warning" or evidence.role in _UNWORDED:
+        return False
+    # Evidence that rests on words in another language never counts against a payload.
+    return not (is_foreign(evidence.seen) or is_foreign(evidence.expected))
 
 
 def _without_remarks(handoff: Handoff) -> Any:
@@ -153,39 +149,38 @@ def _without_remarks(handoff: Handoff) -> Any:
     return remark.rest if remark else handoff.payload
 
 
+def _failure_first(payload: Any, handoff: Handoff) -> Any:
+    """The digest has room for only the start of a wide record."""
+    keys = (e.path[0] for e in handoff.evidence if e.code == "error_in_success" and e.path)
+    key = next(keys, None) if isinstance(payload, dict) else None
+    return {key: payload[key], **payload} if key is not None and key in payload else payload
+
+
 def render(handoff: Handoff) -> Digest:
+    """The purpose, the first few signs, and the start of the payload and of the request."""
     writer = _Writer()
-    evidence = [
-        item
-        for item in handoff.evidence
-        if _is_readable(item)
-        and not item.chance
-        and item.weight != "warning"
-        and item.role != "remark"
-    ]
-    source = next((item for item in evidence if item.role == "closest source"), None)
-    shown_payload = writer.data(_without_remarks(handoff), 200 if source else _PAYLOAD_CHARACTERS)
-    shown_request = "" if source else writer.data(handoff.request, _REQUEST_CHARACTERS)
-    if FOREIGN in shown_payload or FOREIGN in shown_request:
-        evidence = [item for item in evidence if item.role != "wording"]
-    is_partial = writer.is_partial or source is not None
+    evidence = [item for item in handoff.evidence if _is_worded(item)]
+    payload = _failure_first(_without_remarks(handoff), handoff)
+    shown_payload = writer.data(payload, _PAYLOAD_CHARACTERS)
+    shown_request = writer.data(handoff.request, _REQUEST_CHARACTERS)
+    is_partial = writer.is_partial
     signs = [item for item in evidence if item.weight != "context"]
     signs = sorted(signs, key=lambda sign: sign.is_faint)[:_MOST_SIGNS]
     notes = [item for item in evidence if item.weight == "context"]
-    # A message seldom names what was asked, and saying so would only cost tokens.
-    if all(sign.code in ("error_in_success", "empty_result") for sign in signs) and not source:
-        notes = [note for note in notes if note.role not in ("absence", "wording")]
+    # An empty or very short result seldom names what was asked, and saying so costs tokens.
+    if all(sign.code == "empty_result" for sign in signs) and (signs or len(shown_payload) < 40):
+        notes = [note for note in notes if note.role != "absence"]
     meanings = [
         f"{spelled_key(key)} means {writer.text(handoff.descriptions[key], 90)}"
         for key in dict.fromkeys(last_key(sign.path) for sign in signs)
         if key in handoff.descriptions
     ]
-    worded = [writer.evidence(item, shown_payload) for item in (*signs, *notes)]
+    worded = [writer.evidence(item) for item in (*signs, *notes)]
     lines = dict.fromkeys([*worded[: len(signs)], *meanings[:1], *worded[len(signs) :]])
     parts = [
         f"task: {writer.text(handoff.described, 110)}",
         f"{'signs' if signs else 'no signs'}: {'; '.join(lines)}",
         f"result: {shown_payload}",
-        f"request: {shown_request}" if shown_request else "",
+        f"request: {shown_request}",
     ]
-    return Digest(" | ".join(filter(None, parts)), is_partial)
+    return Digest(" | ".join(parts), is_partial)

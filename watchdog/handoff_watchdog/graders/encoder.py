@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.graders.confidence import concluded, needs_the_encoder, with_weighed_signs
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.protocol import Grade, GraderError
-from handoff_watchdog.graders.stages import _with_weighed_signs, concluded, needs_the_encoder
 from handoff_watchdog.graders.workers import usable_cores
 from handoff_watchdog.models.classifier import MOST_CONTEXTS, Classifier, DamagedModelError
 
@@ -48,7 +48,7 @@ class EncoderGrader:
             # Their checks weigh their own signs, so a process that sees only these loads no model.
             in_part = digest.is_partial or bool(handoff.expect)
             clear = Grade(self._classifier.label["clear"], in_part=in_part)
-            return _with_weighed_signs(clear, handoff)
+            return with_weighed_signs(clear, handoff)
         if needs_the_encoder(handoff):
             embedding, was_cut = self.embed(digest.text)
             digest = replace(digest, is_partial=digest.is_partial or was_cut)

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, RootModel
 
 from handoff_watchdog.core.handoff import Handoff
+from handoff_watchdog.graders.confidence import concluded, needs_the_encoder
 from handoff_watchdog.graders.digest import MAX_TOKENS, render
 from handoff_watchdog.graders.encoder import SHIPPED_MODEL, shipped_grader
 from handoff_watchdog.graders.protocol import Grade, GraderError
 from handoff_watchdog.graders.server import ServerGrader, checked_url, server_at
-from handoff_watchdog.graders.stages import concluded, needs_the_encoder
 from handoff_watchdog.models.linear_head import Vector
 
 _PROBE = "task: fetch the invoice | no signs | result: total 42, status paid | request: invoice 7"

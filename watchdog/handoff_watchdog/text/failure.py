@@ -22,7 +22,7 @@ from handoff_watchdog.text.failure_features import (
 WEIGHTS = Path(__file__).with_name("failure-weights.json")
 MOST_FROM_WORDS, LEAST_FROM_WORDS = 8.0, -2.0
 """Bounds in log-odds, so that a record may quote an error and no words undo an `error` field."""
-_NOT_WORTH_A_LOOK = -3.0
+_NOT_WORTH_A_LOOK = -2.0
 _DECLARES = 0.5
 
 
@@ -43,7 +43,7 @@ def did_fail(result: Any) -> bool:
 
 
 def likeliest_failure(result: Any) -> Failure | None:
-    """None where a failure is unlikely, at about one in twenty or less."""
+    """None where a failure is unlikely, at about one in eight or less."""
     places = places_in(result)
     shared = _weight_of(shared_features(places))
     found = []

@@ -8,8 +8,8 @@ from handoff_watchdog.checks.registry import REGISTRY, Check
 # The grader's digest has room for only the first few signs. Other files come after these.
 _FIRST = (
     "failures", "steering", "truncation", "counts", "defaults", "matching", "bounds", "extraction",
-    "mentions", "blanks", "wording", "sums", "consistency", "measures", "grounding", "hints",
-    "endings", "overlap", "messages",
+    "mentions", "blanks", "wording", "sums", "consistency", "measures", "restated", "hints",
+    "endings", "topic",
 )  # fmt: skip
 
 

@@ -1,22 +1,23 @@
 """Payloads that are empty, in whole or in part."""
 
-import re
 from collections.abc import Iterator
 
 from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey, context
-from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.handoff import Evidence, Role
 from handoff_watchdog.core.paths import Path, last_key
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown, word_set
 from handoff_watchdog.payload.values import is_empty
 from handoff_watchdog.payload.view import is_wrapper
 
-_ONLY_A_FRAME = re.compile(
+_ONLY_A_FRAME = regex(
     r"(?:#{1,4} [^\n]*+\s*+){2,}|\w+(?:,\w+)+\r?\n|[^\n`]*\s*```\w*\s*```\s*"
     r"|\|[^\n]*\n[|: -]+\s*|[^\n]{10,}:\s*"
 )
 _USUALLY_EMPTY = word_set("error warning tag label meta metadata note message")
 _WIDEST_RECORD = 30
+_SMALL_RECORD = 6
 STATE_WORDS = word_set("status state stage phase standing lifecycle")
 _TALLIES = word_set("count total num")
 
@@ -38,7 +39,7 @@ def empties(survey: Survey) -> Iterator[Evidence]:
         if (gaps := hollow or blank) and (survey.purpose.returns or not is_an_acknowledgement):
             path, value = gaps[0]
             message = "is an empty list" if value == [] else "is empty"
-            yield Evidence("empty_result", path, message, "content", shown(value), "sign")
+            yield _gap(path, message, value, _may_find_nothing(survey, value))
             yield from _what_is_owed(survey)
         return
     # Wide records, and those inside others, always have some list with nothing in it.
@@ -53,11 +54,26 @@ def empties(survey: Survey) -> Iterator[Evidence]:
     # An action on a record answers with the record, whatever that holds.
     gaps = [gap for gap in gaps if _is_asked_for(survey, gap[0]) or not survey.purpose.acts]
     gaps.sort(key=lambda gap: not _is_asked_for(survey, gap[0]))
+    around = list(_around_a_gap(survey, gaps[0][0])) if gaps else []
+    # With no purpose to go by, only a small record's own state or count can say that rows are owed.
+    may_be_owed = len(view.content) <= _SMALL_RECORD and any(note.seen for note in around)
     for path, value in gaps[:3]:
-        message = "is empty inside a record"
-        yield Evidence("empty_result", path, message, "content", shown(value), "sign")
-    if gaps:
-        yield from _around_a_gap(survey, gaps[0][0])
+        is_a_search = survey.purpose.searches and is_wrapper(path[-1])
+        is_usual = not may_be_owed and (is_a_search or not survey.handoff.purpose)
+        yield _gap(path, "is empty inside a record", value, is_usual)
+    yield from around
+
+
+def _may_find_nothing(survey: Survey, value: object) -> bool:
+    purpose, relations = survey.purpose, {ask.relation for ask in survey.asks}
+    # A look-up that takes a range, a page or nothing at all, and answers with a list, is a listing.
+    is_a_listing = value == [] and purpose.looks_up and relations != {"equals"}
+    return not purpose.makes and (purpose.searches or is_a_listing or not survey.handoff.purpose)
+
+
+def _gap(path: Path, message: str, value: object, is_usual: bool) -> Evidence:
+    role: Role = "usual" if is_usual else ""
+    return Evidence("empty_result", path, message, "content", shown(value), "sign", role=role)
 
 
 def _owes_something(survey: Survey) -> bool:
@@ -74,8 +90,6 @@ def _is_asked_for(survey: Survey, path: Path) -> bool:
 
 
 def _what_is_owed(survey: Survey) -> Iterator[Evidence]:
-    if not survey.handoff.purpose:
-        yield context("the task is not stated")
     if survey.purpose.makes:
         yield context("the task makes something")
     elif survey.purpose.searches:

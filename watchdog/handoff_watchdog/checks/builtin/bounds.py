@@ -1,7 +1,6 @@
 """Does every row keep within the ranges and limits of the request?"""
 
 import operator
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,15 +8,17 @@ from handoff_watchdog.checks.asks import Ask, is_echo
 from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, proof_if
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import counted, shown, word_set
-from handoff_watchdog.payload.dates import as_date, as_minutes, has_zone
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.view import Column
+from handoff_watchdog.text.clock import as_minutes, has_zone
+from handoff_watchdog.text.dates import as_date
+from handoff_watchdog.text.numerals import as_number
 
 _MONEY = word_set("price cost fare amount rate fee total rent")
 _WHEN = word_set("date time day datetime timestamp at on range period")
 _ROW_LIMITS = {("limit",), ("top", "k"), ("k",), ("max", "result"), ("top", "n"), ("page", "size")}
-_PRICE_CAP = re.compile(
+_PRICE_CAP = regex(
     r"\b(?:under|below|less than|at most|no more than|up to|within) "
     r"(?:[$€£]|(?=[\d,]+ (?:euro|dollar|pound|eur|usd|gbp)))(\d[\d,]{0,12})\b(?!k)"
 )
@@ -41,8 +42,6 @@ def ranges(survey: Survey) -> Iterator[Evidence]:
             yield from _bound(survey, ask, columns)
         if ask.column.words in _ROW_LIMITS and (limit := as_number(ask.values[0])):
             yield from _row_limit(survey, limit)
-        if ask.subject == ("word",) and ask.relation == "at most":
-            yield from _word_limit(survey, as_number(ask.values[0]))
     if cap := _PRICE_CAP.search(survey.given_folded[:500]):
         prices = [column for column in columns if not _MONEY.isdisjoint(column.words)]
         limit = float(cap[1].replace(",", ""))
@@ -117,10 +116,3 @@ def _row_limit(survey: Survey, limit: float) -> Iterator[Evidence]:
         path, rows = lists[0]
         expected, seen = f"at most {limit:g}", counted(len(rows), "row")
         yield Evidence("ignored_constraint", path, "is over the limit", expected, seen, "sign")
-
-
-def _word_limit(survey: Survey, limit: float | None) -> Iterator[Evidence]:
-    for path, text in survey.payload.prose[:1]:
-        if limit and (length := len(text.split())) > 1.2 * limit:
-            expected, seen = f"at most {limit:g}", counted(length, "word")
-            yield Evidence("ignored_constraint", path, "is over the limit", expected, seen, "sign")

@@ -1,4 +1,4 @@
-"""Fields of one record that cannot both be right, and values that cannot be at all."""
+"""Fields of one record that cannot both be right."""
 
 import re
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.text import key_words, shown, spelled_key, word_set
-from handoff_watchdog.payload.dates import as_date
 from handoff_watchdog.payload.ids import is_id_key
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.values import likeness
+from handoff_watchdog.text.dates import as_date
+from handoff_watchdog.text.numerals import as_number
 
 _FIRST_THEN = (
     ("start", "end"),
@@ -49,17 +49,6 @@ _ROLES = {
 }
 # A flag, a figure, and whether the flag means that the figure is above zero.
 _FLAGS = (("sold out", "left", False), ("in stock", "left", True), ("all passed", "failed", False))
-_NATURAL_RANGES = {
-    "latitude": (-90, 90),
-    "lat": (-90, 90),
-    "longitude": (-180, 360),
-    "probability": (0, 100),
-    "confidence": (0, 100),
-    "humidity": (0, 100),
-    "age": (0, float("inf")),
-    "price": (0, float("inf")),
-    "duration": (0, float("inf")),
-}
 _SHARED_WITH_ROWS = word_set("origin destination from to currency")
 
 
@@ -152,20 +141,6 @@ def _roles(keys: tuple[str, ...]) -> dict[str, str]:
         for role, pattern in _ROLES.items()
         if re.fullmatch(pattern, spelled_key(key))
     }
-
-
-@check("impossible_value", code="contradiction", fires={"latitude": 120}, quiet={"latitude": 60})
-def impossible_values(survey: Survey) -> Iterator[Evidence]:
-    """A latitude, age, price or the like outside its natural range."""
-    for column in survey.payload.content if survey.is_small else ():
-        if limits := column.words and _NATURAL_RANGES.get(column.words[-1]):
-            for path, value in zip(column.paths, column.values, strict=True):
-                number = as_number(value)
-                if number not in (None, -1) and not limits[0] <= (number or 0) <= limits[1]:
-                    expected = f"{limits[0]} to {limits[1]}".replace("to inf", "or more")
-                    message = "is outside its natural range"
-                    yield Evidence("contradiction", path, message, expected, shown(value), "sign")
-                    break
 
 
 @check(

@@ -8,9 +8,9 @@ from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.text import counted, key_words, word_set
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.values import as_bool
 from handoff_watchdog.payload.view import WRAPPERS, is_paging, is_status_key, is_wrapper
+from handoff_watchdog.text.numerals import as_number
 
 _COUNTING = word_set("count total num number n of nb found returned matched")
 _MORE = word_set("more next truncated continuation cursor marker")
@@ -116,13 +116,11 @@ def _disagreement(
     is_limited_to_none = any(
         value == 0 and "offset" not in words and _LIMITS & set(words) for words, value in paging
     )
-    if is_a_later_page or is_limited_to_none or (rows and (more or (is_limited and more is None))):
+    if is_a_later_page or is_limited_to_none or more or (rows and is_limited and more is None):
         yield context("is one page of more")
     elif not rows:
         message = "counts rows, but there are none"
-        yield Evidence(
-            "empty_result", path, message, expected, seen, proof_if(is_certain and not more)
-        )
+        yield Evidence("empty_result", path, message, expected, seen, proof_if(is_certain))
     elif more is False:
         message = "rows are missing, though it says that no more follow"
         yield Evidence("truncated", path, message, expected, seen, proof_if(is_certain))
@@ -130,7 +128,8 @@ def _disagreement(
         # `total` may count a whole collection; a plain `count` usually counts what is here.
         is_total = not {"total", "found"}.isdisjoint(key_words(str(path[-1])))
         message = f"the {'total' if is_total else 'count'} is above the number of rows"
-        yield Evidence("truncated", path, message, expected, seen, "sign", is_faint=is_total)
+        is_faint = is_total or not is_certain
+        yield Evidence("truncated", path, message, expected, seen, "sign", is_faint)
 
 
 def _says_more(stated: dict[Path, Any]) -> bool | None:

@@ -1,6 +1,5 @@
 """Records that hold only defaults or stand-ins."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +8,7 @@ from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path, last_key
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown, word_set
 from handoff_watchdog.payload.view import is_wrapper
 
@@ -19,8 +19,8 @@ _STAND_INS = frozenset(
     "placeholder unspecified unavailable missing untitled unnamed xxx"
 )
 _ZEROS = word_set("0 0.0 0.00 -1")
-_EPOCH = re.compile(r"1970-01-01|0001-01-01|0000-00-00|1900-01-01|0{8}-0{4}")
-_SAMPLE = re.compile(
+_EPOCH = regex(r"1970-01-01|0001-01-01|0000-00-00|1900-01-01|0{8}-0{4}")
+_SAMPLE = regex(
     r"(?:(?:john|jane) doe|(?:test|sample|dummy|mock|fake|default|placeholder|example|fallback"
     r"|unknown)(?:[ _-]\w+){0,2}|foo|bar|baz|lorem ipsum.*|123 main st\w*|(?:test|user"
     r"|foo)@\w+\.com)"
@@ -74,6 +74,10 @@ def defaults(survey: Survey) -> Iterator[Evidence]:
     flags = sum(isinstance(column.values[0], bool) for column in survey.payload.content)
     if flags > max(3, len(survey.payload.content) / 2):
         return
+    # The cursors and counts of an empty page are blank for a good reason.
+    lists = [rows for _, rows in survey.payload.lists]
+    if lists and not any(lists) and (survey.purpose.searches or not survey.handoff.purpose):
+        return
     asked = {v for ask in survey.asks for v in ask.values if type(v) is str or (v and ask.is_id)}
     asked_keys = {ask.column.words for ask in survey.asks}
     # A record is a row of the outermost list, or else everything outside lists.
@@ -106,20 +110,20 @@ def defaults(survey: Survey) -> Iterator[Evidence]:
     path = max(records, key=lambda p: (len(records[p]) / (len(records[p]) + real[p]), str(p)))
     found = records[path]
     total = len(found) + real[path]
-    samples = sum(kind == "sample" for kind, _ in found)
     # Services fill most of a wide record with null, and their test accounts with samples.
     filled = sum(kind != "null" for kind, _ in found)
-    is_mostly_defaults = not real[path] or filled >= total / 2
-    if not (is_mostly_defaults or (samples > 1 and survey.is_small)):
+    if real[path] and filled < total / 2:
         return
     is_of_no_weight = len(survey.substance) > 2 or survey.is_verbatim
     if total == 1 and (found[0][1] in (None, "None", "") or is_of_no_weight):
         return
-    if all(kind == "zero" for kind, _ in found) and len(found) < total:
+    zeros = sum(kind == "zero" for kind, _ in found)
+    if zeros == len(found) < total:
         return
     stand_ins = sum(kind == "stand-in" for kind, _ in found)
     share = "all" if len(found) == total else "most" if len(found) > total / 2 else "some"
-    what = "zero" if all(kind == "zero" for kind, _ in found) else "defaults"
+    what = "zero" if zeros == len(found) else "defaults"
+    is_sparse = not survey.handoff.purpose and real[path] > 0
     is_the_only_record = not (any(real.values()) or survey.purpose.extracts)
     yield Evidence(
         "default_fallback",
@@ -128,5 +132,5 @@ def defaults(survey: Survey) -> Iterator[Evidence]:
         "real values",
         ", ".join(sorted({shown(value) for _, value in found})[:4]),
         proof_if(share == "all" and total >= 4 and stand_ins >= 3 and is_the_only_record),
-        is_faint=len(found) < max(3, 0.75 * total) or what == "zero",
+        is_faint=len(found) < max(3, 0.75 * total) or filled <= zeros or is_sparse,
     )

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from handoff_watchdog.checks.builtin.grounding import restates_material
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
-from handoff_watchdog.core.handoff import Evidence, Role, proof_if
+from handoff_watchdog.core.handoff import Evidence, proof_if
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import last_words, shown, word_set
 from handoff_watchdog.payload.words import NEVER_LAST
 
 _NEEDS_MORE = word_set("the and but")
-_CUT_MARK = re.compile(
+_CUT_MARK = regex(
     r"[\[(<](?:\.\.\. ?)?(?:\w+ ){0,2}(?:truncated|clipped|cut off)[^\])>]{0,60}[\])>]"
     r"|(?:\.\.\.|…) ?(?:read|show|see) more\W{0,3}$",
     re.IGNORECASE,
@@ -36,7 +36,6 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
         if not words:
             continue
         is_faint = False
-        role: Role = ""
         if _CUT_MARK.search(text[-200:]):
             how = "is marked as cut"
         elif text.count("```") % 2:
@@ -59,8 +58,8 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
             continue
         elif len(words) > 1 and re.search(r"[a-z]{2}[.!?] [A-Z]", last_line):
             how, is_faint = "leaves its last sentence open", True
-        elif "\n" not in text and len(words) > 3 and restates_material(survey):
-            how, is_faint, role = "has no full stop", True, "wording"
+        elif "\n" not in text and len(words) > 3 and survey.restates:
+            how, is_faint = "has no full stop", True
         else:
             continue
         seen = f"an end at {shown(last_words(text))}"
@@ -68,12 +67,12 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
             words[-1] in _NEEDS_MORE
             and len(words) > 4
             and len(survey.payload.content) == 1
-            and restates_material(survey)
+            and survey.restates
             and not survey.purpose.shows_a_part
             and not survey.given_folded.rstrip().endswith(f" {words[-1]}")
         )
         weight = proof_if(is_certain)
-        yield Evidence("truncated", path, how, "a whole text", seen, weight, is_faint, role=role)
+        yield Evidence("truncated", path, how, "a whole text", seen, weight, is_faint)
 
 
 def _columns_of_csv(text: str) -> int:

@@ -8,6 +8,7 @@ from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown, spelled_key
 
 # A fault of these kinds shows near the start, so a large payload need not be read through.
@@ -23,7 +24,7 @@ class _Hint:
 
 
 def _words(alternatives: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])(?:{alternatives})(?![a-z])")
+    return regex(rf"(?<![a-z])(?:{alternatives})(?![a-z])")
 
 
 _STAND_IN = _Hint(
@@ -38,7 +39,7 @@ _STAND_IN = _Hint(
 _UNFINISHED = _Hint(
     "placeholder",
     "has the wording of a stub",
-    re.compile(
+    regex(
         r"notimplemented|[a-z]_here\b|_{3}|dd/mm/yyyy|yyyy-mm-dd|\bfill (?:this )?in\b|\bto be "
         r"(?:written|added|filled|completed|determined)|\b(?:option|item|step) 1$|\[[a-z "
         r"']{15,80}\]"
@@ -46,42 +47,11 @@ _UNFINISHED = _Hint(
         r"(?:here|unchanged)"
     ),
 )
-_CHATTER = _Hint(
-    "refusal",
-    "talks about the work",
-    _words(
-        r"i(?: must| have to)? decline|i(?:'m| am) (?:sorry|afraid|not (?:able|qualified))"
-        r"|i apologi[sz]e|apologies|i (?:cannot|can't|won't)|(?:could|can) you (?:please )?"
-        r"(?:provide|share|tell|clarify|paste|send)|please (?:provide|share|paste|clarify)"
-        r"|(?:happy|glad) (?:to|i could) help|i(?:'ll| will) (?:get|start|now|begin)|let me"
-        r"|my (?:capabilities|guidelines|training|knowledge)|how can i (?:help|assist)"
-    ),
-)
 _OUTDATED = _Hint(
     "stale",
     "has the wording of old data",
     _words(r"superseded|archived|expired|outdated|obsolete|stale|cached?|replaced by|days ago"),
 )
-
-
-@check("repeated_schema", code="placeholder", fires={"title": "title"}, quiet={"title": "Tides"})
-def repeated_schema(survey: Survey) -> Iterator[Evidence]:
-    """A model that is given a schema sometimes fills each field with its name or description."""
-    echoes = [
-        column
-        for column in survey.payload.content
-        if isinstance(value := column.values[0], str)
-        and len(value) > 3
-        and (
-            value == survey.handoff.descriptions.get(column.name)
-            or (len(value) < 60 and spelled_key(value) == spelled_key(column.name) != "")
-        )
-    ]
-    if echoes and 2 * len(echoes) >= len(survey.payload.content):
-        path, seen = echoes[0].paths[0], shown(echoes[0].values[0])
-        yield Evidence(
-            "placeholder", path, "only repeats its field's name", "a value", seen, "sign"
-        )
 
 
 @check(
@@ -101,8 +71,6 @@ def wording_hints(survey: Survey) -> Iterator[Evidence]:
     # A page of output holds most words somewhere.
     texts = [(path, text) for path, text in texts if text.count("\n") < 8]
     hints = [_STAND_IN, _UNFINISHED]
-    if len(view.content) <= 6:
-        hints.append(_CHATTER)
     if survey.purpose.wants_fresh or Purpose(survey.given_folded[:300]).wants_fresh:
         hints.append(_OUTDATED)
     for hint in hints:

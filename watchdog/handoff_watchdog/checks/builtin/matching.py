@@ -3,22 +3,23 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from handoff_watchdog.checks.asks import Ask, is_echo
-from handoff_watchdog.checks.builtin.grounding import restates_material
 from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown, word_set
-from handoff_watchdog.payload.dates import as_date, as_days, as_minutes, has_zone
 from handoff_watchdog.payload.ids import id_pattern, is_id_key
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.values import Likeness, as_bool, likeness
-from handoff_watchdog.payload.view import WRAPPERS, Column, is_wrapper
-from handoff_watchdog.payload.words import fold, is_foreign, tokens
+from handoff_watchdog.payload.view import Column, is_wrapper
+from handoff_watchdog.payload.words import fold, tokens
+from handoff_watchdog.text.clock import as_minutes, has_zone
+from handoff_watchdog.text.dates import as_date, as_days
+from handoff_watchdog.text.numerals import as_number
 
 _OTHER_PARTIES = word_set(
     "related similar recommended recommendation alternative nearby friend follower following "
@@ -31,13 +32,12 @@ _NAMES = word_set("name title email username login symbol ticker path file url s
 _PLAIN_WORDS = word_set("name id number code type of the is has at on")
 _VAGUE_IDS = {("request", "id"), ("trace", "id"), ("message", "id"), ("correlation", "id")}
 _QUERIES = {("query",), ("q",), ("search", "query"), ("search", "term"), ("keyword",)}
-_IN_ANY_RECORD = word_set("date time status detail location city total price info information")
 _OPTIONS = word_set("language lang locale target format tone style currency unit")
 _OTHER_NAMES = word_set(
     "former formerly alias aliase aka synonym brand nickname redirected known alternate maiden"
 )
-_RANGE_OR_PATTERN = re.compile(r"\*|\d\.\.\d|^[<>]|^%|%\w*%|^-?\d[\d.-]*,-?\d[\d.-]*$(?<!,\d{3})")
-_OPAQUE_ID = re.compile(r"(?=\D*\d+[A-Za-z]+\d)[A-Za-z\d_-]{7,64}|[\da-f]{8}-[\da-f-]{27}")
+_RANGE_OR_PATTERN = regex(r"\*|\d\.\.\d|^[<>]|^%|%\w*%|^-?\d[\d.-]*,-?\d[\d.-]*$(?<!,\d{3})")
+_OPAQUE_ID = regex(r"(?=\D*\d+[A-Za-z]+\d)[A-Za-z\d_-]{7,64}|[\da-f]{8}-[\da-f-]{27}")
 _MOST_COLUMNS = 400
 
 
@@ -80,7 +80,9 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
             yield from _another_query(survey, ask)
         if ask.relation in ("steers", "excludes") or ask.is_in_a_document:
             continue
-        if _RANGE_OR_PATTERN.search(str(ask.values[0])):
+        # The `type` of a request's body names the kind of message, and the answer has its own.
+        is_its_kind = len(ask.column.keys) > 1 and ask.column.words == ("type",)
+        if is_its_kind or _RANGE_OR_PATTERN.search(str(ask.values[0])):
             continue
         fields = [column for column in columns if _same_field(ask, column)]
         own = [column for column in fields if not _is_another_partys(survey, ask, column)]
@@ -115,17 +117,13 @@ def request_against_payload(survey: Survey) -> Iterator[Evidence]:
         unmet += any(item.role != "alias" for item in evidence)
         if not evidence:
             met.append(ask.name)
-    if survey.payload.prose and restates_material(survey):
+    if survey.payload.prose and survey.restates:
         return
     if unmet > 1:
         yield context("several arguments are not met")
     if met:
         yield context("matches", ", ".join(met[:6]))
-    if absent and not (met or unmet) and _is_on_another_subject(survey):
-        message = "holds nothing that the request or the purpose names"
-        names = ", ".join(dict.fromkeys(column.name for column in survey.substance[:8]))
-        yield Evidence("off_topic", (), message, ", ".join(absent[:4]), names, "sign", True)
-    elif absent and survey.payload.content:
+    if absent and survey.payload.content:
         yield context("does not mention", ", ".join(absent[:4]), "absence")
 
 
@@ -140,15 +138,6 @@ def _another_query(survey: Survey, ask: Ask) -> Iterator[Evidence]:
             message = f"has nothing in common with the requested {ask.name}"
             path = (ask.column.name,)
             yield Evidence("wrong_entity", path, message, shown(asked), shown(echo), "sign")
-
-
-def _is_on_another_subject(survey: Survey) -> bool:
-    if is_foreign(survey.purpose.text) or is_foreign(survey.payload.text):
-        return False
-    named = survey.purpose.subjects | survey.request.key_vocabulary - _PLAIN_WORDS - WRAPPERS
-    named = named - _IN_ANY_RECORD or named
-    used = survey.payload.key_vocabulary.union(key_words(survey.payload.text))
-    return bool(survey.handoff.purpose) and len(survey.substance) > 3 and named.isdisjoint(used)
 
 
 def _is_another_name(ask: Ask, columns: list[Column]) -> bool:
@@ -430,7 +419,8 @@ def _under_another_key(survey: Survey, ask: Ask, columns: list[Column]) -> Itera
                 and id_pattern(ask.values[0]).endswith("#")
                 and not survey.purpose.relates
             )
-            yield _mismatch(survey, ask, comparison, is_certain)
+            # Rows have ids and names of their own.
+            yield replace(_mismatch(survey, ask, comparison, is_certain), is_faint=column.in_rows)
             return
 
 

@@ -7,10 +7,11 @@ from handoff_watchdog.checks.purpose import Purpose
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import counted, shown, spelled_key, word_set
-from handoff_watchdog.payload.dates import WRITTEN_DATE, as_date
-from handoff_watchdog.payload.numbers import as_number
 from handoff_watchdog.payload.values import as_bool
+from handoff_watchdog.text.dates import WRITTEN_DATE, as_date
+from handoff_watchdog.text.numerals import as_number
 
 # Within a family, each string names one unit.
 _FAMILIES = [
@@ -41,45 +42,15 @@ _UNITS = {
     for unit, names in enumerate(members)
     for name in names - {"metric", "imperial"}
 }
-_QUANTITY = re.compile(r"(?<![\d.,])(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(°[cf]|[a-z]{1,12})\b")
-_UNIT_TOKEN = re.compile(r"°[cf]|[$€£¥₹]|[a-z]+")
-_YEAR = re.compile(r"(?<![\w.$-])20[0-3]\d(?![\w.])")
+_QUANTITY = regex(r"(?<![\d.,])(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(°[cf]|[a-z]{1,12})\b")
+_UNIT_TOKEN = regex(r"°[cf]|[$€£¥₹]|[a-z]+")
+_YEAR = regex(r"(?<![\w.$-])20[0-3]\d(?![\w.])")
 # These say when a thing began, and not when it was last seen.
 _LIFE_EVENTS = word_set(
     "born birth dob hired hire joined since founded established created opened registered signup "
     "release released launched built purchased"
 )
 _NOW_KEYS = word_set("now today current requested request asof")
-
-
-@check(
-    "wrong_scale",
-    code="wrong_unit",
-    fires={"amount": 4990},
-    quiet={"amount": 49.9},
-    request={"amount": 49.9},
-)
-def scales(survey: Survey) -> Iterator[Evidence]:
-    """An amount that comes back a hundred or a thousand times larger or smaller."""
-    written = re.findall(r"(?<![\w.-])\d[\d,]{0,15}(?:\.\d+)?(?![\w-])", survey.request.text[:600])
-    given = {number for text in written if (number := as_number(text.rstrip(",")))}
-    asked = {ask.column.words: as_number(ask.values[0]) for ask in survey.asks if not ask.is_id}
-    own = [column for column in survey.payload.content[:100] if not survey.is_nested(column.keys)]
-    for column in sorted(own, key=lambda column: column.keys):
-        got = as_number(column.values[0])
-        candidates = [asked.get(column.words)] if column.words in asked else sorted(given)
-        for number in candidates if got and got not in given else ():
-            # Round numbers are multiples of each other by chance.
-            is_telling = column.words in asked or len(f"{number:f}".replace(".", "").strip("0")) > 1
-            if got and number and is_telling:
-                ratio = round(max(got / number, number / got), 3)
-                if ratio in (100, 1000):
-                    message = (
-                        f"is the request's number {'times' if got > number else 'over'} {ratio:g}"
-                    )
-                    expected, seen = f"{number:.10g}", shown(column.values[0])
-                    yield Evidence("wrong_unit", column.paths[0], message, expected, seen, "sign")
-                    return
 
 
 @check(

@@ -3,26 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from handoff_watchdog.checks.builtin.grounding import restates_material
+from handoff_watchdog.checks.builtin.restated import PROPER_NAME
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence
-from handoff_watchdog.core.text import counted, key_words, shown, singular, word_set
-from handoff_watchdog.payload.dates import WRITTEN_DATE
+from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.core.text import shown
 from handoff_watchdog.payload.ids import ID_IN_TEXT
-from handoff_watchdog.payload.numbers import NUMBER_WORDS
 from handoff_watchdog.payload.view import is_wrapper
 from handoff_watchdog.payload.words import squashed, tokens
+from handoff_watchdog.text.dates import WRITTEN_DATE
 
-PROPER_NAME = re.compile(r"(?<=[a-z,:] )[A-Z][\w'&-]+(?: (?:of |the )?[A-Z][\w'&-]+)*")
-_PATH = re.compile(r"(?<![\w:/.])(?:~?/[\w.-]{1,80}){2,20}|\b[\w-]{1,80}\.[a-z]{2,4}\b(?![/.]\w)")
-_SUBJECT = re.compile(r"\b(?:in|for|at|of|to) ([A-Z][a-z]{2,30}(?: [A-Z][a-z]{1,30}){0,3})")
-_FULL_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}")
-_SO_MANY = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}|\d\d?)[ -](?:[a-z]+ )?([a-z]+)\b")
-_ITEM = re.compile(r"^\s{0,4}(?:\d\d?[.)]|[-*•]) ", re.MULTILINE)
-_CLOCK = re.compile(r"\d\d?:\d\d[\d:.]{0,14}")
-_COUNTS_OUTPUT = word_set("count n num number")
-_LISTED = word_set("step bullet point idea option title question suggestion example reason tip")
+_SUBJECT = regex(r"\b(?:in|for|at|of|to) ([A-Z][a-z]{2,30}(?: [A-Z][a-z]{1,30}){0,3})")
+_FULL_NAME = regex(r"[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}")
+_CLOCK = regex(r"\d\d?:\d\d[\d:.]{0,14}")
 _SHORT_REQUEST = 400
 _WORTH_SHORTENING = 400
 _SAMPLE = "The parcel left the depot on Monday, and reached the customer two days later. " * 6
@@ -36,14 +30,14 @@ _SAMPLE = "The parcel left the depot on Monday, and reached the customer two day
     request={"city": "Oslo"},
 )
 def other_subjects(survey: Survey) -> Iterator[Evidence]:
-    """Another id, file or name than the one that the request speaks of."""
+    """Another id or name than the one that the request speaks of."""
     request, payload = survey.request.text, survey.payload
     if not (payload.content and survey.is_small) or len(request) > _SHORT_REQUEST:
         return
     asked_keys = {ask.column.words for ask in survey.asks}
     if any(column.words in asked_keys for column in payload.content):
         return
-    said = squashed(payload.text[:5000])
+    said = squashed(f"{payload.text[:5000]} {' '.join(column.name for column in payload.content)}")
     texts = payload.texts[:20]
     if not (survey.purpose.creates or survey.purpose.relates):
         for asked in ID_IN_TEXT.findall(WRITTEN_DATE.sub(" ", _CLOCK.sub(" ", request))):
@@ -57,11 +51,6 @@ def other_subjects(survey: Survey) -> Iterator[Evidence]:
             if is_an_id and squashed(asked) not in said and (rival := next(rivals, None)):
                 yield _instead("id", rival[0], asked, rival[1])
                 return
-    files = [str(ask.values[0]) for ask in survey.asks if _PATH.fullmatch(str(ask.values[0]))]
-    for path, text in payload.prose[:1] if files and len(payload.content) == 1 else ():
-        named = _PATH.findall(text[:150])
-        if named and not any(file.rsplit("/")[-1] in text for file in files):
-            yield _instead("file", path, files[0], named[0])
     yield from _other_names(survey, said)
     yield from _other_places(survey, said)
 
@@ -89,7 +78,7 @@ def _other_names(survey: Survey, said: str) -> Iterator[Evidence]:
     ]
     if absent and titles and len(absent) == len(given) + len(in_text):
         yield _instead("name", titles[0].paths[0], absent[0], str(titles[0].values[0]))
-    elif in_text and not restates_material(survey):
+    elif in_text and not survey.restates:
         missing = [name for name in in_text if name in absent]
         names = ", ".join((missing or in_text)[:3])
         yield (
@@ -99,7 +88,7 @@ def _other_names(survey: Survey, said: str) -> Iterator[Evidence]:
 
 def _other_places(survey: Survey, said: str) -> Iterator[Evidence]:
     """Asked about Paris, a one-line answer speaks of the weather in Madrid."""
-    if len(survey.payload.content) != 1 or not survey.payload.prose or restates_material(survey):
+    if len(survey.payload.content) != 1 or not survey.payload.prose or survey.restates:
         return
     path, text = survey.payload.prose[0]
     names = [v for ask in survey.asks if isinstance(v := ask.values[0], str) and v.istitle()]
@@ -108,42 +97,6 @@ def _other_places(survey: Survey, said: str) -> Iterator[Evidence]:
     other = next((name for name in others if not WRITTEN_DATE.search(f"{name} 1")), None)
     if absent and other:
         yield _instead("name", path, absent[0], other)
-
-
-@check(
-    "wrong_number_of_items",
-    code="truncated",
-    fires=["a", "b"],
-    quiet=["a", "b", "c"],
-    purpose="Suggest three titles.",
-)
-def too_few(survey: Survey) -> Iterator[Evidence]:
-    """Another number of items than was asked for."""
-    lists = [(path, len(rows)) for path, rows in survey.payload.lists if len(path) <= 1 and rows]
-    for path, text in survey.payload.prose[:1] if not lists else ():
-        lists = [(path, count)] if (count := len(_ITEM.findall(text[:5000]))) else []
-    # A service pages and limits as it likes; a model that is asked for three owes three.
-    if len(lists) != 1 or not survey.handoff.purpose or survey.purpose.looks_up:
-        return
-    ((path, length),) = lists
-    nouns = _LISTED.union(key_words(str(path[-1])) if path else ())
-    wanted = [
-        NUMBER_WORDS.get(number) or int(number if number.isdigit() else 0)
-        for number, noun in _SO_MANY.findall(f"{survey.purpose.text} {survey.given_folded[:300]}")
-        if singular(noun) in nouns
-    ]
-    wanted += [
-        ask.values[0]
-        for ask in survey.asks
-        if type(ask.values[0]) is int and (nouns | _COUNTS_OUTPUT).issuperset(ask.column.words)
-    ]
-    inputs = [len(rows) for at, rows in survey.request.lists if len(at) <= 1]
-    if not wanted and len(inputs) == 1 and {"each", "every", "all"} & survey.purpose.words:
-        wanted = inputs
-    if wanted and length not in wanted:
-        code = "truncated" if length < wanted[0] else "ignored_constraint"
-        message = f"has {'fewer' if length < wanted[0] else 'more'} items than were asked for"
-        yield Evidence(code, path, message, str(wanted[0]), counted(length, "item"), "sign", True)
 
 
 @check(

@@ -2,24 +2,22 @@
 
 import itertools
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey, context
 from handoff_watchdog.core.handoff import Evidence, proof_if
 from handoff_watchdog.core.paths import Path
-from handoff_watchdog.core.text import key_words, spelled_key, word_set
-from handoff_watchdog.payload.numbers import as_number
+from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.plain import leaves
 from handoff_watchdog.payload.view import is_status_key
+from handoff_watchdog.text.numerals import as_number
 
 _AMOUNT = word_set("amount price cost total subtotal fee charge fare value cent")
 _TOTAL = word_set("total subtotal sum")
 _QUALIFIER = _AMOUNT | word_set("grand order invoice cart due usd eur gbp net gross bill sum")
 _QUANTITY = word_set("quantity qty unit count hour night day")
 _PAYMENT = word_set("payment transaction")
-_OUTCOMES = word_set("passed failed skipped succeeded pending errored open closed sent bounced")
 _PAGED = word_set("more next page cursor limit offset top recent sample")
 _MOST_ADJUSTMENTS = 5
 # Each total is tried against every table of its record.
@@ -91,69 +89,6 @@ def _totals(path: Path, record: dict[str, Any]) -> Iterator[Evidence]:
             ),
         )
     yield from _payments(path, tables, lengths)
-
-
-@check(
-    "wrong_line_total",
-    code="contradiction",
-    fires={"qty": 2, "price": 4, "total": 9},
-    quiet={"qty": 2, "price": 4, "total": 8},
-)
-def line_totals(survey: Survey) -> Iterator[Evidence]:
-    """Quantity times unit price, on each row."""
-    for path, row in survey.payload.objects:
-        if len(row) < 30 and (keys := _line_keys(tuple(row))):
-            quantity, price, total = (as_number(row[key]) for key in keys)
-            if quantity and price and total is not None:
-                others = [n for k, v in row.items() if k not in keys and (n := as_number(v))]
-                if not _explains(quantity * price, others[:_MOST_ADJUSTMENTS], total):
-                    message = "is not quantity times price"
-                    expected, seen = f"{quantity * price:.10g}", f"{total:.10g}"
-                    yield Evidence(
-                        "contradiction", (*path, keys[2]), message, expected, seen, "sign"
-                    )
-                    return
-
-
-@check(
-    "wrong_tally",
-    code="contradiction",
-    fires={"passed": 2, "failed": 1, "total": 9},
-    quiet={"passed": 2, "failed": 1, "total": 3},
-)
-def tallies(survey: Survey) -> Iterator[Evidence]:
-    """A total beside the plain numbers that it sums, as with passed, failed and skipped."""
-    for path, record in survey.payload.objects[:20]:
-        total = as_number(record.get("total"))
-        lists = [v for v in record.values() if type(v) is list and len(v) > 1]
-        parts = [
-            n
-            for k, v in record.items()
-            if _OUTCOMES & set(key_words(k)) and (n := as_number(v)) is not None
-        ]
-        if len(lists) == 1 and all(type(item) in (int, float) for item in lists[0]):
-            parts = [] if total == len(lists[0]) else lists[0]
-        # An outcome may go by a name that we do not know.
-        counts = [v for k, v in record.items() if type(v) is int and k != "total"]
-        if total is None or len(parts) < 2 or total == sum(counts):
-            continue
-        if abs(sum(parts) - total) > 0.021:
-            message, expected = "is not the sum of its parts", f"{sum(parts):.10g}"
-            yield Evidence(
-                "contradiction", (*path, "total"), message, expected, f"{total:.10g}", "sign"
-            )
-            return
-
-
-@lru_cache(maxsize=1024)
-def _line_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
-    roles = (
-        {"quantity", "qty"},
-        {"unit price", "price", "unit cost", "unit amount", "rate", "unit"},
-        {"total", "line total", "amount", "subtotal", "total price"},
-    )
-    found = [min((k for k in keys if spelled_key(k) in names), default="") for names in roles]
-    return tuple(found) if all(found) else ()
 
 
 def _row_sums(rows: list[Any], measure: frozenset[str] | set[str]) -> list[float]:

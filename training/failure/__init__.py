@@ -1,0 +1,1 @@
+"""Make the weights of `handoff_watchdog.text.failure`."""
