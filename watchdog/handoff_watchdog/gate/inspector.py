@@ -8,7 +8,12 @@ from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.silencing import silenced_everywhere
 from handoff_watchdog.gate.findings import failure
 from handoff_watchdog.gate.inspection import Inspection, Terms
-from handoff_watchdog.gate.observation import as_a_result, as_observed, readable_failure
+from handoff_watchdog.gate.observation import (
+    as_a_result,
+    as_observed,
+    is_only_quoted,
+    readable_failure,
+)
 from handoff_watchdog.gate.offer import Offer
 from handoff_watchdog.payload.plain import UNREAD, LimitError
 from handoff_watchdog.payload.unread import is_unread
@@ -146,6 +151,8 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
         handoff = _as_a_failure(found, handoff)
     elif kind == "observation" and is_unread(found.plain):
         found.waiver = "only the model can read it"
+    elif kind == "observation" and is_only_quoted(handoff):
+        handoff = as_observed(handoff)
     elif found.part is None and schema and schema.allows_none:
         found.waiver = "the schema allows None"
     elif needs_evidence and kind != "call" and found.copier.has_skipped and is_unread(found.plain):

@@ -5,7 +5,7 @@ from typing import Any
 
 from handoff_watchdog.core.handoff import FAULTS, Evidence, Handoff
 from handoff_watchdog.core.text import clip, key_words, shown, word_set
-from handoff_watchdog.payload.json_text import as_text
+from handoff_watchdog.payload.json_text import as_text, looks_like_data
 from handoff_watchdog.provenance.tool_effects import effect_of
 from handoff_watchdog.text.verbs import OPEN_ENDED
 
@@ -21,7 +21,7 @@ def readable_failure(payload: Any) -> Evidence:
 
 def as_a_result(handoff: Handoff) -> Handoff:
     """The checks read an observation as the result of the tool that really ran."""
-    effect, request = effect_of(handoff.edge, handoff.request), handoff.request
+    effect, request = effect_of(handoff.edge, handoff.request, handoff.purpose), handoff.request
     if effect.tool != handoff.edge and isinstance(request, dict):
         own = {name: value for name, value in request.items() if str(value) not in effect.tool}
         request = next((value for value in own.values() if isinstance(value, dict)), own)
@@ -33,6 +33,13 @@ def as_a_result(handoff: Handoff) -> Handoff:
     return replace(
         handoff, request=request, kind="content" if handoff.kind == "content" else "result"
     )
+
+
+def is_only_quoted(handoff: Handoff) -> bool:
+    """Whether it is the text of a file, a page or a program, in which no check could halt."""
+    is_text = isinstance(handoff.payload, str) and not looks_like_data(handoff.payload)
+    is_quoted = handoff.kind == "content" and handoff.is_kind_stated and handoff.sources is None
+    return is_text and is_quoted and bool(handoff.payload.strip())
 
 
 def as_observed(handoff: Handoff) -> Handoff:

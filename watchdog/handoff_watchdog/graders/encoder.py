@@ -43,12 +43,12 @@ class EncoderGrader:
         return self._classifier.head
 
     def grade(self, handoff: Handoff) -> Grade:
-        digest, embedding = render(handoff), None
-        if handoff.kind in ("call", "reply") and not self._classifier.is_loaded:
-            # Their checks weigh their own signs, so a process that sees only these loads no model.
-            in_part = digest.is_partial or bool(handoff.expect)
-            clear = Grade(self._classifier.label["clear"], in_part=in_part)
+        is_quoted = handoff.kind == "content" and handoff.is_kind_stated
+        if handoff.kind in ("call", "reply") or (is_quoted and not needs_the_encoder(handoff)):
+            # Only their checks judge these, so no digest is made and no model need be loaded.
+            clear = Grade(self._classifier.label["clear"], in_part=bool(handoff.expect))
             return with_weighed_signs(clear, handoff)
+        digest, embedding = render(handoff), None
         if needs_the_encoder(handoff):
             embedding, was_cut = self.embed(digest.text)
             digest = replace(digest, is_partial=digest.is_partial or was_cut)

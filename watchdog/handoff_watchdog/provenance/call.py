@@ -34,8 +34,16 @@ class Call:
             self.verb = "read" if handoff.is_look_up else ""
         self.family = family_of(self.verb)
         self.parameters = Parameters(handoff.parameters, handoff.purpose)
-        trace = None if handoff.conversation is None else read_trace(handoff.conversation)
-        self.conversation = Conversation(trace, handoff.task)
+
+    @cached_property
+    def conversation(self) -> Conversation:
+        messages = self.handoff.conversation
+        return Conversation(None if messages is None else read_trace(messages), self.handoff.task)
+
+    @cached_property
+    def is_all_code(self) -> bool:
+        """A command or a program is composed freely, so there is nothing in it to trace."""
+        return bool(self.arguments) and all(given.sort == "code" for given in self.arguments)
 
     @property
     def only_reads(self) -> bool:

@@ -73,8 +73,8 @@ class Sources:
         if isinstance(event, Said):
             self._hear(event)
         elif isinstance(event, Call):
-            step = self._waiting[event] = Step(event, self._position)
-            self.steps.append(step)
+            self._waiting[event] = Step(event, self._position)
+            self.steps.append(self._waiting[event])
             self.mentions.add(as_text(event.arguments))
         elif isinstance(event, Result):
             step = self._waiting.pop(event.call, None) or Step(event.call, 0)

@@ -4,6 +4,7 @@ import builtins
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from handoff_watchdog.core.patterns import regex
@@ -52,6 +53,7 @@ _QUOTED_OR_HEREDOC = regex(
 _REDIRECTION = regex(r"(?<![<>=2-])>>?(?![&=>])\s*+(?!/dev/)([^\s;|&)]+)")
 _TRIAL_FLAG = regex(r"--(?:dry-?run(?!=(?:false|none))|what-?if|simulate|noop|check$)", re.I)
 _TRIAL_KEYS = {("dry", "run"), ("dryrun",), ("simulate",), ("preview",), ("validate", "only")}
+_LONGEST_KEPT = 20_000
 _CALLED = regex(r"(?<!\w)(\w{1,60})\(")
 _PURE_FUNCTIONS = {*dir(builtins), *dir(str), "items", "keys", "values", "listdir", "walk"} - {
     "exec", "eval", "replace",
@@ -95,6 +97,21 @@ class Effect:
 
 def effect_of(tool: str, arguments: Any, description: str = "") -> Effect:
     """Read a call. What cannot be read is taken to be open, never to be a look-up."""
+    is_flat = isinstance(arguments, dict) and all(
+        isinstance(value, str) and len(value) < _LONGEST_KEPT for value in arguments.values()
+    )
+    if is_flat:
+        return _kept_effect(tool, tuple(arguments.items()), description[:40])
+    return _read_effect(tool, arguments, description)
+
+
+@lru_cache(maxsize=64)
+def _kept_effect(tool: str, arguments: tuple[tuple[str, str], ...], description: str) -> Effect:
+    """A call, its result and the trace each ask about one command, and a shell is slow to parse."""
+    return _read_effect(tool, dict(arguments), description)
+
+
+def _read_effect(tool: str, arguments: Any, description: str) -> Effect:
     given = arguments if isinstance(arguments, Mapping) else {"input": arguments}
     effect = Effect(*_dispatched(tool, given))
     verb = verb_of(effect.tool, description[:40] if effect.tool == tool else "")

@@ -44,6 +44,8 @@ def traced(
             if survey not in _CALLS:
                 _CALLS[survey] = Call(survey.handoff, survey.payload.root)
             call = _CALLS[survey]
+            if kind == "call" and call.is_all_code:
+                return
             doubts = list(islice(filter(None, trace(call)), 10 * _MOST_FAULTS))
             if kind == "call" and call.only_reads:
                 doubts = [_in_a_look_up(call, doubt) for doubt in doubts]
