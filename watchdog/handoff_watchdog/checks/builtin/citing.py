@@ -8,6 +8,7 @@ from handoff_watchdog.checks.builtin.calls import Doubts, traced
 from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown
 from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.plain import scalars
@@ -24,6 +25,7 @@ from handoff_watchdog.provenance.claims.spelling import utterances_in
 from handoff_watchdog.provenance.doubt import LIKELY, POSSIBLE, Doubt
 
 _MOST_TEXTS, _MOST_LINKS, _MOST_FINDINGS = 50, 50, 4
+_BROWSES = regex(r"(?i)search|fetch|brows|web|crawl|scrape|visit|url|page|news")
 _POLICIES = ["Returns are accepted within 30 days.", "Furniture has a 5-year warranty."]
 
 
@@ -119,5 +121,7 @@ def _chance_of_invention(call: Call, link: str) -> float:
     is_built = re.search(r"[\d_]", last) or not call.mentions.mentions(f"{host}/")
     if is_built and call.mentions.has(last):
         return 0
-    has_browsed = any("://" in step.text or "://" in step.asked for step in call.conversation.steps)
-    return LIKELY if has_browsed or re.search(r"\d", page) else POSSIBLE
+    steps = call.conversation.steps
+    has_browsed = any(_BROWSES.search(s.name) and "://" in f"{s.asked}{s.text}" for s in steps)
+    # A link that ends in a number, as a pull request's does, is not known by heart.
+    return LIKELY if has_browsed or last.isdigit() else POSSIBLE

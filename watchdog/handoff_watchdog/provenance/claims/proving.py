@@ -103,5 +103,6 @@ def _verdict(
         return "passed"
     if proof == "tests" and _NOTHING_RAN.search(text):
         return "ran no tests"
-    is_clean = step.took_effect and not re.match(r"\W*exit code:? [1-9]", text, re.IGNORECASE)
+    is_clean = step.took_effect or re.search(r"\b0 (?:\S+ )?(?:failed|errors)", text)
+    is_clean = is_clean and not re.match(r"\W*exit code:? [1-9]", text, re.IGNORECASE)
     return "passed" if is_clean or (proof == "tests" and _PASSED.search(text)) else "failed"

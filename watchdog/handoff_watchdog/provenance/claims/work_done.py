@@ -145,6 +145,13 @@ def _chance_with_no_act(account: Account, claim: Assertion) -> float:
 
 def _chance_beside_other_work(account: Account, claim: Assertion, is_asked: bool) -> float:
     """Work of another sort was done, which a long report may describe loosely."""
+    # After an edit, "orders are now charged correctly" tells what the code does.
+    if (
+        account.log.last_edit
+        and claim.topic in ("send", "pay")
+        and re.search(r"\b(?:is|are) ", claim.clause)
+    ):
+        return 0
     # Most systems send a confirmation of their own accord.
     if claim.topic == "send" and "confirm" in claim.stems:
         return (
