@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
-from handoff_watchdog.cli import app
+from handoff_watchdog.cli.commands import app
 from handoff_watchdog.config.settings import SettingsFile
 from handoff_watchdog.core.files import read_toml
 from tests.support import ROOT, command, script

@@ -10,7 +10,7 @@ from pathlib import Path
 import typer.main
 
 from handoff_watchdog import Watchdog
-from handoff_watchdog.cli import app
+from handoff_watchdog.cli.commands import app
 from handoff_watchdog.log.reader import LogReader
 from handoff_watchdog.tuning.cases import read_cases
 from schemas.generate import schemas

@@ -3,8 +3,6 @@
 import gc
 import os
 import sys
-from importlib import import_module
-from typing import Any
 
 
 def main() -> None:
@@ -29,9 +27,3 @@ def _answer_an_event() -> None:
 
     answer_standard_input()
     gc.freeze()
-
-
-def __getattr__(name: str) -> Any:
-    if name != "app":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return import_module(f"{__name__}.commands").app

@@ -1,6 +1,5 @@
 """`audit`."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +13,7 @@ from handoff_watchdog.cli.piped import rereadable
 from handoff_watchdog.cli.terminal import console, errors, plain, print_json, say
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.text import counted
+from handoff_watchdog.core.threads import usable_cores
 from handoff_watchdog.reports.audit_page import AuditPage
 from handoff_watchdog.trace.exports.recorded_run import Damage
 from handoff_watchdog.trace.exports.run_files import read_runs
@@ -46,7 +46,8 @@ def audit(
     paths = rereadable(paths)
     _refuse_bad_paths(paths, html)
     gate, summary, page = Watchdog(log_dir=None)._find_gate(), AuditSummary(), AuditPage()
-    audits = audit_all(gate, read_runs(paths), jobs or _cores(), with_timelines=bool(html))
+    processes = jobs or min(usable_cores(), _MOST_PROCESSES)
+    audits = audit_all(gate, read_runs(paths), processes, with_timelines=bool(html))
     # Lines of JSON on the screen are progress enough.
     shows_progress = errors.is_terminal and not (as_json and console.is_terminal)
     for run in _with_damage_told(audits, summary, shows_progress):
@@ -75,11 +76,6 @@ def _refuse_bad_paths(paths: list[Path], html: Path | None) -> None:
     # In `--html runs/*.jsonl` the first of the runs would be overwritten.
     if html and html.is_file() and html.suffix.lower() not in (".html", ".htm"):
         raise WatchdogUsageError(f"--html would overwrite {html}. Give the name of a page.")
-
-
-def _cores() -> int:
-    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return min(len(usable) or os.cpu_count() or 1, _MOST_PROCESSES)
 
 
 def _with_damage_told(

@@ -131,7 +131,7 @@ def print_record(record: Record) -> None:
         _print_finding(finding, "", "bold red")
     if not record.findings:
         say()
-        say(f"{record.reason}")
+        say(record.reason)
     for warning in record.warnings:
         _print_finding(warning, "Warning: ", "yellow")
     if not record.kept:

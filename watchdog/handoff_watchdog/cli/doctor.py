@@ -140,7 +140,7 @@ def _print(diagnoses: list[Diagnosis], edges: dict[str, dict[str, Any]]) -> None
         say(f"{mark}  {diagnosis.subject:<9}{diagnosis.message}", style)
     for name, settings in edges.items():
         say()
-        say(f"{name}", "bold")
+        say(name, "bold")
         rows = [(key, setting["value"], setting["from"]) for key, setting in settings.items()]
         print_table(("Setting", "Value", "From"), rows)
     if edges:

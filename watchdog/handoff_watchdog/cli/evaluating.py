@@ -74,21 +74,12 @@ def evaluate(
 
 
 def _with_interval(rate: Rate) -> str:
-    return (
-        f"{rate}, 95% interval {rate.interval[0]:.1%} to {rate.interval[1]:.1%}"
-        if rate.of
-        else str(rate)
-    )
+    low, high = rate.interval
+    return f"{rate}, 95% interval {low:.1%} to {high:.1%}" if rate.of else str(rate)
 
 
 def _print(evaluation: Scorecard, unlabelled: int, mistakes: bool) -> None:
-    edges = sorted(
-        evaluation.by_edge.items(),
-        key=lambda item: (
-            item[1].caught.count - item[1].caught.of - item[1].false_halts.count,
-            item[0],
-        ),
-    )
+    edges = sorted(evaluation.by_edge.items(), key=lambda item: (-item[1].mistakes, item[0]))
     rows = [(name, score.caught, score.false_halts) for name, score in edges[:_MOST_EDGES_SHOWN]]
     print_table(("Edge, worst first", "Caught", "False halts"), rows)
     if len(edges) > _MOST_EDGES_SHOWN:

@@ -46,10 +46,8 @@ def label(
         if not words:
             _review(reader, folder, edge)
             return
-        ids, judgements = (
-            [w for w in words if w not in ("good", "bad")],
-            {"good", "bad"} & set(words),
-        )
+        judgements = {"good", "bad"} & set(words)
+        ids = [word for word in words if word not in judgements]
         if not ids or len(judgements) != 1:
             raise WatchdogUsageError("Give ids and then good or bad, as in: label 3fa9c2 good")
         (judgement,) = judgements
@@ -69,14 +67,15 @@ def _folder_for_labels(log: Path) -> Path:
 
 def most_informative(records: Iterable[Record]) -> list[Record]:
     """One of each kind of rejection, then those reviewed, then those closest to their floor."""
-    seen: dict[tuple[str, ...], int] = {}
+    seen: set[tuple[str, ...]] = set()
 
     def rank(record: Record) -> tuple[bool, bool, float]:
         edge = tuned_name(record.edge, record.kind)
         kind = (edge, *(f"{f.code}{f.path.split('[')[0]}" for f in record.findings[:1]))
-        seen[kind] = seen.get(kind, 0) + 1
+        is_the_first = bool(record.findings) and kind not in seen
+        seen.add(kind)
         distance = abs(record.confidence - record.floor) if record.grader else 0.3
-        return not (record.findings and seen[kind] == 1), record.review not in _ANSWERS, distance
+        return not is_the_first, record.review not in _ANSWERS, distance
 
     return heapq.nsmallest(_MOST_TO_REVIEW, records, key=rank)
 

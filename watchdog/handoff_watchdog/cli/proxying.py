@@ -40,8 +40,7 @@ def mcp_proxy(
         profiles=_profiles_beside(config),
     )
     adapter = Adapter({"watchdog": dog}, "feedback", action or False, can_halt=False)
-    warming = threading.Thread(target=_warm_up, args=(dog,), daemon=True)
-    warming.start()
+    threading.Thread(target=_warm_up, args=(dog,), daemon=True).start()
     if trouble := asyncio.run(serve(adapter, [program, *command[1:]])):
         errors.print(plain(f"Error: The MCP server {command[0]!r} {trouble}.", "red"))
         raise typer.Exit(1)

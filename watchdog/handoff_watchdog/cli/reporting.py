@@ -80,7 +80,7 @@ def _print(edges: dict[str, EdgeStats]) -> None:
         notes = edges[name].notes
         if row["top_reasons"] or notes or row["warning"] or row["share_escalated"] is not None:
             say()
-            say(f"{name}", "bold")
+            say(name, "bold")
         for reason, count in row["top_reasons"].items():
             say(f"  {count:>6,}  {reason}")
         for note in notes:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from handoff_watchdog.config.adapted_head import AdaptedHead
 from handoff_watchdog.config.profile_rules import ProfileRule, Subject, verdict_of
+from handoff_watchdog.config.settings import SilenceText
 from handoff_watchdog.core.files import replace_text
 from handoff_watchdog.core.handoff import Evidence, Handoff
-from handoff_watchdog.core.silencing import parse_silence
 from handoff_watchdog.graders.protocol import Grade
 
 PROFILES_FOLDER = "watchdog-profiles"
@@ -38,16 +38,11 @@ class Profile(BaseModel):
     )
     floor: float | None = Field(default=None, ge=0, le=1)
     floor_fitted_for: str | None = None
-    ignore: tuple[str, ...] = Field(default=(), description="Findings that were labelled good.")
+    ignore: tuple[SilenceText, ...] = Field(
+        default=(), description="Findings that were labelled good."
+    )
     rules: tuple[ProfileRule, ...] = ()
     adapter: AdaptedHead | None = None
-
-    @field_validator("ignore")
-    @classmethod
-    def _names_findings(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
-        for entry in entries:
-            parse_silence(entry)
-        return entries
 
     @property
     def rules_in_force(self) -> tuple[ProfileRule, ...]:

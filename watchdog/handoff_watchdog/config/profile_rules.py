@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
+from handoff_watchdog.config.settings import PathText
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.paths import Path, children, format_path, last_key, parse_pattern
 from handoff_watchdog.core.text import counted, key_words, shown, spelled_key
@@ -16,7 +17,6 @@ from handoff_watchdog.payload.values import is_empty, is_open_ended, likeness
 from handoff_watchdog.text.numerals import as_number
 
 Found = list[tuple[Path, Any]]
-PathText = Annotated[str, AfterValidator(lambda text: parse_pattern(text).text)]
 JsonType = Literal["object", "list", "text", "number", "boolean"]
 
 _TYPES: dict[type, JsonType] = {
@@ -266,7 +266,3 @@ def verdict_of(rule: AnyRule, subject: Subject) -> tuple[bool, Evidence | None]:
             return True, rule.breach(path, seen)
         applies = True
     return applies, None
-
-
-def is_broken(rule: AnyRule, subject: Subject) -> bool:
-    return any(seen is not None for _, seen in rule.outcomes(subject))

@@ -70,10 +70,6 @@ def _once(value: Any) -> Any:
     return value
 
 
-def _path(text: str) -> str:
-    return parse_pattern(text).text
-
-
 def _silence(text: str) -> str:
     parse_silence(text)
     return text
@@ -105,6 +101,8 @@ def _rules(value: Any) -> Any:
 _Rule = Annotated[Any, PlainValidator(_rule, json_schema_input_type=_RuleTable)]
 _Number = Annotated[float, BeforeValidator(_not_a_switch), Field(allow_inf_nan=False)]
 _Many = BeforeValidator(_one_or_many)
+PathText = Annotated[str, AfterValidator(lambda text: parse_pattern(text).text)]
+SilenceText = Annotated[str, AfterValidator(_silence)]
 
 
 class EdgeSettings(BaseModel):
@@ -119,8 +117,8 @@ class EdgeSettings(BaseModel):
     timeout: Annotated[_Number, Field(gt=0)] | None = None
     record: Annotated[Recording, BeforeValidator(_recording)] | None = None
     trust_profile: bool | None = None
-    redact: Annotated[tuple[Annotated[str, AfterValidator(_path)], ...], _Many] | None = None
-    ignore: Annotated[tuple[Annotated[str, AfterValidator(_silence)], ...], _Many] | None = None
+    redact: Annotated[tuple[PathText, ...], _Many] | None = None
+    ignore: Annotated[tuple[SilenceText, ...], _Many] | None = None
     expect: Annotated[tuple[str, ...], _Many] | None = None
     kind: Kind | None = None
     once: Annotated[bool | tuple[str, ...] | None, BeforeValidator(_once)] = None

@@ -162,7 +162,8 @@ class Action:
         try:
             for offer in made:
                 self.ruling = await self.gate.chain(offer, pace)
-                if halt := self.ruling if self.ruling.halts else None:
+                if self.ruling.halts:
+                    halt = self.ruling
                     break
         except Exception:
             if self._once:
@@ -179,22 +180,17 @@ class Action:
 
     def _join(self, outer: "Action | None") -> None:
         """A guard inside another, on the same tool with the same arguments, is on the same call."""
-        if outer is None or outer._inner or not self._all_names & outer._all_names:
+        if outer is None or outer._inner:
             return
+        if {self.edge.name, *self.names}.isdisjoint((outer.edge.name, *outer.names)):
+            return
+        passed_on = [outer.arguments, *outer._spellings[1:]]
         try:
             ours = data_among(self._spellings[0])
-            if any(_agree(ours, data_among(theirs)) for theirs in outer._as_passed_on):
+            if any(_agree(ours, data_among(theirs)) for theirs in passed_on):
                 self._outer, outer._inner = outer, self
         except LimitError:
             return
-
-    @property
-    def _all_names(self) -> set[str]:
-        return {self.edge.name, *self.names}
-
-    @property
-    def _as_passed_on(self) -> list[Mapping[str, Any]]:
-        return [self.arguments, *self._spellings[1:]]
 
     @property
     def _spellings(self) -> list[Mapping[str, Any]]:

@@ -3,7 +3,6 @@
 A conversation shows a call only once it has ended. Until then it is known from here.
 """
 
-import os
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from handoff_watchdog.actions.store import new_id
 from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.core.holding import holding
 from handoff_watchdog.rules.earlier_calls import Admitted, is_same_call
@@ -54,7 +54,7 @@ class Admission:
         """Two guards on one call both tell the run of it. One id shows that it ran only once."""
         inside = self.inside
         is_told = inside and is_same_call(inside, name, arguments)
-        id = inside.id if inside and is_told else os.urandom(6).hex()
+        id = inside.id if inside and is_told else new_id()
         if self.outer:
             self.outer.inside = Call(name, arguments, id=id)
         return id

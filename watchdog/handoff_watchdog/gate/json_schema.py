@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -59,15 +59,11 @@ def write_only_keys(document: Mapping[str, Any]) -> frozenset[str]:
             for keyword, inner in part.items():
                 if keyword == "properties" and isinstance(inner, Mapping):
                     waiting += inner.items()
+                elif keyword == "$ref" and "/" in str(inner):
+                    waiting.append((name, _part_at(document, str(inner).split("/")[1:])))
                 else:
-                    waiting.append((name, _target(inner, document) if keyword == "$ref" else inner))
+                    waiting.append((name, inner))
     return frozenset(keys - {""})
-
-
-def _target(reference: Any, document: Any) -> Any:
-    for step in str(reference).split("/")[1:]:
-        document = document.get(step) if isinstance(document, Mapping) else None
-    return document if "/" in str(reference) else None
 
 
 class JsonSchema:
@@ -136,7 +132,7 @@ class JsonSchema:
             )
 
 
-def _part_at(document: Any, path: list[str | int]) -> dict[str, Any]:
+def _part_at(document: Any, path: Sequence[str | int]) -> dict[str, Any]:
     """Empty if it is not there: below an `$id`, the validator's paths start afresh."""
     with suppress(LookupError, TypeError):
         for step in path:

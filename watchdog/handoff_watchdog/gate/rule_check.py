@@ -24,7 +24,7 @@ _MOST_VALUES = 6
 def check_rules(found: Inspection, books: Books | None, is_reviewed: bool) -> None:
     """Add a proof for each broken rule. A rehearsal has no `books`, and so leaves no mark."""
     offer, rules = found.offer, found.terms.policy.rules
-    if not rules or found.kind != "call" or offer.is_replay or offer.repeats:
+    if found.kind != "call" or offer.is_replay or offer.repeats:
         return
     if found.conversation is None:
         # Only a rule that needs the history is broken by the lack of one.

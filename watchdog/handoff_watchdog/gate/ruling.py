@@ -1,10 +1,10 @@
 """The third step: weigh the proofs and the grade against the edge's policy."""
 
-import os
 import time
 from dataclasses import dataclass, replace
 from typing import Any
 
+from handoff_watchdog.actions.store import new_id
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.errors import HandoffRejectedError, HandoffUncheckedError
 from handoff_watchdog.core.text import clip
@@ -89,7 +89,7 @@ def decide(found: Inspection, grading: Grading) -> Ruling:
         confidence,
         reason + (", graded in part" if in_part and outcome == "pass" else ""),
         found.offer.edge.name,
-        os.urandom(6).hex(),
+        new_id(),
         findings,
         in_part,
         policy.mode,

@@ -117,7 +117,7 @@ class GuardedCall:
     def _is_rejected(self) -> bool:
         """Only a rejection that halts leads to a retry: an unchecked payload may be fine."""
         ruling = None if self._pending is not None else self._ruling
-        return ruling is not None and ruling.halts and ruling.verdict.outcome == "reject"
+        return ruling is not None and ruling.halts and ruling.is_rejection
 
     def _attempt(self, function: Callable[..., Any]) -> None:
         with self._as_current(), self._admission.running():

@@ -15,6 +15,7 @@ from typing_extensions import is_typeddict
 
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.paths import parse_pattern
+from handoff_watchdog.gate.conversation_option import named_by
 
 RequestSelector = str | Sequence[str] | Callable[..., Any]
 PayloadSelector = str | Callable[[Any], Any]
@@ -145,7 +146,7 @@ def select_request(selector: RequestSelector | None, arguments: dict[str, Any]) 
         names = [selector] if isinstance(selector, str) else selector
         return {name: arguments.get(name) for name in names}
     parameters = inspect.signature(selector).parameters.values()
-    named = [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    named = named_by(selector)
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return selector(**arguments)
     if named and all(name in arguments for name in named):

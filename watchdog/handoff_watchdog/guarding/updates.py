@@ -71,7 +71,14 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _identity(message: Any) -> str:
-    return repr((speaker(message), message.get("id") if isinstance(message, dict) else None))
+    id = message.get("id") if isinstance(message, dict) else None
+    return repr((speaker(message), id, _said(message)))
+
+
+def _added(messages: list[Any], before: Any) -> list[Any]:
+    """The messages that the state's earlier value did not hold."""
+    old = {_identity(message) for message in _conversation(before) if speaker(message)}
+    return [message for message in messages if speaker(message) and _identity(message) not in old]
 
 
 def news(state: dict[str, Any], update: dict[str, Any], kept: Container[str]) -> dict[str, Any]:
@@ -83,8 +90,7 @@ def news(state: dict[str, Any], update: dict[str, Any], kept: Container[str]) ->
         is_repeat = key in state and value == before and (is_whole_state or not is_empty(value))
         is_cleared = is_empty(value) and not is_empty(before)
         if messages := _conversation(value):
-            old = {(_identity(m), _said(m)) for m in _conversation(before) if speaker(m)}
-            fresh = [m for m in messages if _is_work(m) and (_identity(m), _said(m)) not in old]
+            fresh = [message for message in _added(messages, before) if _is_work(message)]
             if texts := [text for text in map(_said, fresh) if text is not None]:
                 found[key] = one_or_all(texts)
         elif key in kept or not (is_repeat or is_cleared or _is_quiet(key, value, before, wrapped)):
@@ -99,9 +105,8 @@ def chat_and_replies(
     chat, replies = [], {}
     for key in {**state, **update}:
         before = [m for m in _conversation(state.get(key)) if speaker(m)]
-        old = {(_identity(m), _said(m)) for m in before}
         written = _conversation(_unwrapped(update.get(key)))
-        fresh = [m for m in written if speaker(m) and (_identity(m), _said(m)) not in old]
+        fresh = _added(written, before)
         if written:
             is_said = fresh and speaker(fresh[-1]) == "model" and _is_work(fresh[-1])
             replies[key] = _said(fresh.pop()) if is_said else None

@@ -51,8 +51,7 @@ class Adapter(ToolJudge):
     def enforce(self, ruling: Ruling | None, may_retry: bool) -> None:
         """An unchecked payload may be fine, so no agent is asked to redo it."""
         if ruling and ruling.halts:
-            is_rejected = ruling.verdict.outcome == "reject"
-            is_fed_back = is_rejected and self._on_reject == "feedback" and may_retry
+            is_fed_back = ruling.is_rejection and self._on_reject == "feedback" and may_retry
             if is_fed_back or not self._can_halt:
                 raise Objection(ruling.verdict)
             ruling.enforce()

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from crewai import Crew, Task
-from crewai.hooks.dispatch import InterceptionPoint, get_hooks, register
+from crewai.hooks.dispatch import InterceptionPoint
 
 from handoff_watchdog.actions.call_threads import join_thread
 from handoff_watchdog.actions.fingerprints import fingerprint
+from handoff_watchdog.integrations.crewai_runs import register_once
 
 
 @dataclass
@@ -31,12 +32,8 @@ _lock = threading.Lock()
 def listen_for_kickoffs(crew: Crew) -> None:
     """Register the hooks, unless they are there, and remember whose tasks these are."""
     _guarded.update({str(task.id): crew for task in crew.tasks})
-    for point, hook in (
-        (InterceptionPoint.EXECUTION_START, _note_kickoff),
-        (InterceptionPoint.PRE_STEP, _note_task),
-    ):
-        if hook not in get_hooks(point):
-            register(point, hook)
+    register_once(InterceptionPoint.EXECUTION_START, _note_kickoff)
+    register_once(InterceptionPoint.PRE_STEP, _note_task)
 
 
 def crew_of(task: Task | None) -> Crew | None:

@@ -1,7 +1,7 @@
 """Which task and agent are at work in CrewAI, and what they were told. Only hooks are shown it."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import takewhile
@@ -59,13 +59,14 @@ _tasks: WeakValueDictionary[str, Task] = WeakValueDictionary()
 
 
 def listen() -> None:
-    for point, hook in (
-        (InterceptionPoint.PRE_STEP, _note_task),
-        (InterceptionPoint.PRE_TOOL_CALL, _note_call),
-        (InterceptionPoint.POST_TOOL_CALL, _raise_halt),
-    ):
-        if hook not in get_hooks(point):
-            register(point, hook)
+    register_once(InterceptionPoint.PRE_STEP, _note_task)
+    register_once(InterceptionPoint.PRE_TOOL_CALL, _note_call)
+    register_once(InterceptionPoint.POST_TOOL_CALL, _raise_halt)
+
+
+def register_once(point: InterceptionPoint, hook: Callable[[Any], None]) -> None:
+    if hook not in get_hooks(point):
+        register(point, hook)
 
 
 def running_task() -> Task | None:

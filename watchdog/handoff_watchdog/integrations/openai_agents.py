@@ -24,10 +24,6 @@ with needing("openai-agents"):
     )
 
     from handoff_watchdog.integrations.openai_halts import ApprovalRequired, carrying_halts, halting
-
-    # Pickled errors name this module.
-    from handoff_watchdog.integrations.openai_halts import RejectedRunError as RejectedRunError
-    from handoff_watchdog.integrations.openai_halts import UncheckedRunError as UncheckedRunError
     from handoff_watchdog.integrations.openai_runs import listen_to, model_input_of, users_words
     from handoff_watchdog.integrations.openai_tools import GuardedTool, watch_server
 

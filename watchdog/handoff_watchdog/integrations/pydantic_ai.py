@@ -173,13 +173,10 @@ def _data(value: Any) -> Any:
     return None if all(map(messages.is_multi_modal_content, parts)) else data_or_text(value)
 
 
-def _parts(content: Any) -> list[Any]:
-    parts = [content] if isinstance(content, str) else content or ()
-    return [part.content if isinstance(part, messages.TextContent) else part for part in parts]
-
-
 def _texts(content: Any) -> list[str]:
-    return [part for part in _parts(content) if isinstance(part, str)]
+    given = [content] if isinstance(content, str) else content or ()
+    parts = (part.content if isinstance(part, messages.TextContent) else part for part in given)
+    return [part for part in parts if isinstance(part, str)]
 
 
 def _prompt(ctx: RunContext[Any]) -> str | None:

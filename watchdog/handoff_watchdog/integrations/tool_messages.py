@@ -114,19 +114,20 @@ def watching() -> Iterator[list[Any]]:
 
 def read_answer(call_id: str | None, returned: list[Any], result: Any) -> Reading:
     """Of a message, or of the one that answers the call in a list. A Command is left shut."""
-    messages = [m for m in (result if isinstance(result, list) else [result]) if _is_answer(m)]
+    given = result if isinstance(result, list) else [result]
+    messages = [message for message in given if isinstance(message, ToolMessage)]
     message = next((m for m in messages if m.tool_call_id == call_id), next(iter(messages), None))
     if message is None:
         return Reading(is_judged=False)
     if message.status == "error":
         return loud_failure(message.text)
-    payload = data_in(message.content)
+    payload = _data_in(message.content)
     if isinstance(payload, str):
         payload = next((r for r in returned if _is_data(r) and str(r) == payload), payload)
     return Reading(payload, message.artifact, is_document=_holds_a_document(message.content))
 
 
-def data_in(content: Any) -> Any:
+def _data_in(content: Any) -> Any:
     """None where a message holds only images and the like."""
     # An empty list reaches the message as it is, where other data has become JSON.
     if not isinstance(content, list) or not content:
@@ -156,10 +157,6 @@ def _parts(block: Any) -> Iterator[Any]:
 def _holds_a_document(content: Any) -> bool:
     kinds = (block.get("type") for block in content if isinstance(block, dict))
     return isinstance(content, list) and any(k in ("document", "search_result") for k in kinds)
-
-
-def _is_answer(message: Any) -> bool:
-    return isinstance(message, ToolMessage)
 
 
 def _is_data(value: Any) -> bool:

@@ -10,6 +10,8 @@ from handoff_watchdog.log.record import Record, json_line
 from handoff_watchdog.log.senders import SENDERS
 from handoff_watchdog.log.writer import LogSettings, LogWriter
 
+_FORWARDERS = {name: courier_for(sender) for name, sender in SENDERS.items()}
+
 
 class Outlets:
     def __init__(self, folder: Path | None, sink: Sink | None = None) -> None:
@@ -37,6 +39,3 @@ class Outlets:
                 self._writer.write_line(line, settings)
             for courier in (*self._couriers, *forwarders):
                 courier.send(line)
-
-
-_FORWARDERS = {name: courier_for(sender) for name, sender in SENDERS.items()}

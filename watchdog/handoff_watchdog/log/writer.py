@@ -9,7 +9,6 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from handoff_watchdog.core.errors import warn
-from handoff_watchdog.log.record import Record, json_line
 
 DEFAULT_FOLDER = ".watchdog"
 LOG_FILES = "handoffs-*.jsonl"
@@ -60,9 +59,6 @@ class LogWriter:
         self.folder = folder
         self._current = ("", 0)
         self._has_warned = False
-
-    def write(self, record: Record, settings: LogSettings) -> None:
-        self.write_line(json_line(record.as_json()), settings)
 
     def write_line(self, line: bytes, settings: LogSettings) -> None:
         """If the disk fails this warns once, and the verdict stands."""

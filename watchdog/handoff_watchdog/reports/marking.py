@@ -1,14 +1,15 @@
 """A record's data as outlines, with what its findings quote marked on both sides."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from handoff_watchdog.core.paths import Path, children, format_path
+from handoff_watchdog.core.paths import Path, format_path
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.verdict import Finding
 from handoff_watchdog.log.record import Record
+from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.reports.outline import Marks, OutlineLine, Span, outline
 
@@ -43,7 +44,7 @@ def payload(record: Record) -> Section:
     findings = record.findings or record.warnings
     marks: Marks = {finding.path: [] for finding in findings}
     if record.sources is not None or record.conversation:
-        for path, value in _leaves(View(record.payload).root):
+        for path, value in scalars(View(record.payload).root):
             if isinstance(value, str) and (here := format_path(path)) in marks:
                 quotes = (_span(f.seen, value) for f in findings if f.path == here)
                 marks[here] = [span for span in quotes if span]
@@ -54,7 +55,7 @@ def payload(record: Record) -> Section:
 
 
 def _with_evidence(data: Any, findings: Sequence[Finding], rows: int = 5) -> list[OutlineLine]:
-    leaves = list(_leaves(View(data).root))
+    leaves = list(scalars(View(data).root))
     marks: Marks = {}
     for finding in findings:
         found = (way(finding.expected, leaves) for way in (_quoted, _fields, _cells))
@@ -102,10 +103,3 @@ def _span(quote: str, text: str) -> Span | None:
     if tail and (start := text.find(head)) >= 0 and (end := text.find(tail, start)) >= 0:
         return start, end + len(tail)
     return None
-
-
-def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    if not isinstance(value, dict | list):
-        yield path, value
-    for step, child in children(value):
-        yield from _leaves(child, (*path, step))

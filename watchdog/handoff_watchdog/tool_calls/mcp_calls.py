@@ -66,8 +66,8 @@ def read_result(result: Mapping[str, Any]) -> Reading:
     if result.get("resultType") == "input_required":
         return Reading(is_judged=False, is_paused=True)
     if result.get("isError"):
-        is_refused = bool(_REFUSED_BY_AN_SDK.match("\n".join(_texts(result))))
-        return replace(loud_failure("\n".join(_texts(result))), is_paused=is_refused)
+        message = "\n".join(_texts(result))
+        return replace(loud_failure(message), is_paused=bool(_REFUSED_BY_AN_SDK.match(message)))
     if "content" not in result and "structuredContent" not in result:
         return Reading(is_judged=False)
     texts, data = _texts(result), result.get("structuredContent")
@@ -87,7 +87,7 @@ def read_with_failures(result: Mapping[str, Any]) -> Reading:
     """For a caller that may never look at `isError`."""
     reading = read_result(result)
     if reading.has_failed:
-        failure = {"isError": True, "message": "\n".join(_texts(result))}
+        failure = {"isError": True, "message": reading.payload}
         return replace(reading, payload=failure, is_judged=True)
     return reading
 

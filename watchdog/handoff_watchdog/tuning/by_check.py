@@ -1,30 +1,22 @@
 """What each built-in check does on labelled cases, so that evidence decides what may halt."""
 
-from collections import Counter
-from dataclasses import asdict, dataclass
 from typing import Any
 
 from handoff_watchdog.checks.examine import CHECKS
 from handoff_watchdog.gate.ruling import Ruling
 
-
-@dataclass
-class CheckTally:
-    """Counts of cases. Where a check gives both, it counts as a proof."""
-
-    proof_on_good: int = 0
-    proof_on_bad: int = 0
-    sign_on_good: int = 0
-    sign_on_bad: int = 0
-    only_catch: int = 0
-    """Rejected bad cases on which no other check gave evidence of the same weight."""
+_COUNTS = ("proof_on_good", "proof_on_bad", "sign_on_good", "sign_on_bad", "only_catch")
 
 
 class ByCheck:
-    """Counts the good and bad cases on which each built-in check fired."""
+    """Counts the good and bad cases on which each built-in check fired.
+
+    A check that gives both a proof and a sign counts as a proof. `only_catch` counts the rejected
+    bad cases on which no other check gave evidence of the same weight.
+    """
 
     def __init__(self) -> None:
-        self._counts = {check.id: Counter[str]() for check in CHECKS}
+        self._counts = {check.id: dict.fromkeys(_COUNTS, 0) for check in CHECKS}
 
     def add(self, is_good: bool, ruling: Ruling) -> None:
         handoff, label = ruling.inspection.handoff, "good" if is_good else "bad"
@@ -39,4 +31,4 @@ class ByCheck:
             self._counts[decisive.pop()]["only_catch"] += 1
 
     def as_json(self) -> dict[str, Any]:
-        return {id: asdict(CheckTally(**counts)) for id, counts in self._counts.items()}
+        return self._counts

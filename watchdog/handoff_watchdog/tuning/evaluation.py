@@ -56,6 +56,10 @@ class Score:
         else:
             self.caught.add(verdict.outcome == "reject")
 
+    @property
+    def mistakes(self) -> int:
+        return self.caught.of - self.caught.count + self.false_halts.count
+
     def as_json(self) -> dict[str, Any]:
         return {"caught": self.caught.as_json(), "false_halts": self.false_halts.as_json()}
 

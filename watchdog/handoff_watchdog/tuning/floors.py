@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from handoff_watchdog.config.settings import Policy
@@ -76,15 +77,11 @@ def bounded_floor(good: Sequence[float], rate: float, risk: float) -> float | No
 
     A negative confidence stands for a halt that no floor prevents. None: no floor can promise it.
     """
-    if binomial_cdf(0, len(good), rate) > risk:
+    halts = range(math.ceil(len(good) * rate) + 1)
+    allowed = bisect_right(halts, risk, key=lambda count: binomial_cdf(count, len(good), rate)) - 1
+    if allowed < 0:
         return None
-    low, high = 0, math.ceil(len(good) * rate)
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (
-            (middle, high) if binomial_cdf(middle, len(good), rate) <= risk else (low, middle - 1)
-        )
-    floor = sorted(good)[low]
+    floor = sorted(good)[allowed]
     return None if floor < 0 else floor
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handoff_watchdog.config.profile import Profile
-from handoff_watchdog.config.profile_rules import AnyRule, Subject, is_broken
+from handoff_watchdog.config.profile_rules import AnyRule, Subject, verdict_of
 from handoff_watchdog.config.settings import Policy
 from handoff_watchdog.core.text import counted
 from handoff_watchdog.gate.ruling import Ruling
@@ -32,10 +32,6 @@ class JudgedSample:
         grade = self.ruling.grading.unadapted
         return grade.confidence if grade else None
 
-    @property
-    def is_rejected(self) -> bool:
-        return self.ruling.verdict.outcome == "reject"
-
 
 class PastTraffic:
     """Sorts observations into ordinary ones and suspect ones, such as those of an outage."""
@@ -44,7 +40,7 @@ class PastTraffic:
         self.observations = observations
         unlabelled = [seen for seen in observations if not seen.sample.case.ok]
         self._defended = _rules_under_threat(observations, earlier)
-        self._halting = {seen for seen in unlabelled if seen.is_rejected}
+        self._halting = {seen for seen in unlabelled if seen.ruling.is_rejection}
         self._breaking = {seen for _, breakers in self._defended for seen in breakers}
         self.is_trusted = len(self._halting) <= MOST_HALTS_TO_TRUST * len(observations)
         left_out = self._breaking | (set() if self.is_trusted else self._halting)
@@ -80,7 +76,7 @@ class PastTraffic:
                 and (
                     bool(seen.ruling.inspection.proofs)
                     or (seen.confidence is not None and seen.confidence < cut)
-                    or (seen.is_rejected and seen.ruling.verdict.confidence < Policy.floor)
+                    or (seen.ruling.is_rejection and seen.ruling.verdict.confidence < Policy.floor)
                 ),
                 is_vouched_for=bool(seen.sample.case.ok),
             )
@@ -94,7 +90,7 @@ def _rules_under_threat(
     """Rules that halt today, and that so many unlabelled handoffs break that they would be lost."""
     threatened = []
     for rule in earlier.rules_in_force if earlier else ():
-        breakers = [s for s in observations if rule.halts and is_broken(rule, s.subject)]
+        breakers = [s for s in observations if rule.halts and verdict_of(rule, s.subject)[1]]
         is_vouched_for = any(seen.sample.case.ok for seen in breakers)
         if len(breakers) > SHARE_OF_BAD * len(observations) and not is_vouched_for:
             threatened.append((rule, breakers))
