@@ -28,7 +28,7 @@ class Effects:
         return holding(_watching, (*_watching.get(), self))
 
     def watch_other_threads(self) -> None:
-        """For a call that may be retried. A thread does not say whose work it does."""
+        """Also count actions on other threads, which may be working for a call that can retry."""
         _retried[id(self)] = self
 
 

@@ -29,7 +29,7 @@ _MOST_VALUES_IN_OBJECTS = 50_000
 # Set on classes that a `class` statement made, and not on those written in C.
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
-# An object is often given the time or a random id as it is made. That may not make it another.
+# An object often gets a time or a random id when it is made, yet may mean the same call.
 _A_STAMPS_NAME = regex(
     r"\b(created|started|timestamp|now|nonce)\b|\b(request|trace|span|correlation|run|instance) id$"
 )
@@ -97,7 +97,7 @@ def _mark_by_attributes(value: Any, is_named: bool, anew: bool) -> Mark:
         state = {name: readers[name].whole_or_name(part, part) for name, part in parts.items()}
         first = Mark(_digest([type(value).__name__, state]), repr(reader.stamps))
         first = first if anew else _remembered(value, first)
-    # New text in it may name another order. A counter or a list is more likely its bookkeeping.
+    # Changed text may name another order. A changed counter or list is more likely bookkeeping.
     texts = {name: part for name, part in parts.items() if isinstance(part, str)}
     return Mark(first.digest, _digest([first.detail, texts]))
 

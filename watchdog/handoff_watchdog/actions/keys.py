@@ -44,7 +44,7 @@ class CallIdentity:
     call_id: str | None = None
 
     def data_fingerprint(self) -> str:
-        """Of the plain data alone, which a framework's replay repeats even in a new process."""
+        """A hash of the plain arguments, which a framework's replay repeats in any process."""
         left_out = {*self.uncounted, *self.sources, *self.subject}
         return fingerprint(
             data_among({n: v for n, v in self.spellings[0].items() if n not in left_out})
@@ -90,7 +90,7 @@ class CallKeys:
 
     @property
     def former(self) -> list[str]:
-        """Those that the first release wrote for this call. They are looked up, never written."""
+        """The keys that the first release wrote for this call. They are read, but never written."""
         call, given = self._call, self._call.spellings[0]
         if self._names is None:
             arguments = call.data_fingerprint()
@@ -132,7 +132,7 @@ class CallKeys:
 
 @lru_cache(maxsize=_MOST_REMEMBERED)
 def details_of(claim_id: str, depth: int) -> list[Details]:
-    """Those noted for a claim of this process. They mean nothing to any other process."""
+    """The details noted for a claim. They are kept in memory, since they hold object ids."""
     return []
 
 

@@ -31,7 +31,7 @@ class Maker:
 
 
 def _mark_of_held(value: Any) -> Mark:
-    # A list that a function holds may be where it keeps its books, and so never the same twice.
+    # A function may keep records in a list that it holds, so its contents do not count.
     is_a_container = isinstance(value, dict | list | set)
     return Mark("container", str(id(value))) if is_a_container else mark_of(value, is_subject=True)
 

@@ -108,7 +108,7 @@ class Store:
             return None
 
     def settle(self, claim: ActionClaim, keys: Sequence[str]) -> None:
-        """Write how it ended, even if it was released meanwhile, since now it is known."""
+        """Write how a call ended, even if its claim was released meanwhile."""
         with self._database.transaction() as db:
             _insert(db, claim, keys)
 
@@ -135,7 +135,7 @@ class Store:
         return sorted(by_id.values(), key=lambda claim: claim.time)
 
     def release(self, ids: Iterable[str]) -> None:
-        """Let these actions run again, at a person's word."""
+        """Delete these claims at a person's request, so that their actions may run again."""
         with self._database.transaction() as db:
             for id in ids:
                 _delete(db, "id = ?", [id])

@@ -60,7 +60,7 @@ class AuditedRun:
 
     @cached_property
     def redactor(self) -> Redactor:
-        """It knows the whole run, since a value may turn out to be a secret only later."""
+        """A redactor for the whole run, since a value may turn out to be a secret only later."""
         names = {"reply", *(call.tool for call in self.trace.calls if call.tool)}
         paths = {path for name in names for path in self._gate.policy(Edge(name, {})).redact}
         data = [content_of(event) for event in self.trace.events]

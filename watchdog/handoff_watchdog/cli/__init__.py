@@ -19,7 +19,7 @@ def main() -> None:
 
 
 def _answer_an_event() -> None:
-    """An agent waits for this before each tool. So short a process need collect no garbage."""
+    """Answer a hook quickly. The process is too short to need garbage collection."""
     gc.disable()
     # Pydantic would otherwise search every installed package for a plugin.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"

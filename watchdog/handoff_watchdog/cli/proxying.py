@@ -47,13 +47,13 @@ def mcp_proxy(
 
 
 def _profiles_beside(config: Path | None) -> Place:
-    """The working folder is the client's choice, so they are looked for by the settings."""
+    """Look for profiles beside the settings, since the client chooses the working folder."""
     folder = config and config.expanduser().with_name(PROFILES_FOLDER)
     is_named = os.environ.get(f"{PREFIX}PROFILES")
     return folder if folder and folder.is_dir() and not is_named else "auto"
 
 
 def _warm_up(dog: Watchdog) -> None:
-    # Each verdict says so, if the grader does not work.
+    # If the grader does not work, each verdict will say so.
     with suppress(Exception):
         dog.warm_up()

@@ -54,7 +54,7 @@ def places(given: list[Path] | None) -> list[Path]:
 
 @contextmanager
 def open_log(given: list[Path] | None) -> Iterator[LogReader]:
-    """No log at all in the usual place is just an empty one."""
+    """A reader of the logs. A missing log in the usual place is read as an empty one."""
     usual = usual_place("LOG_DIR")
     reader = LogReader(rereadable(given or ()) or ([usual] if usual.exists() else []), [usual])
     yield reader
@@ -69,7 +69,7 @@ def open_log(given: list[Path] | None) -> Iterator[LogReader]:
 def samples_in(
     given: list[Path] | None, edge: str | None, since: str | None = None, until: str | None = None
 ) -> Iterator[Sample]:
-    """Times choose among unlabelled records only, so that no label is ever unlearned."""
+    """The samples on an edge. The times filter only unlabelled ones, so labels always count."""
     is_in_time = _period(since, until)
     for sample in _all_samples(given):
         is_wanted = is_on_edge(sample.case.edge, sample.case.kind, edge)

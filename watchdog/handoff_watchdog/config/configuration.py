@@ -31,6 +31,8 @@ _Stamp = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The settings file and the profiles at one moment, with a cache of their policies."""
+
     file: SettingsFile = field(default_factory=SettingsFile)
     profiles: dict[str, Profile] = field(default_factory=dict)
     policies: dict[tuple[str, int], tuple[EdgeSettings, Policy]] = field(default_factory=dict)
@@ -121,7 +123,7 @@ class Configuration:
 
 
 def _unfitted(layer: EdgeSettings) -> EdgeSettings:
-    """A floor that was fitted to an edge's results says nothing of its calls."""
+    """The layer without a fitted floor, which was fitted to results and not to calls."""
     blank = {"floor": None, "floor_fitted_for": None}
     return layer.model_copy(update=blank) if layer.floor_fitted_for else layer
 

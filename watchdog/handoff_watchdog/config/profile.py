@@ -20,7 +20,7 @@ PROFILES_FOLDER = "watchdog-profiles"
 CHECKS_VERSION = 2
 """Raise it when the built-in checks come to see signs in payloads where they saw none."""
 
-# One odd value is an honest rarity. Most of a record being odd is not.
+# One unusual value may be honest. A record halts only if most of its values are unusual.
 _ODDITIES_TO_HALT = 4
 _SHARE_OF_ODDITIES = 0.7
 
@@ -115,7 +115,7 @@ class Profile(BaseModel):
 
 
 def file_name(edge: str) -> str:
-    """Safe on every file system, and distinct also where one ignores case."""
+    """A name that is safe on every file system, and distinct even where case is ignored."""
     plain = re.sub(r"[^a-z0-9_.-]+", "-", edge.lower()).strip(".-")[:80]
     digest = hashlib.sha256(edge.encode(errors="replace")).hexdigest()[:6]
     return f"{plain}.toml" if plain == edge else f"{plain}-{digest}.toml"

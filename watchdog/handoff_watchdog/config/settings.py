@@ -32,7 +32,7 @@ PREFIX = "HANDOFF_WATCHDOG_"
 PLACE_VARIABLES = ("CONFIG", "LOG_DIR", "PROFILES")
 _FORWARD = f"{PREFIX}LOG__FORWARD"
 _RECORD_WORDS = ("auto", "all", "rejections", "none")
-# What one place hides, silences or demands is never undone by another.
+# These settings add up over all layers, so that no layer can undo another's.
 _ADDED_UP = ("redact", "ignore", "expect", "rules")
 
 _FOR_EVERY_EDGE = ("[defaults]", '[edges."*"]', "the Watchdog's arguments")
@@ -174,7 +174,7 @@ class Policy:
     once_days: float = 30.0
     rules: tuple[Rule, ...] = ()
     has_own_rules: bool = False
-    """Some were written for this edge, and not for all."""
+    """Some of the rules were written for this edge, and not for every edge."""
     floors: tuple[tuple[float, str | None], ...] = ()
     """Each layer's floor with the grader that it was fitted for, strongest first."""
     origins: Mapping[str, str] = field(default_factory=dict)

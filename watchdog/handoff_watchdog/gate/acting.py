@@ -70,7 +70,7 @@ class Action:
     """The arguments that do not tell one call from another."""
     maker: Maker = field(default_factory=Maker)
     names: tuple[str, ...] = ()
-    """What else another guard on this call may know it by."""
+    """Other names by which a second guard on this call may know the tool."""
     is_only_ruled: bool = False
     """The tool is no action. Only `begin_at` is called, and it applies only the rules."""
     history: list[Event] | None = None
@@ -79,7 +79,7 @@ class Action:
     def __post_init__(self) -> None:
         self.result: Any = None
         self.ruling: Ruling | None = None
-        """The latest."""
+        """The ruling on the call, and then the one on its result."""
         self._call: Inspection | None = None
         self._once: OnceKeeper | None = None
         self._outer: Action | None = None
@@ -175,7 +175,7 @@ class Action:
 
     @property
     def _reached_its_effect(self) -> bool:
-        """Not if another guard on this call stopped it first."""
+        """Whether the tool's body ran. A guard inside this one may have stopped the call."""
         return self._inner._reached_its_effect if self._inner else self._has_run
 
     def _join(self, outer: "Action | None") -> None:
@@ -272,7 +272,7 @@ class Action:
             run.memory.miss_a_step()
 
     def _redactor(self, terms: Terms, offers: list[Offer]) -> Redactor:
-        """It knows the secrets of the call, of its conversation and of the result's schema."""
+        """A redactor that knows the secrets of the call, its conversation and its result."""
         offer = offers[0] if offers else Offer(self.edge, self.result, Request(), None)
         assert self._call is not None
         request = replace(self._call.offer.request, data=self._call.data)

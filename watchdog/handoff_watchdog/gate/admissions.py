@@ -38,11 +38,11 @@ class Admission:
     """One call's passage through its rules."""
 
     arguments: Mapping[str, Any] | None = None
-    """As the tool gets them, with their defaults, where that differs from the payload."""
+    """The arguments as the tool gets them, where those differ from the payload."""
     history: list[Event] | None = None
     """The earlier calls, where no conversation or run shows them."""
     outer: "Admission | None" = field(default_factory=_running.get)
-    """That of the guarded call which is running around this one."""
+    """The admission of the guarded call that is running around this one."""
     call: Call | None = None
     rules: Sequence[Rule] = ()
     guard: object = None
@@ -51,7 +51,7 @@ class Admission:
     """The latest call that a guard inside this one has told the run of."""
 
     def id_in_a_run(self, name: str, arguments: Any) -> str:
-        """Two guards on one call both tell the run of it. One id shows that it ran only once."""
+        """The call's id in its run. Two guards on one call share it, so that it counts once."""
         inside = self.inside
         is_told = inside and is_same_call(inside, name, arguments)
         id = inside.id if inside and is_told else new_id()
@@ -60,7 +60,7 @@ class Admission:
         return id
 
     def twin(self) -> "Admission | None":
-        """The outer one, if it is another guard on this very call, as an adapter's often is."""
+        """The outer admission, if it guards this same call, as an adapter's often does."""
         outer = self.outer
         while outer and not outer.call:
             outer = outer.outer
@@ -69,7 +69,7 @@ class Admission:
         return None
 
     def withdraw(self) -> None:
-        """The call did not run after all."""
+        """Stop counting the call, because it did not run after all."""
         for admission in (self, self.twin()):
             if admission and admission.book:
                 with admission.book.lock:
@@ -99,7 +99,7 @@ class Books:
             return self._of_runs.get(run) or self._of_runs.setdefault(run, Book())
 
     def of_conversation(self, messages: Sequence[object]) -> Book:
-        """It is known by a message that it holds, since two customers may well write the same."""
+        """Found by a message's identity, because two customers may write the same words."""
         with self._lock:
             for message in reversed(messages):
                 if known := self._of_messages.get(id(message)):

@@ -14,7 +14,7 @@ Bounds = Callable[[], Iterable[Evidence]]
 
 
 class ArgumentLimits:
-    """`bounds` gives the broken bounds of the parameters themselves."""
+    """The limits on one call. `bounds` gives evidence of each parameter that is out of bounds."""
 
     def __init__(
         self, declarations: Sequence[Declaration], arguments: Mapping[str, Any], bounds: Bounds
@@ -27,7 +27,7 @@ class ArgumentLimits:
             yield from check.evidence(Handoff(payload=self._plain, request=self._plain))
 
     def for_the_result(self, declarations: list[Declaration]) -> list[Declaration]:
-        """A check that was about an argument does not ask that the result repeat it."""
+        """Make the checks of arguments optional, since the result need not repeat an argument."""
         with suppress(LimitError):
             return [replace(c, is_optional=True) if c in self._held else c for c in declarations]
         return declarations
@@ -38,7 +38,7 @@ class ArgumentLimits:
 
     @cached_property
     def _plain(self) -> dict[str, Any]:
-        """Copied once, since the action may change its arguments."""
+        """The arguments that the checks read. They are copied, since the action may change them."""
         wanted = {
             name: value
             for name, value in self._arguments.items()

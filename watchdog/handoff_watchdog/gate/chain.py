@@ -59,6 +59,8 @@ listeners: list[Hook] = []
 
 @dataclass(frozen=True)
 class GateOptions:
+    """What a `Watchdog` was given, from which another process can build the same gate."""
+
     grader: GraderChoice
     settings: Path | None
     log_dir: Path | None
@@ -78,6 +80,8 @@ def _configured_workers(settings: GraderSettings) -> Workers | None:
 
 
 class Gate:
+    """Takes handoffs down the chain, with one set of settings, one grader and one log."""
+
     def __init__(self, options: GateOptions) -> None:
         self.options = options
         self.configuration = Configuration(options.settings, options.profiles, options.defaults)
@@ -109,7 +113,7 @@ class Gate:
         return self._in_force(edge, kind)[1]
 
     def refuse_idle_rules(self, edge: Edge) -> None:
-        """A rule that is given for a result would never be applied, and nobody would know."""
+        """Raise if an edge of results has rules, which would silently never be applied."""
         if edge.settings.rules and self.policy(edge).kind != "call":
             raise WatchdogUsageError(
                 f'Edge {edge.name!r}: rules= judge a call, so they need kind="call" or @action.'
@@ -128,7 +132,7 @@ class Gate:
     def warm_up(self) -> None:
         if workers := self.workers():
             deadline = time.monotonic() + _SECONDS_TO_WARM_UP
-            # With no sign to weigh, only the wish for an embedding runs the encoder.
+            # This handoff has no sign, so the encoder runs only because an embedding is asked for.
             hello = Handoff(
                 purpose="Say hello.", payload="Hello.", deadline=deadline, wants_embedding=True
             )
@@ -151,7 +155,7 @@ class Gate:
         trying: Trying | None = None,
         claim: WriteClaim | None = None,
     ) -> Ruling:
-        """With `trying` it is a rehearsal: under other settings, and with no record or hook."""
+        """Judge an offer. With `trying`, rehearse under those settings, with no record or hook."""
         snapshot, policy = trying or self._in_force(offer.edge, offer.kind)
         tuned = tuned_name(offer.edge.name, offer.kind_under(policy.kind))
         workers, profile = self.workers(snapshot), snapshot.profiles.get(tuned)
@@ -242,7 +246,7 @@ class Gate:
         policy, profile = found.terms.policy, found.terms.profile
         grader = workers.name if workers and ruling.grading.grader else None
         if stale := misfits(tuned_name(edge, found.kind), policy, profile, grader):
-            # An upgrade outdates every edge at once.
+            # An upgrade outdates the tuning of every edge, so one warning covers them all.
             self._warn_once(f"{stale} `handoff-watchdog doctor` lists all such edges.", "misfits")
         if policy.expect and not found.terms.follows_expectations:
             self._warn_once(

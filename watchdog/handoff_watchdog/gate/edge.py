@@ -20,7 +20,7 @@ _NO_SETTINGS = EdgeSettings.model_construct()
 
 
 class CommonSettings(TypedDict, total=False):
-    """All but `once`, which an adapter takes by tool."""
+    """The settings of an edge, apart from `once`, which an adapter takes for each tool."""
 
     floor: float | None
     mode: Mode | None
@@ -62,6 +62,8 @@ def usable_review(review: Any) -> Review | None:
 
 
 class Edge:
+    """The name and the options of one edge. Unusable options raise when it is made."""
+
     def __init__(self, name: str, options: Mapping[str, Any]) -> None:
         if not isinstance(name, str) or not name:
             raise WatchdogUsageError(f"An edge's name must be a string, and {name!r} is not one.")
@@ -88,7 +90,7 @@ class Edge:
         self.schema()
 
     def for_calls(self) -> "Edge":
-        """An action's schema and sources are about its result. `ArgumentLimits` has its checks."""
+        """The edge for judging a call, without the schema, sources and checks of its result."""
         edge = copy.copy(self)
         edge.annotation, edge.sources, edge.declarations, edge.custom = None, None, [], []
         return edge

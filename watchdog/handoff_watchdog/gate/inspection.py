@@ -72,7 +72,7 @@ class Inspection:
 
     @property
     def lacks_a_conversation(self) -> bool:
-        """An adapter that says it cannot see one is not the user's mistake."""
+        """Whether the user gave none. It is False where an adapter says that it cannot see one."""
         is_empty = self.conversation is None or not (
             self.conversation.trace.events or self.conversation.is_whole
         )
@@ -133,7 +133,7 @@ class Inspection:
 
     @cached_property
     def plain(self) -> Any:
-        """Copied only if something reads it, which spares a guard that has only a schema."""
+        """The payload as plain data. It is copied late, since a schema alone does not need it."""
         content = self.offer.content
         return self.copier.payload(self.part if content is None else content)
 
@@ -158,7 +158,7 @@ class Inspection:
         secrets = request.secrets | self.copier.secrets | secrets_among(request.given)
         for name, value in request.outside.items():
             copier = Copier()
-            # It was perhaps left out of the request for its size.
+            # The argument may be too large to copy, which may be why the request omits it.
             with suppress(Exception):
                 data.append(None if value is self.offer.payload else copier.request({name: value}))
             secrets |= copier.secrets
@@ -180,5 +180,5 @@ class Inspection:
 
     @cached_property
     def redacted(self) -> tuple[Any, Any]:
-        """The request and the payload."""
+        """The request and the payload, with their secrets redacted."""
         return self.redactor.data(self.offer.request.data), self.redactor.data(self.data)

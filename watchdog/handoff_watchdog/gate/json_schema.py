@@ -101,14 +101,14 @@ class JsonSchema:
         try:
             errors = self._validator.iter_errors(plain)
         except UnicodeEncodeError:
-            # Half of an emoji is valid JSON, but no UTF-8. It counts as one character.
+            # A lone surrogate is valid JSON but not UTF-8, so it is replaced by one character.
             whole = json.loads(json.dumps(plain, ensure_ascii=False).encode(errors="replace"))
             errors = self._validator.iter_errors(whole)
         found = (item for error in errors for item in self._explain(error))
         return list(dict.fromkeys(itertools.islice(found, MOST_ERRORS)))
 
     def _explain(self, error: "ValidationError") -> Iterator[Evidence]:
-        """Not in the library's words, which quote the value where redaction cannot tell it."""
+        """Word the error here, because the library's message quotes values that may be secret."""
         path, keyword = tuple(error.instance_path), error.kind.name
         details: dict[str, Any] = error.kind.as_dict()
         if error.instance in (REDACTED, UNREAD):
@@ -133,7 +133,7 @@ class JsonSchema:
 
 
 def _part_at(document: Any, path: Sequence[str | int]) -> dict[str, Any]:
-    """Empty if it is not there: below an `$id`, the validator's paths start afresh."""
+    """The part at a path, or {} if there is none, as for the validator's paths below an `$id`."""
     with suppress(LookupError, TypeError):
         for step in path:
             document = document[str(step) if isinstance(document, dict) else step]

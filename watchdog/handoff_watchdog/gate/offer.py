@@ -25,9 +25,9 @@ class Request:
     secrets: set[str] = field(default_factory=set)
     problem: str = ""
     conversation: Callable[[], Any] | None = None
-    """Read when the payload is judged, since the node may add to it."""
+    """Gives the messages. It is called late, since the node may add to them."""
     outside: Mapping[str, Any] = field(default_factory=dict)
-    """Arguments that are no part of it. A payload may still echo a secret from one."""
+    """Arguments that are left out of the request. A payload may still echo their secrets."""
     given: Mapping[str, Any] = field(default_factory=dict)
     """Every argument as it came, since a client or `self` may hold a secret too."""
     state: dict[str, Any] | None = None
@@ -69,7 +69,7 @@ def _outside(request: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def call_request(edge: Edge, arguments: Mapping[str, Any]) -> Request:
-    """A call's arguments are its payload, so nothing was asked."""
+    """The request of a call. It has no data, because a call's arguments are its payload."""
     return capture(edge.for_calls(), None, arguments)
 
 
@@ -90,7 +90,7 @@ def _sources(sources: Any, arguments: Mapping[str, Any]) -> tuple[Any, list[str]
 
 
 def _snapshot(value: Any) -> Any:
-    """Data is copied. A client is passed as it is, and so is data that holds one."""
+    """A copy of the value, or the value itself if it is a client or holds one."""
     try:
         return value if Copier().request(value) is None else copy.deepcopy(value)
     except (TypeError, copy.Error):
@@ -121,15 +121,15 @@ class Offer:
     waiver: str = ""
     """Why the built-in checks, the run and the grader have nothing to judge."""
     kind: Kind = "result"
-    """What it seems to be, where no setting says. No setting changes a call or a reply."""
+    """The payload's kind, unless a setting gives another. No setting changes a call or reply."""
     is_verbatim: bool = False
-    """It is content beyond doubt, as if a setting said so."""
+    """It is certainly content, such as a file's text, and is judged as if kind= said so."""
     is_observation: bool = False
     """It goes back to the model that asked for it, unless a setting or a schema says otherwise."""
     has_failed: bool = False
     """Its framework flags it as an error, which makes it an observation whatever is set."""
     is_look_up: bool | None = None
-    """What the user or the tool's server says of a call."""
+    """Whether the user or the tool's server says that the tool only reads."""
     conversation: Any = None
     """Messages, or a function that gives them. The edge's own `conversation=` comes first."""
     is_conversation_whole: bool = True

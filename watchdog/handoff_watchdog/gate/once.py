@@ -54,7 +54,7 @@ class OnceKeeper:
         self.result: Any = None
 
     def look(self) -> Evidence | None:
-        """Why the call is a repeat, if it is. Asked first, since no review can allow a repeat."""
+        """Evidence that the call is a repeat, or None. No review can allow a repeat."""
         try:
             self._find_keys()
         except LimitError as error:
@@ -87,7 +87,7 @@ class OnceKeeper:
         return not (repeat or problem)
 
     def _write_claim(self) -> EarlierClaim | None:
-        """An async caller may be cancelled while this runs on another thread, or before."""
+        """Takes a lock, since a cancelled async caller may withdraw from another thread."""
         with self._claiming:
             if self._is_withdrawn:
                 return None
@@ -105,7 +105,7 @@ class OnceKeeper:
                 self._store.withdraw(self._claim)
 
     def paused(self) -> None:
-        """Only this very call may go on, since the framework resumes it from its top."""
+        """Keep the claim, but let this same call go on when its framework runs it again."""
         if self._is_claimed and self._claim.call:
             self._claim.state = "paused"
             self._settle(self._all_keys)
@@ -114,13 +114,13 @@ class OnceKeeper:
 
     def raised(self, error: BaseException) -> None:
         if self._is_claimed:
-            # Its message may hold a secret that nothing here could know.
+            # Only the error's type is stored, because its message may hold a secret.
             self._claim.state, self._claim.outcome = "raised", type(error).__name__
             self._read_the_arguments_again()
             self._settle(self._all_keys)
 
     def returned(self, result: Any, shown: Any, redactor: Redactor) -> None:
-        """`shown` is the part of a framework's envelope that a repeat is told of."""
+        """Store the result. `shown` is the part of it that is quoted when a repeat is rejected."""
         claim = self._claim
         if self.is_replay or not (self._is_claimed or self._replay_key):
             return
@@ -137,7 +137,7 @@ class OnceKeeper:
             self._settle(self._all_keys)
 
     def held(self) -> None:
-        """A review of the result has paused, and the framework will make the call again."""
+        """Keep the result for a replay, because its review paused and the call will come again."""
         if self._replay_key and not (self.is_replay or self._task):
             self._settle([self._replay_key])
 
@@ -149,7 +149,7 @@ class OnceKeeper:
 
     @property
     def _all_keys(self) -> list[str]:
-        """Those to claim. A call's id alone is not one, since some models use it again."""
+        """The keys to claim. A call's id counts only in a graph, since some models reuse ids."""
         return [self._replay_key, *self._keys] if self._replay_key and self._task else self._keys
 
     def _find_keys(self) -> None:

@@ -49,12 +49,12 @@ class PendingReview:
             warn(f"review= is not asked, since what it was shown cannot be read from {error}.")
             return
         if position is not None and may_resume and not (ruling.halts or self._offer.is_replay):
-            # The gate may see less after a restart, and must not then pass what a person refused.
+            # After a restart the gate may find no fault, but the person's answer must still count.
             ruling.verdict, ruling.halts = _restored(ruling.verdict, self._shown[position]), True
         elif position is None and not is_due:
             return
         if self._offer.is_replay:
-            # It has run. Its answer is only used up, so that no later question gets it.
+            # The action has run. Its answer is read anyway, so that no later review receives it.
             await self._answer(position)
             return
         ruling.answer = "unanswered"
@@ -63,7 +63,7 @@ class PendingReview:
         ruling.halts = ruling.answer != "approved"
 
     def _recall(self) -> int | None:
-        """Which earlier pause showed this very payload."""
+        """The position of the earlier pause that showed this same payload, if there is one."""
         self._mark = self._marked() or new_id()
         if self._place is None:
             return None
@@ -122,7 +122,7 @@ class PendingReview:
 
 
 def _wait_for(answer: Awaitable[Any]) -> Any:
-    """On a thread of its own, since a loop may be running on this one."""
+    """Wait for an async reviewer on a new thread, since this one may be running a loop."""
     import asyncio
 
     async def wait() -> Any:

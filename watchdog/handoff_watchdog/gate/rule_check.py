@@ -1,4 +1,4 @@
-"""Hold a call to its rules. Nothing that softens another check has any say here."""
+"""Hold a call to its written rules. No silence, floor or grader can soften them."""
 
 import json
 import re
@@ -79,7 +79,7 @@ def _admit(found: Inspection, transcript: Transcript | None, books: Books | None
 
 def _book(found: Inspection, transcript: Transcript, books: Books | None) -> Book | None:
     offer, run = found.offer, found.terms.run
-    # `check` runs nothing, so of what it passes only the caller's conversation can tell.
+    # `check` does not run the call, so only the caller's conversation shows whether it ran.
     if books is None or not (offer.awaits_result or transcript.is_a_runs):
         return None
     if run:
@@ -92,7 +92,7 @@ def _book(found: Inspection, transcript: Transcript, books: Books | None) -> Boo
 def _evidence(breach: Breach, found: Inspection) -> Evidence:
     rule = breach.rule
     said = rule.message or ("it needs approval" if rule.then == "ask" else "a rule forbids it")
-    # That a loop was true or false says nothing that the rule does not.
+    # The truth value of a part such as `exists(...)` adds nothing to the rule's own text.
     values = [(n, v) for n, v in breach.seen.items() if not (isinstance(v, bool) and "(" in n)]
     seen = (f"{clip(n, _LONGEST_VALUE)} = {_told(n, v, found)}" for n, v in values[-_MOST_VALUES:])
     return Evidence(

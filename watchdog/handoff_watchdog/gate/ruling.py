@@ -29,7 +29,7 @@ class Ruling:
 
     @property
     def policy(self) -> Policy:
-        """With the floor that was applied."""
+        """The edge's policy, with the floor that applies to the grader that answered."""
         return _policy(self.inspection, self.grading)
 
     @property
@@ -102,7 +102,7 @@ def decide(found: Inspection, grading: Grading) -> Ruling:
 
 
 def waved_through(found: Inspection) -> Ruling:
-    """`send` still gives the validated model, so that switching a gate off breaks no caller."""
+    """The ruling of an edge that is off. It still parses, since `send` returns the model."""
     offer = found.offer
     is_parsed = not (offer.is_handed_on_as_is or offer.select or hasattr(found.value, "__next__"))
     if offer.schema and is_parsed:

@@ -20,11 +20,13 @@ T = TypeVar("T")
 
 
 class GateHost:
+    """What a run needs of its gate, which the lower layer `runs` cannot import."""
+
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A grader or a hook of the user's need not pickle for the run to."""
+        """Leave out the user's grader, hooks and reviewer, so that a run pickles without them."""
         options = self._gate.options
         grader = options.grader if isinstance(options.grader, str) else None
         portable = replace(options, grader=grader, hooks=(), profiles=None, review=None)
@@ -72,5 +74,5 @@ def _if_it_pickles(value: T) -> T | None:
 
 @lru_cache(maxsize=1024)
 def _edge(name: str, record: Recording | None) -> Edge:
-    """The gate caches a policy for each object of settings."""
+    """Edges are reused, because the gate caches a policy by the identity of its settings."""
     return Edge(name, {"record": record})

@@ -226,7 +226,7 @@ def declared_schema(annotation: Any) -> Schema:
 
 
 def annotated_schema(resolve: Callable[[], Any], edge: str) -> Schema | None:
-    """The schema for an annotation, which was not written for us and so only warns."""
+    """The schema for an annotation. One that Pydantic cannot use only draws a warning."""
     try:
         annotation = resolve()
         return None if annotation is Any else declared_schema(annotation)

@@ -26,7 +26,7 @@ _MOST_GRADED = 100
 
 
 class Transcript:
-    """`trace` is this judgement's alone until `release`. With `memory`, it is a run's."""
+    """One judgement owns `trace` until it calls `release`. A run's transcript has a `memory`."""
 
     def __init__(
         self, shelf: Shelf, messages: list[Any], is_whole: bool, memory: Memory | None = None
@@ -44,7 +44,7 @@ class Transcript:
             shelf.put_back(self._kept)
 
     def withheld(self, paths: Iterable[str], policy_of: PolicyOf) -> Withheld:
-        """What is hidden in messages that a caller gave. Each is searched once."""
+        """What must stay hidden of the messages that a caller gave. Each is searched only once."""
         withheld, count = self._kept.scanned.get(key := tuple(paths)) or (Withheld(), 0)
         if count < self._length:
             secrets = {*Redactor([self._messages(count)], key, frozenset(), ()).secrets}
@@ -68,7 +68,7 @@ class Transcript:
         return self._messages(start)
 
     def log_in(self, record: Record, redactor: Redactor, policy_of: PolicyOf) -> None:
-        """Only what is new since an earlier record, so that the log grows as the run does."""
+        """Add the messages that no earlier record holds, so that the log grows in proportion."""
         earlier = self._kept.logged if self._kept.size > _LONGEST_REPEATED else None
         record.conversation_follows, start, is_uncut = earlier or (None, 0, True)
         messages = _shortened(self._messages(start, policy_of))
@@ -87,7 +87,7 @@ class Transcript:
 
 
 def _for_the_log(event: Event, policy_of: PolicyOf) -> Event | None:
-    """A caller's messages also hold the steps of other edges, which have their own settings."""
+    """The event as the log may keep it, under the settings of the tool that it belongs to."""
     if not isinstance(event, Call | Result):
         return event
     policy = policy_of(_tool_of(event))

@@ -67,7 +67,7 @@ class _Tool:
         return {name: value for name, value in vars(self).items() if name != "parameters"}
 
     def chosen(self, passed: dict[str, Any], bound: dict[str, Any]) -> Any:
-        """A default is the tool's own offer, and what holds the conversation is not part of it."""
+        """The arguments that the caller chose, without defaults, sources or the conversation."""
         if self.guard.options.request is not None:
             request = select_request(self.guard.options.request, bound)
             return request if isinstance(request, dict) else {"request": request}
@@ -78,7 +78,7 @@ class _Tool:
         return own
 
     def uncounted(self, arguments: dict[str, Any]) -> set[str]:
-        """`self`, a framework's machinery, and what holds the conversation."""
+        """The arguments that do not tell calls apart: `self`, contexts and the conversation."""
         own = select_request(None, arguments)
         # A function for conversation= may name an id to look it up by, or else what holds it.
         holders = [n for n in self._asked_for if not isinstance(own.get(n), str | int | float)]
@@ -99,7 +99,7 @@ class _Tool:
 
 
 class _ActionCall(GuardedCall):
-    """It is never retried. A fallback may stand in for a result that was rejected."""
+    """One call of an action. It is never retried, but a fallback may replace its result."""
 
     def __init__(self, tool: _Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         super().__init__(tool.guard, args, kwargs, Admission())

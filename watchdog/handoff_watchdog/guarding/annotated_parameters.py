@@ -34,9 +34,9 @@ class AnnotatedParameters:
 
     def __init__(self, function: Callable[..., Any], local_names: Mapping[str, Any]) -> None:
         self.json_schema: dict[str, Any] = {"type": "object", "properties": {}}
-        """As a model would be told of them."""
+        """The parameters as a model would be told of them."""
         self._schemas: dict[str, TypeSchema] = {}
-        """Each is of an object with one parameter as its one key."""
+        """A schema for each parameter, of an object with that parameter under "value"."""
         self._bounded: set[str] = set()
         self._rest = ""
         for name, parameter in inspect.signature(function).parameters.items():
@@ -47,14 +47,14 @@ class AnnotatedParameters:
                 annotation = resolved(parameter.annotation, function, local_names)
                 self._read(parameter, annotation)
             except Exception as error:
-                # Annotations were not written for us, and may name what is not imported.
+                # An annotation may name what is not imported, and that must not break the call.
                 if "Annotated" in str(parameter.annotation):
                     warn(f"No bound on the parameter {name!r} can be enforced: {error}")
             if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
                 self._describe(parameter, annotation)
 
     def broken_bounds(self, passed: Mapping[str, Any]) -> Iterator[Evidence]:
-        """A bare type is no bound, since Python does not hold a caller to one either."""
+        """Evidence of each broken bound. A bare type is not enforced, as in Python itself."""
         for name, value in passed.items():
             if self._declared_as(name) in self._bounded:
                 if isinstance(value, Iterator):
@@ -66,7 +66,7 @@ class AnnotatedParameters:
         return not any(_is_plain(v) and self._parsed(n, v)[1] for n, v in passed.items())
 
     def converted(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """As their types read them, so that "49.90" for a float is 49.9."""
+        """The arguments as their types convert them, so that "49.90" for a float is 49.9."""
         return {name: self._converted(name, value) for name, value in arguments.items()}
 
     def _converted(self, name: str, value: Any) -> Any:

@@ -25,6 +25,8 @@ class Decorator(Protocol):
 
 
 class Guarding(ABC):
+    """The decorators and the block. A subclass says which gate they use."""
+
     @abstractmethod
     def _find_gate(self) -> Gate: ...
 

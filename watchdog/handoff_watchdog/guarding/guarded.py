@@ -129,7 +129,7 @@ class Guard:
 
     @cached_property
     def _schema(self) -> Schema | None:
-        """Found at the first call, when the classes that it names have been defined."""
+        """The payload's schema. It is found at the first call, once its classes are defined."""
         return self.edge.schema() or annotated_schema(self._payload_type, self.edge.name)
 
     def _payload_type(self) -> Any:
@@ -161,7 +161,7 @@ class Guard:
         return capture(self.edge, request, {**named_parts(request), **arguments})
 
     def call(self, gate: Gate, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Offer | None:
-        """The call itself, where the edge has rules of its own for that to be held to."""
+        """An offer of the call itself, if the edge has rules of its own to hold it to."""
         if (
             not gate.policy(self.edge, "call").has_own_rules
             or gate.policy(self.edge).kind == "call"

@@ -51,7 +51,7 @@ class Signature:
         return {**named.pop(self._rest), **named} if self._rest else named
 
     def passed(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-        """Without defaults. Raises `TypeError` as the call would."""
+        """The arguments by name, without defaults. Raises `TypeError` as the call would."""
         named = dict(self._signature.bind(*args, **kwargs).arguments)
         return {**named.pop(self._rest or "", {}), **named}
 

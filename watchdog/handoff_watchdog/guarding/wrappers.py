@@ -1,4 +1,4 @@
-"""A wrapper of the same kind as the function: frameworks choose sync or async by looking."""
+"""Wrap a function in one of the same kind, since frameworks check whether it is async."""
 
 import functools
 import inspect

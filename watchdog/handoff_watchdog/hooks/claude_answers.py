@@ -51,7 +51,7 @@ def notice(message: str) -> Answer:
 
 
 def _folder_of_the_settings(event: ClaudeEvent, project: str) -> Path:
-    """The nearest one at or above the project. The agent may have gone somewhere else since."""
+    """The nearest folder with settings at or above the project, wherever the agent is now."""
     guesses = (folder_at_the_start(event.transcript), event.text("cwd"), ".")
     starts = [Path(name).absolute() for name in ([project] if project else guesses) if name]
     above = (folder for start in starts for folder in (start, *start.parents))
@@ -98,7 +98,7 @@ def _of_gaps(ruling: Ruling) -> Answer:
 
 
 def _reason(ruling: Ruling) -> str:
-    """By the tag a later event knows that this call never ran."""
+    """The reason, with a tag by which later events know that this call never ran."""
     return f"{ruling.verdict.reason} {Tag(ruling.verdict.id)}"
 
 
@@ -112,7 +112,7 @@ def _signed(message: str) -> str:
 
 
 def _cause(error: Exception) -> str:
-    """The text of any other error may quote what it failed on."""
+    """Only known errors are quoted, since the text of another may hold a secret."""
     if isinstance(error, WatchdogUsageError | OSError):
         return f"{str(redacted(str(error))).rstrip('.')}."
     return f"The hook failed with {type(error).__name__}."

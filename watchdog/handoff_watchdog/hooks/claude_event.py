@@ -57,5 +57,5 @@ class ClaudeEvent:
 
     @property
     def transcript(self) -> Path:
-        """The main agent's, also in the event of a sub-agent."""
+        """The main agent's transcript, even in the event of a sub-agent."""
         return Path(self.text("transcript_path")).expanduser()

@@ -34,7 +34,7 @@ _CALLS_AT_ONCE = 10
 
 
 class ClaudeGuard:
-    """Its gate has no grader, to be quick. Raises a usage error if the settings do not load."""
+    """Judges one event, with no grader so as to be quick. Raises if the settings do not load."""
 
     def __init__(self, event: ClaudeEvent, project: Path, defaults: Mapping[str, Any]) -> None:
         settings, log_dir = usual_place("CONFIG", project), usual_place("LOG_DIR", project)
@@ -66,7 +66,7 @@ class ClaudeGuard:
         return ruling
 
     def judge_call_alone(self) -> Ruling:
-        """For when the history cannot be read. A rule that needs it is then broken."""
+        """Judge without the history, which cannot be read. A rule that needs it is then broken."""
         return self._judge_call(None)
 
     def judge_report(self) -> Ruling | None:
@@ -122,7 +122,7 @@ class ClaudeGuard:
 
     @property
     def _for_rules(self) -> dict[str, Any]:
-        """A relative path starts from the agent's folder, and a rule's from the project's."""
+        """The arguments with full paths, since the agent may have left the project's folder."""
         event, folder = self._event, self._event.text("cwd")
         if not event.is_of_a_built_in_tool or Path(folder) == self._project:
             return event.arguments

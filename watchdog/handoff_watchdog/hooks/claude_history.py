@@ -40,7 +40,7 @@ class ClaudeHistory:
         return TranscriptFile(self._files_of_subagents().get(event.agent, event.transcript))
 
     def wait_for(self, text: str) -> None:
-        """Give the transcript a moment to show this. Its lines come in order, so the rest has."""
+        """Wait briefly until the transcript holds a text, and so all that came before it."""
         spelling = json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace")
         for _ in range(_LOOKS):
             if self.file.data.find(spelling, self.file.start_of_end) >= 0:
@@ -59,7 +59,7 @@ class ClaudeHistory:
         """What older steps say around the words in some data: where an id or a secret came from."""
         text = " ".join(str(value) for _, value in scalars(data))
         words = dict.fromkeys(re.findall(r"\w[^\s'\"=,;:/]{2,}[^\s'\"=,;:/.)]", text))
-        # A plain word is the least likely to be either.
+        # A word of only letters is the least likely to be an id or a secret.
         likeliest = sorted(words, key=str.isalpha)[:_MOST_WORDS]
         call = Call("earlier steps", {}, is_inferred=True)
         return [call, Result(call, "\n".join(self.file.first_mentions(likeliest)))]
@@ -109,7 +109,7 @@ def _place_of_the_report(agent: str, events: list[Event]) -> int:
 
 
 def _of_a_subagent(events: list[Event]) -> Iterator[Event]:
-    """Its user is another agent, whose words are no person's consent."""
+    """A sub-agent's events. Its user is another agent, whose words must not count as consent."""
     for event in events:
         if not isinstance(event, Said):
             yield event

@@ -15,7 +15,7 @@ _SECONDS_KEPT = 86_400
 
 
 class LateResults:
-    """A file for each, since hooks run side by side. It goes once the transcript has caught up."""
+    """Each result has a file, since hooks run in parallel, until the transcript holds it too."""
 
     def __init__(self, log_dir: Path, event: ClaudeEvent) -> None:
         self._folder = log_dir / "late-results"

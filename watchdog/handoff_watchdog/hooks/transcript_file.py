@@ -22,7 +22,7 @@ _EARLIER_REQUESTS = 3
 
 
 class TranscriptFile:
-    """Parsing is what costs, so old lines stay bytes until they are asked for."""
+    """A session's lines. Parsing is slow, so older lines stay bytes until they are needed."""
 
     def __init__(self, path: Path) -> None:
         self.exists = path.is_file()

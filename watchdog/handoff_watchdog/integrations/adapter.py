@@ -14,7 +14,7 @@ from handoff_watchdog.tool_calls.tool_judge import ToolJudge
 from handoff_watchdog.watchdog import LastingGate, Watchdog
 
 MOST_RETRIES = 3
-"""Where the framework itself would let an agent try for ever."""
+"""The limit where the framework itself would let an agent try for ever."""
 
 
 class Objection(Exception):
@@ -28,6 +28,8 @@ class Objection(Exception):
 
 
 class Adapter(ToolJudge):
+    """The options of one call of an adapter, and what a halt does in its framework."""
+
     def __init__(
         self,
         options: Mapping[str, Any],
@@ -49,7 +51,7 @@ class Adapter(ToolJudge):
         return self._watchdog._find_gate() if self._watchdog else self._default_gate()
 
     def enforce(self, ruling: Ruling | None, may_retry: bool) -> None:
-        """An unchecked payload may be fine, so no agent is asked to redo it."""
+        """Raise if the ruling halts. Unchecked work may be fine, so it is not fed back."""
         if ruling and ruling.halts:
             is_fed_back = ruling.is_rejection and self._on_reject == "feedback" and may_retry
             if is_fed_back or not self._can_halt:

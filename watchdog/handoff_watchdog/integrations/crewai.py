@@ -81,7 +81,7 @@ def guard_tasks(
 
 
 def _guardrail(adapter: Adapter, name: str, task: Task) -> GuardrailCallable:
-    # By running task, since the copies of a crew share their guardrails.
+    # Counted for each running task, since the copies of a crew share their guardrails.
     objections: Counter[str | None] = Counter()
 
     def handoff_watchdog(output: Any) -> tuple[bool, Any]:

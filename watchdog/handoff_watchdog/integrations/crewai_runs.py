@@ -24,7 +24,7 @@ _STEP = regex(
 
 
 class RejectedCrewError(HandoffRejectedError, HookAborted):
-    """After any other kind of error in a tool, the agent carries on or starts the task again."""
+    """A rejection that stops a crew. After any other error in a tool, the agent carries on."""
 
     source = "handoff_watchdog"
 
@@ -70,7 +70,7 @@ def register_once(point: InterceptionPoint, hook: Callable[[Any], None]) -> None
 
 
 def running_task() -> Task | None:
-    """Not always the one that was guarded, since the copies of a crew share their guardrails."""
+    """The task at work. It may be a copy of the guarded one, with the same guardrails."""
     return _tasks.get(get_current_task_id() or "")
 
 
@@ -91,7 +91,7 @@ def _raise_halt(_: Any) -> None:
 
 
 def model_input_of(task: Task, messages: Iterable[Any]) -> ModelInput:
-    """With the tools that earlier tasks used, since a later one may report what they did."""
+    """A task's messages, after those of earlier tasks, whose work it may report."""
     crew = getattr(task.agent, "crew", None)
     earlier = takewhile(lambda other: other is not task, getattr(crew, "tasks", ()))
     before = [message for other in earlier if other.output for message in other.output.messages]

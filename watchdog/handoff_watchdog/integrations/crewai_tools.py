@@ -24,7 +24,7 @@ from handoff_watchdog.tool_calls.tool_use import ToolCall, ToolUse
 
 
 def guarded_tool(adapter: Adapter, tool: BaseTool) -> BaseTool:
-    """A copy, since other crews may share the tool."""
+    """A guarded copy of the tool, since other crews may share the original."""
     twin = tool.model_copy()
     if isinstance(twin, Tool):
         twin.func = _guarded(adapter, tool, twin.func)
@@ -40,7 +40,7 @@ def guarded_tool(adapter: Adapter, tool: BaseTool) -> BaseTool:
 
 def _guarded(adapter: Adapter, tool: BaseTool, function: Callable[..., Any]) -> Callable[..., Any]:
     def named(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        """CrewAI has filled in the defaults, which the model did not choose."""
+        """The arguments that the model chose, without the defaults that CrewAI filled in."""
         fields = tool.args_schema.model_fields
         given = dict(zip(fields, args, strict=False)) | kwargs
         defaults = {n for n, v in given.items() if n in fields and v == fields[n].default}

@@ -133,7 +133,7 @@ def tool_call(
 
 
 def _may_lack_its_prompt(chat: Sequence[BaseMessage]) -> bool:
-    """A model made the call out of our hearing, as before a restart."""
+    """Whether a model made the call while we were not listening, as before a restart."""
     said = next((m for m in reversed(chat) if isinstance(m, AIMessage)), AIMessage(""))
     is_from_a_model = bool(said.response_metadata) or (said.id or "").startswith(LC_AUTO_PREFIX)
     return is_from_a_model and not any(message.type == "system" for message in chat)

@@ -48,7 +48,7 @@ class GuardedTools:
         config: RunnableConfig,
         pace: Pace,
     ) -> Any:
-        """One after another, since a resumed node gets its answers in the order of its pauses."""
+        """Run the calls in order, since a resumed node gets its answers in the order of pauses."""
         outputs = []
 
         async def alone(call: Any) -> list[Any]:
@@ -98,7 +98,7 @@ def _calls_and_state(given: Any, key: str) -> tuple[list[Any], Any]:
 
 
 def _message_lists(update: Any) -> Iterator[list[Any]]:
-    """A Command is left shut."""
+    """The lists of messages in an update. Those inside a Command are not read."""
     if isinstance(update, dict):
         yield from (value for value in update.values() if isinstance(value, list))
     elif isinstance(update, list):

@@ -104,7 +104,7 @@ async def _noting_refusals(send: Callable[[], Awaitable[Any]], is_listed: bool) 
 
 
 async def _tools_of(session: ClientSession) -> dict[str, Wire]:
-    """The tools of a server that lists none are judged without a purpose."""
+    """The server's tools by name. If it lists none, its calls are judged without a purpose."""
 
     async def page_at(cursor: str | None) -> Wire:
         with suppress(MCPError):

@@ -11,7 +11,7 @@ from handoff_watchdog.trace.shelf import size_of
 
 
 class SessionHistory:
-    """Past the limit on a conversation it forgets the older results, but never a call."""
+    """Past the size limit of a conversation it forgets older results, but never a call."""
 
     def __init__(self) -> None:
         self.events: list[Event] = [Unseen("the conversation")]

@@ -43,7 +43,7 @@ class RpcMessage:
 
     @property
     def is_well_formed(self) -> bool:
-        """As a request or a notification. Servers drop others without a word."""
+        """Whether it is a valid request or notification. Servers silently drop anything else."""
         has_usable_id = "id" not in self.body or self.id is not None
         has_usable_params = isinstance(self.body.get("params"), dict | None)
         is_rpc = self.body.get("jsonrpc") == "2.0" and self.method is not None

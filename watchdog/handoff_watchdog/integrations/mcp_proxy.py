@@ -56,11 +56,11 @@ class _Exchange:
 
     message: RpcMessage
     answer: asyncio.Future[RpcMessage | None] = field(default_factory=asyncio.Future)
-    """The server's, or an error in its place. None if the client has cancelled."""
+    """The server's answer, or an error in its place. None if the client has cancelled."""
     has_had_its_turn: asyncio.Event = field(default_factory=asyncio.Event)
     reply: Callable[[RpcMessage | None], None] = lambda _: None
     is_awaited: bool = False
-    """The client waits for its end. A subscription has none."""
+    """The client waits for an answer, which it does not for a subscription."""
 
     @property
     def tool(self) -> str | None:
@@ -145,7 +145,7 @@ class Proxy:
             self._to_server(error_answer(id, CONNECTION_CLOSED, _CLIENT_GONE).text)
 
     def lose_server(self) -> None:
-        """Answer all that it still owed."""
+        """Answer with an error every request that the server left open."""
         self._has_lost_server = True
         for exchange in [exchange for line in self._sent.values() for exchange in line]:
             self._give_up(exchange)
@@ -270,7 +270,7 @@ class Proxy:
             thread=self._session,
             # No two requests of a session may share an id, so one that does is a replay.
             id=f"{self._session}:{exchange.message.id!a}" if is_action else None,
-            # What tools said is left out too: the user may well have named a near miss of it.
+            # Earlier results are left out too, or an id from the user could look like a miscopy.
             model_input=lambda: ModelInput(None, is_whole=False),
             history=self._history.events,
         )

@@ -20,7 +20,7 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 
 async def serve(adapter: Adapter, command: Sequence[str]) -> str | None:
-    """Until either side ends. Gives the reason, unless the client ended with all answered."""
+    """Run until either side ends. Gives what went wrong, or None after an orderly end."""
     # What a library prints must not get into the protocol.
     to_client = _LineWriter(open(os.dup(1), "wb"))  # noqa: SIM115
     os.dup2(2, 1)

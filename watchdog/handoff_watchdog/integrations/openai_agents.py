@@ -94,7 +94,7 @@ def guard_reply(agent: AnyAgent, /, **options: Unpack[AdapterOptions]) -> AnyAge
 
 
 def _extend(agent: Agent[Any], adapter: Adapter | None = None) -> None:
-    """By a subclass, which `clone()` keeps. The tools of MCP servers are made anew each turn."""
+    """Give the agent a subclass, which `clone()` keeps, to guard each turn's new MCP tools."""
     base: Any = type(agent)
 
     class Guarded(base):  # type: ignore[misc]

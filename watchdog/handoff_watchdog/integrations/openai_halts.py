@@ -35,7 +35,7 @@ class ApprovalRequired(Exception):
 
 
 class RejectedRunError(HandoffRejectedError, AgentsException):
-    """The runner turns any error that is not of its own kind into a UserError."""
+    """A rejection that is also the SDK's own error, or the runner would make it a UserError."""
 
     def __reduce__(self) -> Any:
         # The runner attaches its agents, which do not pickle.
@@ -59,7 +59,7 @@ def halting() -> Iterator[None]:
 
 
 def raise_inner_halt() -> None:
-    """If the tool that has just ended ran an agent, and that was halted."""
+    """Raise the halt of an agent that the tool which has just ended ran, if there is one."""
     for halts in _within.get()[-1:]:
         if halts:
             raise halts[0]

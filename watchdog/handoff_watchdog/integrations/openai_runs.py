@@ -35,7 +35,7 @@ _latest: weakref.WeakKeyDictionary[RunContextWrapper[Any], _Prompt] = weakref.We
 
 
 def _run_of(context: RunContextWrapper[Any]) -> _Run:
-    """A tool gets a context of its own, but the run's very `usage`, which is not hashable."""
+    """A run is known by the identity of its `usage`, which each tool's context shares."""
     key = id(context.usage)
     if key not in _runs:
         _runs[key] = _Run()
@@ -82,7 +82,7 @@ class _PromptHooks(AgentHooks[Any]):
 def thread_of(
     context: RunContextWrapper[Any], log_dir: Path | None, call_id: str, arguments: Any
 ) -> str:
-    """No session is shown to us, so a run that continues another is known by its earlier calls."""
+    """The call's thread. The SDK shows no session, so a run is linked by its earlier calls."""
     run, own = _run_of(context), _mark(call_id, arguments)
     with run.naming:
         prompt, earlier = run.by_call.get(call_id), [own]
@@ -111,7 +111,7 @@ def users_words(context: RunContextWrapper[Any]) -> str | None:
 
 
 def model_input_of(context: RunContextWrapper[Any], call_id: str | None = None) -> ModelInput:
-    """Up to a call, or else the latest. A call that resumes has none, but was traced before."""
+    """What the model saw before a call, or else most lately. A resumed call has nothing."""
     prompt = _run_of(context).by_call.get(call_id) if call_id else _latest.get(context)
     if prompt is None:
         return ModelInput(None, is_whole=False)

@@ -45,7 +45,7 @@ _mcp_results: ContextVar[list[Any] | None] = ContextVar("mcp_results", default=N
 
 
 class _Refusal(str):
-    """What an action gives in place of a result. Only a guardrail gets that past an output type."""
+    """A rejection in place of a result. A guardrail delivers it, to get past an output type."""
 
 
 def watch_server(server: Any) -> None:
@@ -176,7 +176,7 @@ class GuardedTool:
 
     @functools.cached_property
     def _model(self) -> type[BaseModel]:
-        """The SDK keeps its own to itself, so it is asked to make another."""
+        """The model of the tool's arguments. It is built again, since the SDK's is private."""
         schema = function_schema(self._inner.__wrapped__, strict_json_schema=False)
         return schema.params_pydantic_model
 

@@ -180,7 +180,7 @@ def _texts(content: Any) -> list[str]:
 
 
 def _prompt(ctx: RunContext[Any]) -> str | None:
-    """A run that resumes has none of its own. Beside a tool's result, a prompt is the tool's."""
+    """The user's latest prompt. One that stands beside a tool's result came from that tool."""
     earlier = (
         part.content
         for message in reversed(ctx.messages)

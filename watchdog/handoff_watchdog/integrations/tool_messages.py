@@ -113,7 +113,7 @@ def watching() -> Iterator[list[Any]]:
 
 
 def read_answer(call_id: str | None, returned: list[Any], result: Any) -> Reading:
-    """Of a message, or of the one that answers the call in a list. A Command is left shut."""
+    """Read the message that answers a call. Those inside a Command are not read."""
     given = result if isinstance(result, list) else [result]
     messages = [message for message in given if isinstance(message, ToolMessage)]
     message = next((m for m in messages if m.tool_call_id == call_id), next(iter(messages), None))
@@ -128,7 +128,7 @@ def read_answer(call_id: str | None, returned: list[Any], result: Any) -> Readin
 
 
 def _data_in(content: Any) -> Any:
-    """None where a message holds only images and the like."""
+    """The data in a message's content, or None if it holds only images and the like."""
     # An empty list reaches the message as it is, where other data has become JSON.
     if not isinstance(content, list) or not content:
         return None if content == "null" else data_or_text(content)

@@ -38,7 +38,7 @@ class Courier:
         reset_after_fork(self)
 
     def after_fork(self) -> None:
-        """What was waiting is the parent's to deliver."""
+        """Start empty, since the parent process delivers the lines that were waiting."""
         self._changed = threading.Condition()
         self._waiting: deque[tuple[bytes, contextvars.Context]] = deque()
         self._durations: deque[float] = deque(maxlen=3)

@@ -22,7 +22,7 @@ from handoff_watchdog.log.spool import Spool
 _POLL_SECONDS = 0.25
 _OWN_FILE = regex(r"handoffs-\d{4}-[\d-]+\.jsonl")
 _LOG_FILE = regex(r"\.(?:jsonl?|ndjson|log|txt|out)(?:[.-]\d[\d._T-]*)?(?:\.gz)?$")
-# Copies have one time, so they come close together. The gate's own files are only nearly in order.
+# Copies of a record have the same time, so remembering this many is enough to find them.
 _REMEMBERED = 20_000
 _OPEN_CONVERSATIONS = 2000
 
@@ -71,7 +71,7 @@ class LogReader:
         return (record for record in self.records() if record.type == "decision")
 
     def records(self) -> Iterator[Record]:
-        """Context lines too. Labelled records that retention has removed come first."""
+        """Decisions and context lines. Labelled records that retention has removed come first."""
         # One folder's files follow each other, so only one of them need be open at a time.
         series: dict[Path, list[Path]] = defaultdict(list)
         for path in filter(_is_own, self.files()):

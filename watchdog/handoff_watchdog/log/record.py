@@ -30,7 +30,7 @@ class RunPlace(BaseModel, defer_build=True):
 
 
 def _with_a_zone(time: datetime.datetime) -> datetime.datetime:
-    """A collector may have dropped it."""
+    """Read a time with no zone as UTC, since a collector may have dropped the zone."""
     return time if time.tzinfo else time.replace(tzinfo=datetime.UTC)
 
 

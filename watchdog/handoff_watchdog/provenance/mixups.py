@@ -14,7 +14,7 @@ from handoff_watchdog.provenance.doubt import Doubt
 from handoff_watchdog.provenance.figures import figures_in
 from handoff_watchdog.provenance.origins import Origins, scheme_of
 from handoff_watchdog.provenance.reckoning import follows_from, is_close
-from handoff_watchdog.provenance.records import Record, records_with
+from handoff_watchdog.provenance.records import FoundRecord, records_with
 from handoff_watchdog.text.numerals import as_number
 from handoff_watchdog.text.verbs import FAMILIES
 from handoff_watchdog.trace.events import Outcome
@@ -164,7 +164,7 @@ def _not_the_record_named(call: Call, given: Argument) -> Doubt | None:
     return _doubt(given, "is from another record than the one asked about", meant.value)
 
 
-def _may_be_meant(call: Call, twins: list[Record], rival: Record) -> bool:
+def _may_be_meant(call: Call, twins: list[FoundRecord], rival: FoundRecord) -> bool:
     """Whether the call's own record has as good a claim as the one that the user named."""
     conversation, own, value = call.conversation, twins[0], str(rival.value)
     asked = call.told.words - _PLAIN_WORDS
@@ -177,7 +177,7 @@ def _may_be_meant(call: Call, twins: list[Record], rival: Record) -> bool:
     return has_answered and any(map(conversation.was_shown, names))
 
 
-def _is_named(call: Call, request: str, record: Record, other: Record) -> bool:
+def _is_named(call: Call, request: str, record: FoundRecord, other: FoundRecord) -> bool:
     """Whether the request points at this record by something that the other lacks."""
     # A name that the call sets or sends to is not there to pick a record.
     used = call.chosen_words
@@ -197,7 +197,7 @@ def _is_named(call: Call, request: str, record: Record, other: Record) -> bool:
     return False
 
 
-def _subjects(call: Call, given: Argument) -> Iterator[tuple[Record, list[Record]]]:
+def _subjects(call: Call, given: Argument) -> Iterator[tuple[FoundRecord, list[FoundRecord]]]:
     """The records that the call's other arguments pick out, with their peers."""
     for anchor in (other for other in call.traced("id")[:_MOST_ARGUMENTS] if other != given):
         for own, peers in records_with(anchor.text, call.conversation.answered):

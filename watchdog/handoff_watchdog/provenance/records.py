@@ -20,7 +20,7 @@ _MOST_LISTS, _MOST_ROWS = 5, 300
 
 
 @dataclass
-class Record:
+class FoundRecord:
     fields: dict[str, Any]
     key: str
     """The field that holds what was looked for."""
@@ -57,7 +57,7 @@ class Record:
         ]
 
 
-def records_with(value: str, steps: list[Step]) -> Iterator[tuple[Record, list[Record]]]:
+def records_with(value: str, steps: list[Step]) -> Iterator[tuple[FoundRecord, list[FoundRecord]]]:
     """Each record that has the value as a field of its own, with its peers. The latest first."""
     look_ups = (step for step in steps if step.verb in ("read", ""))
     # An IBAN is returned in groups, and passed on without them.
@@ -71,7 +71,10 @@ def records_with(value: str, steps: list[Step]) -> Iterator[tuple[Record, list[R
         if path and isinstance(key := path[-1], str):
             own = _at(step.result, path[:-1])
             peers = [row for row in _peers(step, path[:-1], steps) if isinstance(row, dict)]
-            yield Record(own, key), [Record(row, key) for row in peers if key in row and row != own]
+            yield (
+                FoundRecord(own, key),
+                [FoundRecord(row, key) for row in peers if key in row and row != own],
+            )
 
 
 def _peers(step: Step, place: Path, steps: list[Step]) -> list[Any]:

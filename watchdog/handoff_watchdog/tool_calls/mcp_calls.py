@@ -74,7 +74,7 @@ def read_result(result: Mapping[str, Any]) -> Reading:
     is_document = any("resource" in block for block in _objects(result.get("content")))
     if data is None or data == {"content": result.get("content")}:
         return Reading(one_or_all([data_or_text(text) for text in texts]), is_document=is_document)
-    # Servers put whatever is not an object under one key: Python's use the first of these.
+    # A server wraps a result that is not an object under one key, "result" in Python's SDK.
     is_wrapped = isinstance(data, dict) and (
         data.keys() == {"result"} or (len(texts) == 1 and data == {"content": texts[0]})
     )
@@ -84,7 +84,7 @@ def read_result(result: Mapping[str, Any]) -> Reading:
 
 
 def read_with_failures(result: Mapping[str, Any]) -> Reading:
-    """For a caller that may never look at `isError`."""
+    """Like `read_result`, but an error is judged too, since the caller may ignore `isError`."""
     reading = read_result(result)
     if reading.has_failed:
         failure = {"isError": True, "message": reading.payload}
@@ -106,7 +106,7 @@ def _objects(items: Any) -> list[Wire]:
 
 
 def _not_in(data: Any, texts: list[str]) -> list[str]:
-    """Servers repeat structured content as text: whole, or a field or an item to a block."""
+    """The texts that add to the data. Servers repeat it as text, whole or in parts."""
     if not texts or data_or_text(texts[0]) == data:
         return texts[1:]
     fields = list(data.values()) if isinstance(data, dict) else []

@@ -50,12 +50,12 @@ class Reading:
 
 
 def loud_failure(message: Any) -> Reading:
-    """An error that is flagged as one misleads nobody, and is the model's to mend."""
+    """A result that is flagged as an error. It misleads nobody, so the model handles it."""
     return Reading(message, is_judged=False, has_failed=True)
 
 
 def _is_a_failure(part: Any) -> bool:
-    """Merged into a record, an error message would read as one of its fields."""
+    """Whether a part is an error. That is judged alone, since it would be missed in a record."""
     if len(str(part)) > _LONGEST_FAILURE:
         return False
     evidence = examine(Handoff(purpose="", payload=part)).evidence

@@ -38,7 +38,7 @@ _FORMATS = {"date-time": datetime.datetime, "date": datetime.date, "uuid": uuid.
 _MOST_BROKEN = 20
 _LONGEST_FAILURE = 2000
 _A_COMPLAINT = regex(r"valid|\b(?:must|should|required|missing|expected)\b")
-# A schema is another program's word, so any part of it may have the wrong shape.
+# The schema comes from another program, so any part of it may have the wrong shape.
 _UNUSABLE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 

@@ -56,14 +56,14 @@ class Edges:
         return {"agent": agent, **once, **self._shared, **own, **added_up}
 
     def share(self, name: str, members: Iterable[str]) -> None:
-        """What was said of a group holds for each of its members."""
+        """Give the options of a group, such as a tool node, to each of its members."""
         for member in members:
             self._own[member] = {**self._own.get(name, {}), **self._own.get(member, {})}
             for group in (self._only or set(), self._actions):
                 group |= {member} if name in group else set()
 
     def keep_actions_from(self, nodes: Collection[str]) -> None:
-        """Only a tool has arguments to judge."""
+        """Make sure that no node is an action, since only a tool has arguments to judge."""
         if named := (self._actions | self._ruled).intersection(nodes):
             raise WatchdogUsageError(
                 f"actions=, once= and rules= are for tools, and {min(named)!r} is a node. "
@@ -79,7 +79,7 @@ class Edges:
             raise WatchdogUsageError(_no_such(what, unknown, known))
 
     def expect_actions_among(self, tools: Iterable[str]) -> None:
-        """For tools that are known only at run time. More may come, so it only warns, and once."""
+        """Warn once if a named action is missing. It is no error, since more tools may come."""
         if not self._has_looked:
             self._has_looked, known = True, list(tools)
             if unknown := (self._actions | self._ruled).difference(known):

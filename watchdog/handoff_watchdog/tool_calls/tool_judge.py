@@ -27,7 +27,7 @@ class ToolJudge(ABC):
         """Act on a ruling that halts."""
 
     def edge(self, name: str, agent: str | None = None, schema: Any = None) -> Edge:
-        """The user's options outrank what the framework says."""
+        """The edge of a tool. The user's options outrank the framework's agent and schema."""
         return Edge(name, {"schema": schema, **self.edges.options(name, agent)})
 
     def is_action(self, name: str) -> bool:
@@ -38,7 +38,7 @@ class ToolJudge(ABC):
         return bool(policy.once or policy.rules)
 
     def is_only_ruled(self, name: str) -> bool:
-        """A rule alone does not make a look-up an action, with the checks that those get."""
+        """Whether only its rules judge a tool's calls, because it is not an action."""
         return not (self.edges.is_action(name) or self.gate().policy(self.edge(name), "call").once)
 
     def needs_conversation(self, edge: Edge) -> bool:

@@ -81,6 +81,8 @@ class ToolCall:
 
 
 class ToolUse:
+    """Takes one call of a tool through the gate, for an adapter or for the audit."""
+
     def __init__(self, adapter: ToolJudge, call: ToolCall, pace: Pace = AWAITING) -> None:
         self._adapter, self._call, self._pace = adapter, call, pace
         self._edge = adapter.edge(call.name, call.agent)
@@ -181,7 +183,7 @@ class ToolUse:
 
     @property
     def _is_look_up(self) -> bool | None:
-        """What the user declared, or else the server. `actions=True` declares nothing."""
+        """Whether the tool only reads, or None if unknown. `actions=True` does not settle that."""
         if self._adapter.edges.is_named_an_action(self._call.name) or self.once:
             return False
         return self._call.is_read_only or None
@@ -242,14 +244,14 @@ class ToolUse:
         return call.is_read_only and has_a_path and not _READING.isdisjoint(key_words(call.name))
 
     def _has_fetched(self, payload: Any) -> bool:
-        """A tool that only reads, and gives lines of text or text from outside, quotes others."""
+        """Whether a look-up gave text that others wrote: several lines, or text from outside."""
         call = self._call
         is_text = isinstance(payload, str) and (call.is_open_world or "\n" in payload.strip())
         return call.is_read_only and is_text
 
 
 def waits_for_a_login(error: BaseException | None) -> bool:
-    """Whether an MCP server asked for one, which frameworks raise as the cause of their own."""
+    """Whether an MCP server asked for a login. Frameworks wrap that error in their own."""
     for _ in range(_MOST_CAUSES):
         if getattr(getattr(error, "error", None), "code", None) == _URL_ELICITATION_REQUIRED:
             return True
@@ -258,7 +260,7 @@ def waits_for_a_login(error: BaseException | None) -> bool:
 
 
 def _as_written(payload: Any) -> dict[str, str] | None:
-    """A file's JSON is its words too. On its own it would be read as the envelope."""
+    """A file's JSON as text. As data, it would be taken for the tool's own answer."""
     if isinstance(payload, dict | list):
         with suppress(TypeError, ValueError, RecursionError):
             return {"content": json.dumps(payload, ensure_ascii=False)}

@@ -13,7 +13,7 @@ MOST_HALTS_TO_TRUST = 0.1
 HIGHEST = 0.8
 """No floor goes higher, since a harmless change may score well under steady traffic."""
 HIGHEST_LEARNED = 0.6
-"""Lower still for `learn`, which cannot tell a rare honest case from a fault without labels."""
+"""The highest floor for `learn`, which cannot tell a rare good case from a fault."""
 
 _LOWEST_WITHOUT_LABELS = 0.1
 # Unreviewed traffic has a few bad handoffs, so this much of its low end is not trusted.

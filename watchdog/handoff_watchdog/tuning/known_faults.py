@@ -35,7 +35,7 @@ class KnownFaults:
         return now != then
 
     def _halts(self, sample: Sample, snapshot: Snapshot, **settings: Any) -> set[str]:
-        """The ways of telling by which it halts."""
+        """How it is known to halt: "replayed", by its "recorded" score, both or neither."""
         record, policy = sample.record, self._rehearsal.policy(sample, snapshot)
         if record and "floor" not in policy.origins:
             # A floor that was given to `Watchdog()` shows only in the record.
@@ -51,7 +51,7 @@ class KnownFaults:
 
 
 def refusal(change: str, faults: Sequence[Sample]) -> str:
-    """It names every one of them, however many there are."""
+    """Say why a change was refused, and name every fault that it would pass."""
     return (
         f"Refused {change}: it would pass what is labelled bad and halts today: "
         f"{', '.join(fault.id for fault in faults)}. If that label is wrong, change it. "

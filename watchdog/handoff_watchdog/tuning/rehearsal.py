@@ -19,7 +19,7 @@ from handoff_watchdog.graders.protocol import Grade
 from handoff_watchdog.graders.workers import Workers
 from handoff_watchdog.tuning.samples import Sample
 
-# Nobody is waiting on a rehearsal, and a busy machine should not change its figures.
+# Seconds for a grade. It is long, so that a busy machine does not change the figures.
 _PATIENCE = 120.0
 BUILT_IN_GRADER = regex(r"minilm-[\w-]+(?:\+\w+)?")
 

@@ -85,7 +85,7 @@ def gather(rehearsal: Rehearsal, samples: Iterable[Sample]) -> dict[str, Scores]
 
 
 def _has_a_stale_score(rehearsal: Rehearsal, sample: Sample) -> bool:
-    """A silence or a rule may have come since, so what matters most is judged as in `replay`."""
+    """Whether to judge a labelled or rejected record again, since tuning may have changed."""
     record = sample.record
     if not (record and sample.has_data and record.grader and sample.is_replayable):
         return False

@@ -35,7 +35,7 @@ class Traffic:
     recent: deque[Sample] = field(default_factory=lambda: deque(maxlen=MOST_TRAFFIC))
     labelled: list[Sample] = field(default_factory=list)
     others: deque[Sample] = field(default_factory=lambda: deque(maxlen=_MOST_OTHERS))
-    """They kept no payload, or kept it only for cause. They teach nothing, but are replayed."""
+    """Samples with no payload, or with one kept for cause. They are only replayed."""
     labelled_without_data: list[Sample] = field(default_factory=list)
     total: int = 0
 
@@ -163,7 +163,7 @@ class Teacher:
         return result
 
     def _silence(self, entry: str) -> bool:
-        """False, and nothing is silenced, if that finding is all that halts a known fault."""
+        """Silence a finding, unless it is all that halts a known fault. Gives whether it did."""
         if entry in self._refused or entry in self._profile.ignore:
             return False
         without, snapshot = self._profile, self._snapshot

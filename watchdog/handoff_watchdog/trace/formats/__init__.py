@@ -3,10 +3,24 @@
 from typing import Any
 
 from handoff_watchdog.core.text import shown
-from handoff_watchdog.trace.formats import chat, gemini, langchain, otel, pydantic_ai, responses
+from handoff_watchdog.trace.formats import (
+    chat,
+    gemini,
+    langchain_messages,
+    otel,
+    pydantic_ai_messages,
+    responses,
+)
 from handoff_watchdog.trace.scribe import Scribe, UnknownShapeError
 
-_READERS = (langchain.read, pydantic_ai.read, otel.read, gemini.read, chat.read, responses.read)
+_READERS = (
+    langchain_messages.read,
+    pydantic_ai_messages.read,
+    otel.read,
+    gemini.read,
+    chat.read,
+    responses.read,
+)
 _KNOWN = (
     "OpenAI chat and Responses, Anthropic, Gemini, Bedrock, Ollama, LangChain, Pydantic AI and "
     "OpenTelemetry"
