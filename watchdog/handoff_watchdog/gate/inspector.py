@@ -31,7 +31,7 @@ _LOST_RUN = (
 
 
 def inspect(offer: Offer, terms: Terms) -> Inspection:
-    """Raises only for a conversation of an unknown shape, and only where it may halt."""
+    """Gather the evidence. It raises only for a conversation of unknown shape, in enforce mode."""
     found = Inspection(offer, terms, offer.payload, problem=offer.request.problem)
     if offer.repeats or offer.is_replay:
         found.proofs = [offer.repeats] if offer.repeats else []
@@ -182,7 +182,7 @@ def _check_data(found: Inspection, needs_evidence: bool) -> None:
 
 
 def _check_progress(found: Inspection) -> None:
-    """A look-up's call is seldom judged, so a loop of look-ups shows in their results."""
+    """Look for a loop. A look-up's call is seldom judged, so its loop is found in its results."""
     offer, run, name = found.offer, found.terms.run, found.offer.edge.name
     if not found.terms.builtin_checks or (run and run.rules_on_repeats_of(name)):
         return

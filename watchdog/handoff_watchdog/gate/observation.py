@@ -49,7 +49,7 @@ def as_observed(handoff: Handoff) -> Handoff:
     if handoff.sources is not None:
         readable.remove("unsupported_claim")
     for item in handoff.evidence:
-        # What an action returns lists a record's history too, which the request did not filter.
+        # An action's result may list a record's history, which need not match the request.
         is_beside_the_point = has_acted and any(isinstance(step, int) for step in item.path)
         is_a_guess = item.code == "contradiction" and item.weight != "proof"
         if not item.code or not (item.code in readable or is_beside_the_point or is_a_guess):
