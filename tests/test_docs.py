@@ -21,6 +21,11 @@ def blocks(page, language):
     )
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_python_examples_run(page):
     assert "Warning" not in script("\n".join(blocks(page, "python"))).stderr
@@ -39,8 +44,10 @@ def test_settings_commands_and_links_are_real(page):
     ):
         known = {flag for p in commands[name].params for flag in (*p.opts, *p.secondary_opts)}
         assert set(re.findall(r"(?<= )--[a-z-]+", rest.partition(" -- ")[0])) <= known
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def test_the_tutorial_prints_what_it_shows():
