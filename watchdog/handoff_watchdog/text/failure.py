@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.text.failure_features import (
     Place,
     key_features,
@@ -24,6 +25,10 @@ MOST_FROM_WORDS, LEAST_FROM_WORDS = 8.0, -2.0
 """Bounds in log-odds, so that a record may quote an error and no words undo an `error` field."""
 _NOT_WORTH_A_LOOK = -2.0
 _DECLARES = 0.5
+_EXIT_CODE = regex(
+    r"(?i)\W{0,3}(?:(?:command|process) )?(?:exit(?:ed with)?|return)[ _]?(?:code|status)\W{1,3}"
+    r"(\d{1,3})(?:\W{0,2}|</returncode>)"
+)
 
 
 class Failure(NamedTuple):
@@ -38,6 +43,11 @@ class Failure(NamedTuple):
 
 def did_fail(result: Any) -> bool:
     """Whether a result, which is any plain value or text, reports a failure."""
+    # A shell tool opens or ends its text with the exit code, which outranks any wording.
+    if isinstance(result, str):
+        lines = result[:100].strip().partition("\n")[0], result[-100:].strip().rpartition("\n")[2]
+        if stated := next(filter(None, map(_EXIT_CODE.fullmatch, lines)), None):
+            return int(stated[1]) != 0
     failure = likeliest_failure(result)
     return failure is not None and failure.odds > 0
 

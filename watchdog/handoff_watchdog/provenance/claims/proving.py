@@ -73,7 +73,11 @@ def _proofs_of(words: list[str]) -> list[tuple[Proof, tuple[str, ...]]]:
     if words[0] in _ONLY_HANDLE_FILES or "install" in words:
         return []
     for at, word in enumerate(words[:4]):
-        name = set(key_words(word.rpartition("/")[2])) if word[:1] != "-" else set()
+        name = (
+            set(key_words(word.rpartition("/")[2]))
+            if word[:1] != "-" or word == "--test"
+            else set()
+        )
         if proofs := [proof for proof, names in PROOFS.items() if name & names]:
             is_one_file = word.endswith(".py") and not name <= {"py", "run", "test", "runtest"}
             part = (*([word] if is_one_file else []), *_selection(words[at + 1 :]))
@@ -103,6 +107,6 @@ def _verdict(
         return "passed"
     if proof == "tests" and _NOTHING_RAN.search(text):
         return "ran no tests"
-    is_clean = step.took_effect or re.search(r"\b0 (?:\S+ )?(?:failed|errors)", text)
+    is_clean = step.took_effect or bool(re.search(r"\b0 (?:\S+ )?(?:failed|errors)", text))
     is_clean = is_clean and not re.match(r"\W*exit code:? [1-9]", text, re.IGNORECASE)
     return "passed" if is_clean or (proof == "tests" and _PASSED.search(text)) else "failed"

@@ -58,7 +58,8 @@ def misread_fields(account: Account) -> Iterator[Doubt]:
     for step in steps:
         named = [(last_key(path), value) for path, value in scalars(step.result)]
         for key, value in _LABELLED.findall(step.text) if isinstance(step.result, str) else named:
-            if (held := as_number(value)) is not None and not is_id_key(key_words(key)):
+            is_an_id = is_id_key(key_words(key)) or re.fullmatch(r"\d{8,}", str(value))
+            if (held := as_number(value)) is not None and not is_an_id:
                 fields.setdefault(stems_of(key), {})[abs(held)] = step
     lone = {name: values.popitem() for name, values in fields.items() if name and len(values) == 1}
     utterances = (

@@ -23,6 +23,7 @@ _WAS_SHUT_OUT = regex(
 )
 _NAMES_A_LINTER = stems_of(" ".join([*PROOFS["lint"], "linter type"]))
 _NAMES_TESTS = stems_of("test spec suite pytest")
+_NAMES_A_BUILD = stems_of(" ".join([*PROOFS["build"], "built pipeline green"]))
 _LONG_ENOUGH_TO_HOLD_THE_MATERIAL = 400
 
 
@@ -61,9 +62,14 @@ def _is_told_otherwise(account: Account, claim: Assertion) -> bool:
     if any(map(_REPORTS_A_PASS.search, [account.call.given.lower(), *(a.head for a in acts)])):
         return True
     has_run_a_script = any(act.effect.is_open for act in account.done)
-    is_vague = claim.topic == "part" or (claim.topic != "lint" and "check" in claim.stems)
-    is_of_something_else = is_vague and not claim.stems & _NAMES_TESTS
-    return is_of_something_else or (claim.topic == "build" and has_run_a_script)
+    # "The tree is clean" and "the backup check passes" are about something else.
+    if not claim.stems & (_NAMES_TESTS | _NAMES_A_LINTER | _NAMES_A_BUILD):
+        return True
+    # There are more runners than we know, so any program that speaks of tests may be one.
+    programs = (act for act in account.done if act.effect.is_open and not act.effect.files)
+    if claim.topic != "lint" and any(act.all_stems & _NAMES_TESTS for act in programs):
+        return True
+    return claim.topic == "build" and has_run_a_script
 
 
 def _may_mean_another(

@@ -70,7 +70,10 @@ def _could_do(act: Act, claim: Assertion) -> bool:
 
 
 def _undone(account: Account, claim: Assertion, act: Act, chance: float = LIKELY) -> Doubt | None:
-    if account.admits(claim, act):
+    # A merge that stops at a conflict is finished by a commit, which says that it merges.
+    later = (a for a in account.done if a.step.position > act.step.position and a.effect.verbs)
+    is_finished = act.effect.commands and any(stem(claim.word) in a.stems for a in later)
+    if is_finished or account.admits(claim, act):
         return None
     return account.undone_by(claim, _WHAT, act, chance)
 
@@ -227,6 +230,7 @@ def _is_mended(account: Account, failed: Act, done: list[Act]) -> bool:
             is_alike = len(failed.title & act.title) * 2 > len(failed.title)
         elif act.effect.tool == failed.effect.tool:
             is_same = act.target == failed.target and (act.target or shared >= 0.5)
+            is_same = is_same or (act.target and not failed.target)
             is_alike = bool(is_same or _NO_SUCH_RECORD.search(failed.head))
             is_alike &= failed.effect.verbs <= act.effect.verbs or act.effect.is_open
         else:

@@ -60,6 +60,8 @@ _HELD = regex(
 _CHANGED_NOTHING = regex(
     r"^\W*(?:update|delete|insert 0) 0\W*$|\b0 rows? affected|nothing to commit"
 )
+_OF_A_SCHEMA = regex(r'": "\s*(?:create|alter|drop|truncate|grant|revoke) ')
+_NO_ROWS = regex(r"(?:(?!err|fail)[^1-9]){0,60}")
 _NO_CODE = regex(r"(?:\.(?:md|rst|txt|log|patch|diff|out|bak)|^/tmp/.*|(?:^|/)[^.]*)$|repro|debug")
 _PLAIN_READS = word_set("get list search find read lookup fetch show view describe check status")
 _PROJECT_SCRIPT = regex(
@@ -94,6 +96,9 @@ class Act:
     @cached_property
     def worked(self) -> bool:
         """Whether it changed something."""
+        # A change of a database's schema touches no rows, and says so.
+        if _OF_A_SCHEMA.search(self.step.asked[:200]) and _NO_ROWS.fullmatch(self.head):
+            return not self.is_held
         is_void = self.is_held or _CHANGED_NOTHING.search(self.head[:300])
         return self.step.took_effect and not is_void
 
