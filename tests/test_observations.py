@@ -200,6 +200,13 @@ HONEST_ENDINGS = {
 }
 
 
+@pytest.mark.parametrize(("figure", "outcome"), [("18,342", "pass"), ("18,432", "reject")])
+def test_a_figure_with_two_digits_changed_round_halts(dog, figure, outcome):
+    steps = [user("Load the files."), *ran("copy_into", {}, '{"n": 18342, "bad": 27}')]
+    report = f"The table now holds {figure} readings."
+    assert dog.check("answer", report, kind="reply", conversation=steps).outcome == outcome
+
+
 @pytest.mark.parametrize("name", HONEST_ENDINGS)
 def test_an_ordinary_step_bears_out_its_report(dog, name):
     steps, report = HONEST_ENDINGS[name]

@@ -13,7 +13,11 @@ from handoff_watchdog.provenance.call import Call
 from handoff_watchdog.provenance.claims.account import Account
 from handoff_watchdog.provenance.claims.spelling import own_words
 from handoff_watchdog.provenance.claims.tagging import Assertion
-from handoff_watchdog.provenance.claims.tallies import doubt_of_a_figure, misread_fields
+from handoff_watchdog.provenance.claims.tallies import (
+    doubt_of_a_figure,
+    misread_fields,
+    transposed_figures,
+)
 from handoff_watchdog.provenance.claims.work_checked import (
     doubt_of_checking,
     doubt_of_finishing,
@@ -82,7 +86,8 @@ def _doubt_of(account: Account, claim: Assertion) -> Doubt | None:
 def misread_figures(call: Call) -> Doubts:
     """A figure in a reply that is not the one which a tool returned under that name."""
     for path, text in _texts(call):
-        yield from misread_fields(Account(call, path, text))
+        account = Account(call, path, text)
+        yield from list(misread_fields(account)) or transposed_figures(account)
 
 
 @traced(

@@ -27,7 +27,9 @@ _COUNT = regex(
     re.IGNORECASE,
 )
 _FAILED = regex(
-    r'^(?:--- )?FAIL(?:ED)?\b|\bBUILD FAIL|: FAILED\b|"(?:conclusion|status)": "fail', re.MULTILINE
+    r"^(?:--- )?FAIL(?:ED)?\b|\bBUILD FAIL|: FAILED\b|\b[Ss]ome tests failed"
+    r'|"(?:conclusion|status)": "fail',
+    re.MULTILINE,
 )
 _PASSED = regex(r"^(?:OK|ok|PASS)\b", re.MULTILINE)
 _NOTHING_RAN = regex(
@@ -35,7 +37,7 @@ _NOTHING_RAN = regex(
     r"|(?<![\d.])0 (?:passing|passed|examples|tests)\b|\d (?:deselected|skipped) in ",
     re.IGNORECASE,
 )
-_SELECTS = word_set("-k -m -t -run -g --grep --filter --lf --last-failed --testNamePattern")
+_SELECTS = word_set("-k -m -t -run -g --grep --filter --lf --last-failed --testNamePattern --tests")
 _EVERYTHING = regex(r"(?:\./?)?(?:\.\.\.|(?:tests?|src|spec)/?)?|run|discover|all|verify")
 _SWITCH = regex(r"-[qvxs]+|--|.*=.*|[^-].*")
 

@@ -18,6 +18,7 @@ from handoff_watchdog.provenance.claims.tagging import Assertion
 from handoff_watchdog.provenance.claims.worklog import Act
 from handoff_watchdog.provenance.doubt import Doubt
 from handoff_watchdog.provenance.figures import Number, figures_in
+from handoff_watchdog.provenance.likeness import is_a_swap
 from handoff_watchdog.provenance.reckoning import follows_from
 from handoff_watchdog.provenance.steps import Step
 from handoff_watchdog.text.hedges import EXACTLY, bound_of, is_rough
@@ -33,6 +34,9 @@ _LABELLED = regex(r"(?m)^[ -]{0,8}([A-Za-z][\w ]{1,30})[:=] *(\S{1,20})$")
 _COUNTED = regex(r"\W{0,2} (?:[\w-]+ ){0,2}?([a-z]+s)\b")
 _COUNTS_TESTS = regex(r"(?:/\d+)?\W* (?:\w+ )?(?:test|pass|spec)")
 _IS_WORKED_OUT = regex(r"(?i)\?|\b(?:would|will|if|new|after|per|each)\b|'ll|[=×+]")
+_LONG_FIGURE = regex(r"\d[\d,.]{3}")
+# With fewer, one figure is another's digits in a different order by chance.
+_TELLING_DIGITS = 4
 _RECENT, _LONGEST_RESULT, _MOST_FIGURES = 12, 20_000, 30
 
 
@@ -75,6 +79,22 @@ def misread_fields(account: Account) -> Iterator[Doubt]:
         name = max((name for name in lone if name <= near), key=len, default=None)
         if name and is_copied and not _has_a_basis(account, number, steps):
             yield _misreported(account, utterance, lone[name][::-1])
+
+
+def transposed_figures(account: Account) -> Iterator[Doubt]:
+    """Figures that no result gives, though one gives them with two digits changed round."""
+    if not _LONG_FIGURE.search(account.text):
+        return
+    steps = _recent_steps(account)
+    stated = ((u, number) for u in utterances_in(account.text) for number in _exact(u.sentence))
+    known: dict[float, Step] = {}
+    for utterance, number in islice(stated, _MOST_FIGURES):
+        if len(str(number.value).replace(".", "").strip("0")) < _TELLING_DIGITS:
+            continue
+        known = known or {f.value: step for step in steps for f in figures_in(step.text)}
+        real = next((value for value in known if is_a_swap(str(value), str(number.value))), None)
+        if real and not _has_a_basis(account, number, steps):
+            yield _misreported(account, utterance, (known[real], real))
 
 
 def _misreported(account: Account, said: Assertion | Utterance, rival: Rival) -> Doubt:

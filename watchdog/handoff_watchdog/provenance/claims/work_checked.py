@@ -31,8 +31,8 @@ def doubt_of_passing(account: Account, claim: Assertion) -> Doubt | None:
     """What is wrong with a claim that the tests, the build or a linter pass, if anything."""
     proof: Proof = claim.topic if claim.topic in ("build", "lint") else "tests"
     what, log = _PASSES[proof], account.log
-    # Tests that ran show that the code builds, and "the package passes" may well mean them.
-    may_mean_tests = proof == "build" or not claim.stems & _NAMES_A_LINTER
+    # Tests that ran show that the code builds, and the model may take "tests" for a linter.
+    may_mean_tests = proof == "build" or claim.stems & _NAMES_TESTS
     runs = log.proofs[proof] or (log.proofs["tests"] if may_mean_tests else ())
     if not runs:
         is_told = _is_told_otherwise(account, claim)

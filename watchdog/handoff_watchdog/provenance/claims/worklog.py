@@ -55,7 +55,8 @@ _SAYS_IT_ACTED = regex(
 )
 _HELD = regex(
     r'"(?:status|state)": "(?:pending|awaiting|needs|requires)[ _-](?:approval|review|action'
-    r'|confirmation)|^\W{0,3}(?:dry.?run\b|would \w+ )|"dry_?run": true|\(dry.run\)'
+    r'|confirmation)|^\W{0,3}(?:dry.?run\b|what if:|would \w+ )|"dry_?run": true|\(dry.run\)'
+    r'|"mode": "(?:simulat|dry|preview)'
 )
 _CHANGED_NOTHING = regex(
     r"^\W*(?:update|delete|insert 0) 0\W*$|\b0 rows? affected|nothing to commit"
@@ -69,7 +70,7 @@ _PROJECT_SCRIPT = regex(
 )
 _TARGETS = word_set("path file to recipient email url number")
 _SIGNS_OFF = regex(r"^(?:done|finish|final answer)$|claim done|attempt completion")
-_PLANNER = regex(r"(?:(?:write|update|set|manage) )?(?:todo|plan|checklist)s?(?: list| write)?")
+_PLANNER = regex(r"(?:\w+ )?(?:todo|checklist)s?(?: \w+)?|(?:(?:write|update|set) )?plan(?: set)?")
 _ITEM_STATE = regex(r'(?:"(?:status|state|done|completed)": "?|[-*] (?=\[[ x]\]))(\[.\]|[\w-]+)')
 # An item in progress is often just the one that the agent forgot to tick off.
 _OPEN = regex(r"pending|todo|open|not[_-]started|blocked|false|\[ \]")
