@@ -22,7 +22,7 @@ from handoff_watchdog import HandoffRejectedError, Rule, Watchdog
 from handoff_watchdog.gate.edge import Edge
 from handoff_watchdog.gate.offer import Offer, Request
 from handoff_watchdog.payload.redaction import Redactor
-from handoff_watchdog.payload.secrets.arguments import secrets_among
+from handoff_watchdog.payload.secrets.in_arguments import secrets_among
 from handoff_watchdog.payload.secrets.shapes import VENDORS
 from handoff_watchdog.testing import ScriptedGrader
 from tests.support import log_text

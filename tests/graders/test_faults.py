@@ -18,8 +18,8 @@ from handoff_watchdog.graders import (
     SharedGrader,
     breaker,
 )
-from handoff_watchdog.graders.replies import seconds_asked
 from handoff_watchdog.graders.server import CONNECTIONS
+from handoff_watchdog.graders.server_replies import seconds_asked
 from tests.graders.conftest import WEATHER, check, confidence_in_a_fork
 from tests.graders.faults import YES, Reply, chat, verdict
 from tests.support import log_text

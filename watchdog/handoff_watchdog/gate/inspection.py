@@ -19,7 +19,7 @@ from handoff_watchdog.gate.transcript import PolicyOf, Transcript
 from handoff_watchdog.log.record import Stage
 from handoff_watchdog.payload.plain import Copier, LimitError
 from handoff_watchdog.payload.redaction import Redactor
-from handoff_watchdog.payload.secrets.arguments import secrets_among
+from handoff_watchdog.payload.secrets.in_arguments import secrets_among
 from handoff_watchdog.payload.withheld import Withheld
 from handoff_watchdog.runs.run import Run
 from handoff_watchdog.trace.scribe import UnknownShapeError

@@ -29,8 +29,8 @@ from handoff_watchdog.graders.prompt import (
     share_of_yes,
 )
 from handoff_watchdog.graders.protocol import Grade, GraderError
-from handoff_watchdog.graders.replies import RefusedError
 from handoff_watchdog.graders.server import ServerGrader, api_url, server_at
+from handoff_watchdog.graders.server_replies import RefusedError
 from handoff_watchdog.payload.redaction import redacted
 
 _Answer = TypeVar("_Answer")

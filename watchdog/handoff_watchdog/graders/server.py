@@ -16,10 +16,10 @@ import tenacity
 from handoff_watchdog.core.errors import WatchdogUsageError
 from handoff_watchdog.core.forks import reset_after_fork
 from handoff_watchdog.core.handoff import Handoff
-from handoff_watchdog.graders import background, replies
+from handoff_watchdog.graders import background, server_replies
 from handoff_watchdog.graders.breaker import Breaker
 from handoff_watchdog.graders.protocol import Grade, GraderError
-from handoff_watchdog.graders.replies import Reply, UnavailableError
+from handoff_watchdog.graders.server_replies import Reply, UnavailableError
 
 CONNECTIONS = 32
 _ATTEMPTS = 3
@@ -83,7 +83,7 @@ class Server:
                 f"{self.url} cannot be reached ({type(error).__name__}); "
                 "check the url, and that the server is running"
             ) from None
-        return replies.read(self.url, status, content, shape)
+        return server_replies.read(self.url, status, content, shape)
 
     async def _exchange(self, body: Mapping[str, Any]) -> tuple[int, bytes]:
         limits = httpx.Limits(max_keepalive_connections=CONNECTIONS)
@@ -91,7 +91,7 @@ class Server:
         request = self._client.stream("POST", self.url, json=body, headers=self._authorization())
         async with request as response:
             if response.is_error and "retry-after" in response.headers:
-                pause = replies.seconds_asked(response.headers["retry-after"])
+                pause = server_replies.seconds_asked(response.headers["retry-after"])
                 self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
             content = bytearray()
             async for chunk in response.aiter_bytes():

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain, combinations, groupby, permutations
 
-from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.index import Index
+from handoff_watchdog.grounding.stated_figures import Figure
 from handoff_watchdog.text.units import PERCENT, UNITS, Unit, converted
 
 MOST_OPERANDS = 20

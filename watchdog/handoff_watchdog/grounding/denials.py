@@ -3,12 +3,12 @@
 import re
 
 from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.grounding.claim_words import Stance, Word
 from handoff_watchdog.grounding.index import Index
 from handoff_watchdog.grounding.lexicon import stem
 from handoff_watchdog.grounding.material import Hearing
 from handoff_watchdog.grounding.passages import Passage, key_terms
 from handoff_watchdog.grounding.swaps import hear_swaps
-from handoff_watchdog.grounding.words import Stance, Word
 
 _JOURNEY = regex(r"\bfrom (?:the )?(\w+)(?: \w+)? to (?:the )?(\w+)", re.IGNORECASE)
 _SHORT_WORD = 3

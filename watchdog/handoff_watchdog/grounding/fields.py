@@ -6,13 +6,13 @@ from typing import Any
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, spelled_key, word_set
-from handoff_watchdog.grounding.figures import figures_in
+from handoff_watchdog.grounding.claim_words import Word, words_in
 from handoff_watchdog.grounding.material import Hearing, Material, open_hearing
 from handoff_watchdog.grounding.passages import key_terms
 from handoff_watchdog.grounding.references import without_references
 from handoff_watchdog.grounding.splitting import Claim
-from handoff_watchdog.grounding.wording import is_given, is_implied
-from handoff_watchdog.grounding.words import Word, words_in
+from handoff_watchdog.grounding.stated_figures import figures_in
+from handoff_watchdog.grounding.word_overlap import is_given, is_implied
 from handoff_watchdog.payload.ids import is_id_key
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.text.units import unit_named

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.grounding.figures import Figure
-from handoff_watchdog.grounding.matching import says
 from handoff_watchdog.grounding.material import Hearing, Material
+from handoff_watchdog.grounding.same_figures import says
+from handoff_watchdog.grounding.stated_figures import Figure
 from handoff_watchdog.text.dates import WEEKDAYS
 
 _DAY = "|".join(WEEKDAYS)

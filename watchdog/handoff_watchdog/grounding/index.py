@@ -10,10 +10,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from handoff_watchdog.grounding.figures import Figure
+from handoff_watchdog.grounding.claim_words import may_be_english
 from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.passages import Passage, key_terms, passages_in
-from handoff_watchdog.grounding.words import may_be_english
+from handoff_watchdog.grounding.stated_figures import Figure
 from handoff_watchdog.payload.view import View
 from handoff_watchdog.text.dates import WEEKDAYS
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from handoff_watchdog.core.handoff import Handoff
 from handoff_watchdog.core.paths import Path, last_key
 from handoff_watchdog.core.text import key_words, shown, stems
-from handoff_watchdog.grounding.amounts import hear_figures
-from handoff_watchdog.grounding.constraints import is_a_brief, left_out
+from handoff_watchdog.grounding.claim_words import may_be_english
 from handoff_watchdog.grounding.denials import hear_denials
 from handoff_watchdog.grounding.fields import has_an_answer, hear_field, is_own
 from handoff_watchdog.grounding.hours import hear_hours
@@ -18,8 +17,9 @@ from handoff_watchdog.grounding.model import MESSAGES, NOT_SAID, shipped_model
 from handoff_watchdog.grounding.quoting import excerpt
 from handoff_watchdog.grounding.scoring import SupportScorer, read_with_scorer
 from handoff_watchdog.grounding.splitting import Claim, claims_in
-from handoff_watchdog.grounding.wording import compare_wording, hear_wording
-from handoff_watchdog.grounding.words import may_be_english
+from handoff_watchdog.grounding.stated_amounts import hear_figures
+from handoff_watchdog.grounding.stated_limits import is_a_brief, left_out
+from handoff_watchdog.grounding.word_overlap import compare_wording, hear_wording
 from handoff_watchdog.payload.view import View
 
 MOST_CLAIMS = 500

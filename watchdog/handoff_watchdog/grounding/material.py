@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from handoff_watchdog.grounding.claim_words import Word
 from handoff_watchdog.grounding.index import Index
 from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.passages import Passage, sentence
 from handoff_watchdog.grounding.splitting import Claim
-from handoff_watchdog.grounding.words import Word
 
 _PASSAGES_A_CLAIM = 6
 

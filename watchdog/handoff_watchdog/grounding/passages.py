@@ -8,10 +8,15 @@ from itertools import pairwise
 from typing import Any
 
 from handoff_watchdog.core.text import shown, spelled_key, word_set
-from handoff_watchdog.grounding.figures import Figure, figures_implied, figures_in, set_beside
+from handoff_watchdog.grounding.claim_words import Stance, Word, words_in
 from handoff_watchdog.grounding.lexicon import stem
 from handoff_watchdog.grounding.references import without_references
-from handoff_watchdog.grounding.words import Stance, Word, words_in
+from handoff_watchdog.grounding.stated_figures import (
+    Figure,
+    figures_implied,
+    figures_in,
+    set_beside,
+)
 from handoff_watchdog.text.dates import MONTHS, WEEKDAYS
 from handoff_watchdog.text.layout import Line, blocks
 from handoff_watchdog.text.sentences import sentences_of

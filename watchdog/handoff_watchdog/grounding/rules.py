@@ -4,12 +4,12 @@ from collections import Counter
 from itertools import pairwise
 
 from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.grounding.claim_words import Stance, Word, stems_of
 from handoff_watchdog.grounding.index import Index
 from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.material import Hearing, Material
 from handoff_watchdog.grounding.passages import Passage
 from handoff_watchdog.grounding.vocabulary import FRAMING
-from handoff_watchdog.grounding.words import Stance, Word, stems_of
 from handoff_watchdog.text.prohibitions import forbids
 
 _REQUIRES = regex(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.grounding.figures import Figure, figures_in, set_beside
+from handoff_watchdog.grounding.claim_words import Word, words_in
 from handoff_watchdog.grounding.references import without_references
-from handoff_watchdog.grounding.words import Word, words_in
+from handoff_watchdog.grounding.stated_figures import Figure, figures_in, set_beside
 from handoff_watchdog.text.layout import blocks
 from handoff_watchdog.text.sentences import LONGEST, sentences_of
 

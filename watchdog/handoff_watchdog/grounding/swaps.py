@@ -1,11 +1,11 @@
 """A claim that keeps to the words of one sentence, but for a "not", an opposite or a name."""
 
+from handoff_watchdog.grounding.claim_words import Stance, Word, has_a_denial
 from handoff_watchdog.grounding.lexicon import entry
 from handoff_watchdog.grounding.material import Hearing
 from handoff_watchdog.grounding.passages import Passage
 from handoff_watchdog.grounding.vocabulary import FRAMING
-from handoff_watchdog.grounding.wording import CALENDAR
-from handoff_watchdog.grounding.words import Stance, Word, has_a_denial
+from handoff_watchdog.grounding.word_overlap import CALENDAR
 
 _REACH = 4
 

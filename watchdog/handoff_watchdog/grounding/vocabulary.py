@@ -1,6 +1,6 @@
 """Words that a writer brings to any subject, so that their being new tells little."""
 
-from handoff_watchdog.grounding.words import stems_of
+from handoff_watchdog.grounding.claim_words import stems_of
 
 # They frame, join or report facts.
 FRAMING = stems_of(

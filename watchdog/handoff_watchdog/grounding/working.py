@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.grounding import arithmetic
-from handoff_watchdog.grounding.figures import Figure
+from handoff_watchdog.grounding.claim_words import stems_of
 from handoff_watchdog.grounding.lexicon import stem
 from handoff_watchdog.grounding.material import Hearing, Material
-from handoff_watchdog.grounding.words import stems_of
+from handoff_watchdog.grounding.stated_figures import Figure
 from handoff_watchdog.text.dates import MONTHS
 from handoff_watchdog.text.units import PERCENT, UNITS
 

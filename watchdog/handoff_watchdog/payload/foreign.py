@@ -18,7 +18,7 @@ _MOVED = (301, 307, 308)
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class FailedObject:
     """A value whose very type or status says that the work failed."""
 
     record: dict[str, Any]
@@ -67,12 +67,12 @@ def _related(value: Any) -> Any:
     return mapped_fields(value, with_related=False) if is_mapped(value) else value
 
 
-def _exception(error: BaseException) -> Failure:
+def _exception(error: BaseException) -> FailedObject:
     try:
         message = str(error)
     except Exception:
         message = ""
-    return Failure({"error": f"{type(error).__name__}: {message}".removesuffix(": ")})
+    return FailedObject({"error": f"{type(error).__name__}: {message}".removesuffix(": ")})
 
 
 def _response(response: Any) -> Any:
@@ -91,7 +91,7 @@ def _response(response: Any) -> Any:
     if status >= 400 or status in _MOVED:
         said = {"detail": body} if body else {}
         error = f"HTTP {status} {responses.get(status, '')}".rstrip()
-        return Failure({"error": error, "status_code": status, **said})
+        return FailedObject({"error": error, "status_code": status, **said})
     if status >= 300:
         place = {"location": response.headers["location"]} if "location" in response.headers else {}
         return {"status_code": status, **place}

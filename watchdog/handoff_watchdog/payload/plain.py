@@ -19,7 +19,13 @@ from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from handoff_watchdog.core.handoff import Evidence
 from handoff_watchdog.core.paths import Path, children
 from handoff_watchdog.core.text import shown
-from handoff_watchdog.payload.foreign import Failure, is_mapped, json_in, mapped_fields, reader_of
+from handoff_watchdog.payload.foreign import (
+    FailedObject,
+    is_mapped,
+    json_in,
+    mapped_fields,
+    reader_of,
+)
 from handoff_watchdog.payload.json_text import values_inside
 from handoff_watchdog.payload.limits import (
     MAX_DEPTH,
@@ -101,10 +107,10 @@ class Copier:
         read = reader(value)
         self._open.add(id(value))
         try:
-            plain = self._copy(read.record if isinstance(read, Failure) else read, opaque)
+            plain = self._copy(read.record if isinstance(read, FailedObject) else read, opaque)
         finally:
             self._open.discard(id(value))
-        if isinstance(read, Failure):
+        if isinstance(read, FailedObject):
             self._failures[id(plain)] = plain
         return plain
 

@@ -8,7 +8,7 @@ from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import CERTAIN, FROM_NOWHERE, LIKELY, POSSIBLE, Doubt
 from handoff_watchdog.provenance.figures import (
     MAY_BE_A_RATE,
@@ -45,7 +45,7 @@ _IN_CENTS = regex(
 
 
 class Amounts:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: TracedCall) -> None:
         self._call = call
 
     def _found(self, key: float | str) -> list[Number]:
@@ -164,7 +164,7 @@ class Amounts:
         return bool(_LEAVES_IT_OPEN.search(" ".join([conversation.asked, *about_money])))
 
 
-def stated_unit(call: Call, given: Argument) -> Denomination:
+def stated_unit(call: TracedCall, given: Argument) -> Denomination:
     """The tool, or a rule that speaks of it, may state the unit once: "Amounts are in cents"."""
     if any(other.text.upper() in _WITHOUT_CENTS for other in call.arguments[:_MOST_IN_TEXT]):
         return "major"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown, word_set
 from handoff_watchdog.payload.words import fold, tokens
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import Doubt
 from handoff_watchdog.text.prohibitions import prohibitions
 
@@ -14,7 +14,7 @@ _RESTRICTS = regex(r"\b(?:not|never|no|avoid|without|only|leave|keep|refrain|unt
 _FUNCTION_WORDS = word_set("not never avoid without only must please any anything the and them")
 
 
-def dropped_prohibitions(call: Call) -> Iterator[Doubt]:
+def dropped_prohibitions(call: TracedCall) -> Iterator[Doubt]:
     texts = call.traced("text")
     if not texts or not _DELEGATES.search(f"{call.name} {call.handoff.purpose[:200]}".lower()):
         return

@@ -22,7 +22,7 @@ from handoff_watchdog.text.verbs import family_of
 from handoff_watchdog.trace.reading import read_trace
 
 
-class Call:
+class TracedCall:
     """A look-up is told from an action by what was declared, and else by the call itself."""
 
     def __init__(self, handoff: Handoff, payload: Any) -> None:

@@ -8,7 +8,7 @@ from handoff_watchdog.core.text import key_words, shown, singular
 from handoff_watchdog.payload.words import fold
 from handoff_watchdog.provenance.amounts import stated_unit
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import Doubt
 from handoff_watchdog.provenance.figures import figures_in, is_money_key
 from handoff_watchdog.provenance.parameters import QUOTED, Parameter
@@ -30,7 +30,7 @@ _MOST_OPTIONS = 100
 
 
 class Constraints:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: TracedCall) -> None:
         self._call, self._request = call, UserRequest(call)
 
     def dropped(self) -> Iterator[Doubt]:

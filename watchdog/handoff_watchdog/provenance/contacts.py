@@ -5,7 +5,7 @@ import re
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.words import squashed, tokens
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import LIKELY, POSSIBLE, Untraced
 from handoff_watchdog.provenance.identifiers import RESERVED
 from handoff_watchdog.provenance.likeness import is_a_slip, nearest, slips_of
@@ -32,7 +32,7 @@ def untraced_address(origins: Origins, address: str) -> Untraced | None:
     return Untraced(address, "unsourced", nearest(address, namesakes or origins.addresses))
 
 
-def untraced_phone(call: Call, given: Argument) -> Untraced | None:
+def untraced_phone(call: TracedCall, given: Argument) -> Untraced | None:
     phone, phones = given.text, call.origins.phones
     if call.origins.has_phone(phone):
         return None
@@ -43,7 +43,7 @@ def untraced_phone(call: Call, given: Argument) -> Untraced | None:
     return Untraced(phone, "unsourced", nearest(phone, undated))
 
 
-def untraced_name(call: Call, given: Argument) -> Untraced | None:
+def untraced_name(call: TracedCall, given: Argument) -> Untraced | None:
     origins = call.origins
     words = (word for word in tokens(given.text) if len(word) > 2)
     missing = [w for w in words if not any(map(origins.mentions, (w, _UMLAUT.sub("", w))))]
@@ -63,7 +63,7 @@ def _is_filled_out(missing: list[str], given: Argument) -> bool:
     return len(missing) < len([word for word in tokens(given.text) if len(word) > 2])
 
 
-def untraced_street(call: Call, given: Argument) -> Untraced | None:
+def untraced_street(call: TracedCall, given: Argument) -> Untraced | None:
     """By its number and its first word. A town or a postcode may be filled in from the rest."""
     origins, words = call.origins, tokens(given.text.partition(",")[0])
     number = next((word for word in words if word.isdigit()), "")

@@ -9,7 +9,7 @@ from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown, word_set
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import FROM_NOWHERE, LIKELY, POSSIBLE, Doubt
 from handoff_watchdog.text.clock import WRITTEN_TIME, has_zone
 from handoff_watchdog.text.dates import (
@@ -53,7 +53,7 @@ _MOST_MEANT = 30
 
 
 class Dates:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: TracedCall) -> None:
         self._call, self._conversation = call, call.conversation
 
     def of_argument(self, given: Argument) -> Doubt | None:

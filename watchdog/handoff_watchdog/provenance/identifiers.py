@@ -7,7 +7,7 @@ from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import CERTAIN, LIKELY, POSSIBLE, Untraced
 from handoff_watchdog.provenance.likeness import nearest
 from handoff_watchdog.provenance.origins import Origins, scheme_of
@@ -34,7 +34,7 @@ _SERIAL = regex(r"[A-Z]-\d|[A-Z]\d{4}|_\w*\d{3}|\d{5}|[a-f\d]{8}-")
 _MOST_IN_TEXT = 200
 
 
-def untraced_id(call: Call, given: Argument) -> Untraced | None:
+def untraced_id(call: TracedCall, given: Argument) -> Untraced | None:
     origins, value = call.origins, given.text
     if value.lower() in RESERVED or call.is_new(given) or _is_a_place_in_a_list(call, given):
         return None
@@ -59,14 +59,14 @@ def untraced_id(call: Call, given: Argument) -> Untraced | None:
     return Untraced(value, "unsourced", closest, _chance(call, given, bool(kin)))
 
 
-def untraced_secret(call: Call, given: Argument) -> Untraced | None:
+def untraced_secret(call: TracedCall, given: Argument) -> Untraced | None:
     is_traced = given.text.lower() in RESERVED or call.origins.has_id(given.text)
     return (
         None if is_traced or call.is_new(given) else Untraced(given.text, "unsourced", None, LIKELY)
     )
 
 
-def mistyped_name(call: Call, given: Argument) -> Untraced | None:
+def mistyped_name(call: TracedCall, given: Argument) -> Untraced | None:
     """A generated name, such as a pod's, is copied as an id is."""
     value = given.text
     is_generated = len(value) >= 12 and " " not in value and re.search(r"\d[a-z]+\d", value)
@@ -76,7 +76,7 @@ def mistyped_name(call: Call, given: Argument) -> Untraced | None:
     return next((Untraced(value, "slip", known, LIKELY) for known in slips), None)
 
 
-def _chance(call: Call, given: Argument, has_kin: bool) -> float:
+def _chance(call: TracedCall, given: Argument, has_kin: bool) -> float:
     """A model may know a public id by heart, and may build a slug from the user's words."""
     value = given.text
     if not given.is_labelled_an_id:
@@ -98,7 +98,7 @@ def _chance(call: Call, given: Argument, has_kin: bool) -> float:
     return LIKELY if is_a_guess else POSSIBLE
 
 
-def _is_a_place_in_a_list(call: Call, given: Argument) -> bool:
+def _is_a_place_in_a_list(call: TracedCall, given: Argument) -> bool:
     """As 2 is for "the second slide", unless a look-up showed that such things have ids."""
     is_small = given.text.isdigit() and len(given.text) < 3 and not given.is_of_a_record
     return is_small and not any(held_under(call.origins, n) for n in (given.parameter.name, "id"))

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import CERTAIN, LIKELY, POSSIBLE, Untraced
 from handoff_watchdog.provenance.likeness import is_a_slip, nearest
 from handoff_watchdog.provenance.origins import Origins
@@ -15,7 +15,7 @@ _LINK = regex(r"https?://[^\s<>\"')\]]{1,500}")
 _MOST_PARTS = 20
 
 
-def untraced_link(call: Call, given: Argument) -> Untraced | None:
+def untraced_link(call: TracedCall, given: Argument) -> Untraced | None:
     origins, link = call.origins, given.text
     bare = re.sub(r"^(?:https?://)?(?:www\.)?", "", fold(unquote(link))).rstrip("/")
     if origins.has(bare):
@@ -42,7 +42,7 @@ def _links(text: str) -> list[tuple[None, str]]:
     return [(None, link) for link in _LINK.findall(text)]
 
 
-def untraced_path(call: Call, given: Argument) -> Untraced | None:
+def untraced_path(call: TracedCall, given: Argument) -> Untraced | None:
     origins, path = call.origins, given.text
     parts = _parts(path)[-_MOST_PARTS:]
     stem = parts[-1].rpartition(".")[0] or parts[-1] if parts else ""

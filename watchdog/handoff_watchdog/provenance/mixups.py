@@ -8,7 +8,7 @@ from handoff_watchdog.core.text import key_words, shown, word_set
 from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.words import fold, tokens
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.conversation import Source
 from handoff_watchdog.provenance.doubt import Doubt
 from handoff_watchdog.provenance.figures import figures_in
@@ -46,7 +46,7 @@ _NOT_ITS_RECORD = "is from another record than the one that the call is on"
 _MOST_ARGUMENTS, _MOST_NAMED = 10, 20
 
 
-def mixups(call: Call) -> Iterator[Doubt]:
+def mixups(call: TracedCall) -> Iterator[Doubt]:
     if call.only_reads:
         return
     for given in call.traced("id", "email", "phone", "amount")[:_MOST_ARGUMENTS]:
@@ -65,7 +65,7 @@ def _doubt(given: Argument, message: str, expected: object) -> Doubt:
     return Doubt("wrong_entity", given.path, message, shown(expected), shown(given.value))
 
 
-def _not_the_id_named(call: Call, given: Argument) -> Doubt | None:
+def _not_the_id_named(call: TracedCall, given: Argument) -> Doubt | None:
     """The user named ORD-7, and the call is on ORD-8."""
     value = fold(given.text).lstrip("#")
     is_distinct = _A_DIGIT.search(value) and (len(value) > 2 or not value.isdigit())
@@ -88,7 +88,7 @@ def _not_the_id_named(call: Call, given: Argument) -> Doubt | None:
     return None
 
 
-def _leaves_room(call: Call, given: Argument, source: Source, named: str) -> bool:
+def _leaves_room(call: TracedCall, given: Argument, source: Source, named: str) -> bool:
     """Whether a message that names one id may be meant for another as well."""
     conversation, said = call.conversation, fold(source.text)
     if _COVERS_MANY.search(said) or _WIDENS.search(conversation.asked_since(source.position + 1)):
@@ -102,7 +102,7 @@ def _leaves_room(call: Call, given: Argument, source: Source, named: str) -> boo
     return bool(is_still_open or leads_on) and not _CORRECTS.search(said)
 
 
-def _has_moved_on(call: Call, given: Argument, source: Source, named: list[str]) -> bool:
+def _has_moved_on(call: TracedCall, given: Argument, source: Source, named: list[str]) -> bool:
     """Whether the ids that the user named are dealt with, or have led to this one."""
     conversation, value = call.conversation, given.text
     if any(call.holds(id) or _was_tried(call, id) or _is_linked(call, id, value) for id in named):
@@ -112,18 +112,18 @@ def _has_moved_on(call: Call, given: Argument, source: Source, named: list[str])
     return was_mistaken or conversation.was_shown(value, source.position)
 
 
-def _is_known_as(call: Call, named: str, given: Argument) -> bool:
+def _is_known_as(call: TracedCall, named: str, given: Argument) -> bool:
     """A bare number may be anything, so a result must show it to be an id of this kind."""
     found = records_with(given.text, call.conversation.answered)
     return any(str(peer.value).lstrip("#") == named for _, peers in found for peer in peers)
 
 
-def _was_done(call: Call, value: str, before: int) -> bool:
+def _was_done(call: TracedCall, value: str, before: int) -> bool:
     steps = (s for s in call.conversation.steps if s.acted and s.position < before)
     return any(fold(value) in step.asked and step.name == call.name for step in steps)
 
 
-def _was_tried(call: Call, value: str) -> bool:
+def _was_tried(call: TracedCall, value: str) -> bool:
     """Once an action has dealt with it, the agent may have moved on."""
     tried = (
         s for s in call.conversation.steps if s.verb != "read" and s.outcome is not Outcome.REJECTED
@@ -131,7 +131,7 @@ def _was_tried(call: Call, value: str) -> bool:
     return Origins(s.asked for s in tried if s.verb or s.name == call.name).has(value)
 
 
-def _is_linked(call: Call, named: str, value: str) -> bool:
+def _is_linked(call: TracedCall, named: str, value: str) -> bool:
     """As an order is to the one that it replaces, or to its payment."""
     steps = call.conversation.answered
     if any(fold(named) in step.asked and value in step.text for step in steps):
@@ -141,7 +141,7 @@ def _is_linked(call: Call, named: str, value: str) -> bool:
     return any(fold(named) in values for values in ours) or any(value in text for text in theirs)
 
 
-def _not_the_record_named(call: Call, given: Argument) -> Doubt | None:
+def _not_the_record_named(call: TracedCall, given: Argument) -> Doubt | None:
     """The user named Maria Lopez, and the address is from Maria Gomez's row."""
     conversation = call.conversation
     is_a_target = call.family not in ("send", "pay") and _IS_A_TARGET.intersection(given.words)
@@ -164,7 +164,7 @@ def _not_the_record_named(call: Call, given: Argument) -> Doubt | None:
     return _doubt(given, "is from another record than the one asked about", meant.value)
 
 
-def _may_be_meant(call: Call, twins: list[FoundRecord], rival: FoundRecord) -> bool:
+def _may_be_meant(call: TracedCall, twins: list[FoundRecord], rival: FoundRecord) -> bool:
     """Whether the call's own record has as good a claim as the one that the user named."""
     conversation, own, value = call.conversation, twins[0], str(rival.value)
     asked = call.told.words - _PLAIN_WORDS
@@ -177,7 +177,7 @@ def _may_be_meant(call: Call, twins: list[FoundRecord], rival: FoundRecord) -> b
     return has_answered and any(map(conversation.was_shown, names))
 
 
-def _is_named(call: Call, request: str, record: FoundRecord, other: FoundRecord) -> bool:
+def _is_named(call: TracedCall, request: str, record: FoundRecord, other: FoundRecord) -> bool:
     """Whether the request points at this record by something that the other lacks."""
     # A name that the call sets or sends to is not there to pick a record.
     used = call.chosen_words
@@ -197,7 +197,7 @@ def _is_named(call: Call, request: str, record: FoundRecord, other: FoundRecord)
     return False
 
 
-def _subjects(call: Call, given: Argument) -> Iterator[tuple[FoundRecord, list[FoundRecord]]]:
+def _subjects(call: TracedCall, given: Argument) -> Iterator[tuple[FoundRecord, list[FoundRecord]]]:
     """The records that the call's other arguments pick out, with their peers."""
     for anchor in (other for other in call.traced("id")[:_MOST_ARGUMENTS] if other != given):
         for own, peers in records_with(anchor.text, call.conversation.answered):
@@ -206,7 +206,7 @@ def _subjects(call: Call, given: Argument) -> Iterator[tuple[FoundRecord, list[F
                 yield own, peers
 
 
-def _anothers_field(call: Call, given: Argument) -> Doubt | None:
+def _anothers_field(call: TracedCall, given: Argument) -> Doubt | None:
     """The order is ORD-7, and the card is the one that paid for ORD-8."""
     is_a_choice = call.family == "change" or _IS_A_TARGET.intersection(given.words)
     if is_a_choice or call.told.has_id(given.text):
@@ -226,7 +226,7 @@ def _anothers_field(call: Call, given: Argument) -> Doubt | None:
     return None
 
 
-def _anothers_amount(call: Call, given: Argument) -> Doubt | None:
+def _anothers_amount(call: TracedCall, given: Argument) -> Doubt | None:
     """The order is ORD-7, and the amount is ORD-8's total."""
     value = abs(as_number(given.value) or 0)
 

@@ -6,7 +6,7 @@ from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, word_set
 from handoff_watchdog.payload.words import fold
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 
 _WHOLE_SLOT = regex(
     r"<[^<>@/=]{2,80}>|\{\{[^{}]{1,80}\}\}|\$?\{[\w. \[\]]{2,60}\}|\[[A-Za-z][\w' -]{2,60}\]"
@@ -39,7 +39,7 @@ _NEEDS_A_VALUE = ("id", "secret", "email", "phone", "person", "street")
 _CONTACTS = word_set("email recipient to phone address amount date")
 
 
-def slot_in(call: Call, given: Argument) -> str | None:
+def slot_in(call: TracedCall, given: Argument) -> str | None:
     """A stand-in by its form alone, which is one with or without a conversation."""
     if (
         given.sort == "code"
@@ -88,7 +88,7 @@ def _describes_itself(given: Argument) -> bool:
     return "id" in words or repeats_its_name or not _STAND_IN_WORDS.isdisjoint(words)
 
 
-def _is_real_after_all(call: Call, slot: str) -> bool:
+def _is_real_after_all(call: TracedCall, slot: str) -> bool:
     """Whether the user typed it, or a tool returned it as a whole value."""
     if "@" in slot:
         return call.origins.has_address(slot)

@@ -8,7 +8,7 @@ from handoff_watchdog.core.text import key_words, shown
 from handoff_watchdog.payload.plain import scalars
 from handoff_watchdog.payload.words import squashed, tokens
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import LIKELY, POSSIBLE, Doubt
 from handoff_watchdog.provenance.likeness import nearest
 from handoff_watchdog.provenance.parameters import QUOTED
@@ -19,7 +19,7 @@ _LISTS_CHOICES = regex(r"(?:one of|choose from|options are|values are|allowed)",
 _MOST_ATTEMPTS = 20
 
 
-def repeats(call: Call) -> Iterator[Doubt]:
+def repeats(call: TracedCall) -> Iterator[Doubt]:
     steps = call.conversation.answered
     attempts = [step for step in steps if step.name == call.name][-_MOST_ATTEMPTS:]
     refusals = [step for step in attempts if step.outcome is Outcome.FAILED]
@@ -42,7 +42,7 @@ def _duplicate(message: str, step: Step, chance: float) -> Doubt:
     return Doubt("duplicate_action", (), message, "no second call", shown(step.result), chance)
 
 
-def _refused_before(call: Call, given: Argument, refusals: list[Step]) -> Doubt | None:
+def _refused_before(call: TracedCall, given: Argument, refusals: list[Step]) -> Doubt | None:
     """The tool has listed the values that it takes here, and this is none of them."""
     for step in refusals:
         cue = _LISTS_CHOICES.search(step.text[:2000])

@@ -7,7 +7,7 @@ from functools import cached_property
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, singular, word_set
 from handoff_watchdog.payload.words import squashed, tokens
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.parameters import Parameter
 from handoff_watchdog.text.hedges import EXACTLY, bound_of
 from handoff_watchdog.text.quantities import Quantity, quantities
@@ -36,7 +36,7 @@ _LONGEST = 4000
 
 
 class UserRequest:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: TracedCall) -> None:
         self._call = call
         self.text = call.conversation.open_request(call.name)[-_LONGEST:].replace("’", "'")
 

@@ -8,7 +8,7 @@ from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown
 from handoff_watchdog.payload.words import fold
 from handoff_watchdog.provenance.arguments import Argument
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.day_origins import ENDS, VAGUE, ZONE
 from handoff_watchdog.provenance.doubt import Doubt
 from handoff_watchdog.text.clock import DAY, HALF_A_DAY, WRITTEN_TIME, has_zone, times
@@ -27,7 +27,7 @@ _PART_OF_A_DAY = regex(r"(?<![ap]m in the )\b(?:morning|afternoon|evening)\b")
 class Times:
     """Counted in minutes after midnight."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: TracedCall) -> None:
         self._call, self._asked = call, call.conversation.asked
 
     def of_argument(self, given: Argument) -> Doubt | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from handoff_watchdog.provenance import contacts, identifiers, locations
 from handoff_watchdog.provenance.arguments import Argument, Sort
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.doubt import CERTAIN, LIKELY, Untraced
 from handoff_watchdog.provenance.origins import EMAIL, Origins
 from handoff_watchdog.provenance.placeholders import is_a_sample
@@ -26,7 +26,7 @@ COPIED: tuple[Sort, ...] = (
 _MOST_ADDRESSES = 200
 
 
-def untraced(call: Call, given: Argument) -> Iterator[Untraced]:
+def untraced(call: TracedCall, given: Argument) -> Iterator[Untraced]:
     found: Iterable[Untraced | None] = ()
     if given.sort == "text" and not call.writes_verbatim:
         # A text may honestly tell of a value that was tried in vain.
@@ -49,7 +49,7 @@ def untraced_in_text(origins: Origins, text: str) -> Iterator[Untraced]:
     yield from identifiers.untraced_ids_in(origins, text)
 
 
-def candidate_for(call: Call, given: Argument) -> str | None:
+def candidate_for(call: TracedCall, given: Argument) -> str | None:
     """The latest real value that could stand where a placeholder does."""
     held = identifiers.held_under(call.origins, given.parameter.name) if given.sort == "id" else []
     return held[-1] if held else next((item.nearest for item in untraced(call, given)), None)

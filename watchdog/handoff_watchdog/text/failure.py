@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.text.failure_features import (
-    Place,
+    ResultPart,
     key_features,
     places_in,
     shared_features,
@@ -34,7 +34,7 @@ _EXIT_CODE = regex(
 class Failure(NamedTuple):
     """The place of a result that is most like a failure."""
 
-    place: Place
+    place: ResultPart
     odds: float
     """The log-odds that the result reports one."""
     is_declared: bool

@@ -40,7 +40,7 @@ _LITERALS = {"true": "true", "false": "false", "null": "empty", "none": "empty",
 _SAYS_OK = ("ok", "success", "no error", "no errors")
 
 
-class Place(NamedTuple):
+class ResultPart(NamedTuple):
     """One value of a result, or one line of a text in it."""
 
     path: Path
@@ -53,9 +53,9 @@ class Place(NamedTuple):
     text: str = ""
 
 
-def places_in(result: Any) -> list[Place]:
+def places_in(result: Any) -> list[ResultPart]:
     """The first few places of any plain value or text, the shallowest first."""
-    places: list[Place] = []
+    places: list[ResultPart] = []
     waiting: deque[tuple[Path, Keys, Any, tuple[str, ...]]] = deque([((), (), result, ())])
     for _ in range(_MOST_VISITS):
         if not waiting or len(places) >= _MOST_PLACES:
@@ -73,7 +73,7 @@ def places_in(result: Any) -> list[Place]:
         elif isinstance(value, str):
             places += islice(_in_text(path, keys, value, standing), _MOST_PLACES)
         else:
-            places.append(Place(path, keys, value, _kind_of(value), standing))
+            places.append(ResultPart(path, keys, value, _kind_of(value), standing))
     return places[:_MOST_PLACES]
 
 
@@ -86,7 +86,7 @@ def _from_json(text: str) -> Any:
     return text
 
 
-def _in_text(path: Path, keys: Keys, text: str, standing: tuple[str, ...]) -> Iterator[Place]:
+def _in_text(path: Path, keys: Keys, text: str, standing: tuple[str, ...]) -> Iterator[ResultPart]:
     fields = list(islice(_fields(text[:_CHARACTERS_READ].lstrip("\ufeff \r\n")), _MOST_PLACES))
     for inner, value in fields or [((), text)]:
         lines = [line for line in value[:_CHARACTERS_READ].splitlines() if line.strip()] or [""]
@@ -101,10 +101,12 @@ def _in_text(path: Path, keys: Keys, text: str, standing: tuple[str, ...]) -> It
             where += ("long",) * (len(value) > 600)
             kind = _kind_of(line)
             words = line if kind in ("word", "words") else ""
-            yield Place(path, (*keys, *inner), value, kind, standing + where, words)
+            yield ResultPart(path, (*keys, *inner), value, kind, standing + where, words)
             if labelled := _LABELLED.fullmatch(line):
                 named, kind = (*keys, *inner, labelled[1]), _kind_of(labelled[2])
-                yield Place(path, named, value, kind, (*standing, *where, "label"), labelled[2])
+                yield ResultPart(
+                    path, named, value, kind, (*standing, *where, "label"), labelled[2]
+                )
 
 
 def _fields(text: str) -> Iterator[tuple[Keys, str]]:
@@ -177,7 +179,7 @@ def key_features(keys: Keys, kind: str) -> tuple[str, ...]:
     )
 
 
-def shared_features(places: list[Place]) -> set[str]:
+def shared_features(places: list[ResultPart]) -> set[str]:
     """What holds for every place: the result's size, and the flags and codes beside it."""
     size = len({p.keys for p in places if p.kind != "empty" and "label" not in p.standing})
     return {f"=size {size if size < 6 else size // 3 * 3}"} | {

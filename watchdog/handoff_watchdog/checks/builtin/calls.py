@@ -13,7 +13,7 @@ from handoff_watchdog.core.handoff import Evidence, Kind
 from handoff_watchdog.core.text import shown
 from handoff_watchdog.provenance.amounts import Amounts
 from handoff_watchdog.provenance.briefs import dropped_prohibitions
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.constraints import Constraints
 from handoff_watchdog.provenance.day_origins import Dates
 from handoff_watchdog.provenance.doubt import CERTAIN, POSSIBLE, Doubt
@@ -28,21 +28,21 @@ Doubts = Iterable[Doubt | None]
 _MOST_FAULTS = 10
 _MOST_WEIGHED = 50
 _MOST_SEARCHED = 200
-_CALLS: WeakKeyDictionary[Survey, Call] = WeakKeyDictionary()
+_CALLS: WeakKeyDictionary[Survey, TracedCall] = WeakKeyDictionary()
 
 
 def traced(
     id: str, kind: Kind, *, asked: str = "", before: Iterable[Any] = (), **example: Any
-) -> Callable[[Callable[[Call], Doubts]], Finder]:
+) -> Callable[[Callable[[TracedCall], Doubts]], Finder]:
     """Register a check that reads the conversation. Its example's is `asked` and then `before`."""
     if asked:
         example["conversation"] = [{"role": "user", "content": asked}, *before]
 
-    def register(trace: Callable[[Call], Doubts]) -> Finder:
+    def register(trace: Callable[[TracedCall], Doubts]) -> Finder:
         @wraps(trace)
         def find(survey: Survey) -> Iterator[Evidence]:
             if survey not in _CALLS:
-                _CALLS[survey] = Call(survey.handoff, survey.payload.root)
+                _CALLS[survey] = TracedCall(survey.handoff, survey.payload.root)
             call = _CALLS[survey]
             if kind == "call" and call.is_all_code:
                 return
@@ -58,7 +58,7 @@ def traced(
     return register
 
 
-def _in_a_look_up(call: Call, doubt: Doubt) -> Doubt:
+def _in_a_look_up(call: TracedCall, doubt: Doubt) -> Doubt:
     """Looking is how an agent explores, so it may guess. A stand-in is not even a guess."""
     has_explored = bool(call.conversation.steps)
     if doubt.code == "placeholder" or (doubt.code == "ignored_constraint" and not has_explored):
@@ -73,7 +73,7 @@ def _in_a_look_up(call: Call, doubt: Doubt) -> Doubt:
     fires={"order_id": "<order id>"},
     quiet={"order_id": "ORD-7"},
 )
-def placeholders(call: Call) -> Doubts:
+def placeholders(call: TracedCall) -> Doubts:
     """An argument that stands in for a value, or a text with an unfilled slot."""
     for given in call.arguments:
         if not (slot := slot_in(call, given)):
@@ -94,7 +94,7 @@ def placeholders(call: Call) -> Doubts:
     quiet={"order_id": "ORD-1042"},
     asked="Refund ORD-1042.",
 )
-def untraced_arguments(call: Call) -> Doubts:
+def untraced_arguments(call: TracedCall) -> Doubts:
     """An id, address, path or name that nobody gave, or that just misses one that was given."""
     for sort in COPIED:
         for given in islice(filter(call.needs_a_search, call.traced(sort)), _MOST_SEARCHED):
@@ -110,7 +110,7 @@ def untraced_arguments(call: Call) -> Doubts:
     quiet={"amount_cents": 4990},
     asked="Refund $49.90.",
 )
-def untraced_amounts(call: Call) -> Doubts:
+def untraced_amounts(call: TracedCall) -> Doubts:
     """An amount that is a hundred times off, or that follows from nothing that was said."""
     amounts = Amounts(call)
     yield from map(amounts.of_argument, call.traced("amount")[:_MOST_WEIGHED])
@@ -127,7 +127,7 @@ def untraced_amounts(call: Call) -> Doubts:
     quiet={"date": "2025-03-07"},
     asked="Today is 2025-03-03. Book it for Friday.",
 )
-def wrong_days(call: Call) -> Doubts:
+def wrong_days(call: TracedCall) -> Doubts:
     """A date or a time that is not the one that the user meant."""
     dates, times = Dates(call), Times(call)
     for given in call.traced("date", "time")[:_MOST_WEIGHED]:
@@ -143,7 +143,7 @@ def wrong_days(call: Call) -> Doubts:
     asked="Refund ORD-7.",
     before=[{"role": "tool", "content": "ORD-7, ORD-8"}],
 )
-def other_records(call: Call) -> Doubts:
+def other_records(call: TracedCall) -> Doubts:
     """A real value, but from another record than the one that was asked about."""
     return mixups(call)
 
@@ -157,7 +157,7 @@ def other_records(call: Call) -> Doubts:
     parameters={"properties": {"max_price": {"type": "number"}}},
     asked="Find a hotel in Rome under $200.",
 )
-def dropped_constraints(call: Call) -> Doubts:
+def dropped_constraints(call: TracedCall) -> Doubts:
     """A limit, option or count that the user stated, and the call leaves out or changes."""
     constraints = Constraints(call)
     return [*constraints.dropped(), *constraints.contradicted(), *dropped_prohibitions(call)]
@@ -176,6 +176,6 @@ def dropped_constraints(call: Call) -> Doubts:
         {"role": "tool", "content": "Paid."},
     ],
 )
-def repeated_calls(call: Call) -> Doubts:
+def repeated_calls(call: TracedCall) -> Doubts:
     """An action that has already taken effect, or a value that the tool has already refused."""
     return repeats(call)

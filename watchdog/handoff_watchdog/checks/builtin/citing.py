@@ -12,7 +12,7 @@ from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import shown
 from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.plain import scalars
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.claims.citations import (
     LINK,
     Document,
@@ -45,7 +45,7 @@ def miscited_sources(survey: Survey) -> Iterator[Evidence]:
     besides = Document(as_text([handoff.request, handoff.task, handoff.purpose]))
     documents = documents_in(handoff.sources)
     if handoff.conversation:
-        documents += _seen_by(Call(handoff, survey.payload.root), is_numbered=False)
+        documents += _seen_by(TracedCall(handoff, survey.payload.root), is_numbered=False)
     doubts = chain.from_iterable(
         find(text, path, [*documents, besides])
         for path, text in islice(survey.payload.prose, _MOST_TEXTS)
@@ -63,7 +63,7 @@ def miscited_sources(survey: Survey) -> Iterator[Evidence]:
     asked="What is the rate limit?",
     before=[{"role": "tool", "name": "search", "content": "https://example.org/docs/limits: 60"}],
 )
-def miscited_results(call: Call) -> Doubts:
+def miscited_results(call: TracedCall) -> Doubts:
     """A link, a quotation or a citation in a reply that no tool returned."""
     if call.handoff.sources is not None or not call.conversation.steps:
         return
@@ -85,7 +85,7 @@ def miscited_results(call: Call) -> Doubts:
             yield from false_citations(text, path, documents)
 
 
-def _seen_by(call: Call, is_numbered: bool) -> list[Document]:
+def _seen_by(call: TracedCall, is_numbered: bool) -> list[Document]:
     """A reply's "[2]" is the second hit only where one call returned all the hits."""
     steps, documents = call.conversation.answered, list[Document]()
     for step in steps:
@@ -110,7 +110,7 @@ def _seen_by(call: Call, is_numbered: bool) -> list[Document]:
     ]
 
 
-def _chance_of_invention(call: Call, link: str) -> float:
+def _chance_of_invention(call: TracedCall, link: str) -> float:
     """A model may know a site by heart, and may build a link around an id that it was given."""
     bare = bare_link(link)
     host, _, page = bare.partition("/")

@@ -9,7 +9,7 @@ from handoff_watchdog.checks.builtin.calls import Doubts, traced
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.payload.plain import scalars
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.claims.account import Account
 from handoff_watchdog.provenance.claims.spelling import own_words
 from handoff_watchdog.provenance.claims.tagging import Assertion
@@ -35,7 +35,7 @@ _EXAMPLE = regex(
 )
 
 
-def _texts(call: Call) -> Iterator[tuple[Path, str]]:
+def _texts(call: TracedCall) -> Iterator[tuple[Path, str]]:
     found = scalars(call.payload) if call.conversation.is_known else ()
     texts = ((path, v) for path, v in found if isinstance(v, str) and (" " in v or not path))
     return islice(texts, _MOST_TEXTS)
@@ -49,7 +49,7 @@ def _texts(call: Call) -> Iterator[tuple[Path, str]]:
     quiet="Shall I cancel your order?",
     asked="Cancel my order.",
 )
-def unbacked_claims(call: Call) -> Doubts:
+def unbacked_claims(call: TracedCall) -> Doubts:
     """A claim that something was done, checked or passes, which the calls do not bear out."""
     room = _MOST_CHARACTERS_READ
     for path, text in _texts(call):
@@ -83,7 +83,7 @@ def _doubt_of(account: Account, claim: Assertion) -> Doubt | None:
     asked="What is my balance?",
     before=[{"role": "tool", "name": "get_account", "content": '{"balance": 1250}'}],
 )
-def misread_figures(call: Call) -> Doubts:
+def misread_figures(call: TracedCall) -> Doubts:
     """A figure in a reply that is not the one which a tool returned under that name."""
     for path, text in _texts(call):
         account = Account(call, path, text)
@@ -98,7 +98,7 @@ def misread_figures(call: Call) -> Doubts:
     quiet="Order ORD-1042 is on its way.",
     asked="Where is ORD-1042?",
 )
-def untraced_in_replies(call: Call) -> Doubts:
+def untraced_in_replies(call: TracedCall) -> Doubts:
     """An id or an address in a reply that neither the user nor a tool gave."""
     for path, text in _texts(call):
         for item in untraced_in_text(call.mentions, _EXAMPLE.sub(" ", own_words(text))):

@@ -7,13 +7,13 @@ from handoff_watchdog.checks.registry import check
 from handoff_watchdog.checks.survey import Survey
 from handoff_watchdog.core.handoff import Evidence, Handoff
 from handoff_watchdog.core.text import shown
+from handoff_watchdog.grounding.claim_words import words_in
 from handoff_watchdog.grounding.fields import has_an_answer, is_own
 from handoff_watchdog.grounding.judging import given_besides_sources, weighed_claims
 from handoff_watchdog.grounding.references import References, references_in
 from handoff_watchdog.grounding.scoring import SupportScorer
 from handoff_watchdog.grounding.splitting import blames_the_sources
 from handoff_watchdog.grounding.vocabulary import GENERAL
-from handoff_watchdog.grounding.words import words_in
 from handoff_watchdog.payload.view import View
 
 CLAIMS_CHECK = "claim_not_in_sources"

@@ -9,7 +9,7 @@ from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import clip, shown
 from handoff_watchdog.payload.json_text import as_text
 from handoff_watchdog.payload.words import fold, tokens
-from handoff_watchdog.provenance.call import Call
+from handoff_watchdog.provenance.call import TracedCall
 from handoff_watchdog.provenance.claims.spelling import Utterance
 from handoff_watchdog.provenance.claims.subjects import stem, stems_of
 from handoff_watchdog.provenance.claims.tagging import Assertion, assertions_in
@@ -31,7 +31,7 @@ _MOST_WITNESSED, _LONGEST_SHOWN = 10, 120
 class Account:
     """One text of a reply, with the conversation that it is held to."""
 
-    call: Call
+    call: TracedCall
     path: Path
     text: str
 

@@ -230,8 +230,8 @@ def _is_mended(account: Account, failed: Act, done: list[Act]) -> bool:
             is_alike = len(failed.title & act.title) * 2 > len(failed.title)
         elif act.effect.tool == failed.effect.tool:
             is_same = act.target == failed.target and (act.target or shared >= 0.5)
-            is_same = is_same or (act.target and not failed.target)
-            is_alike = bool(is_same or _NO_SUCH_RECORD.search(failed.head))
+            lacked_its_target = act.target and not failed.target
+            is_alike = bool(is_same or lacked_its_target or _NO_SUCH_RECORD.search(failed.head))
             is_alike &= failed.effect.verbs <= act.effect.verbs or act.effect.is_open
         else:
             is_alike = act.effect.is_open

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from handoff_watchdog.grounding import arithmetic
-from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.index import Index, Place
 from handoff_watchdog.grounding.material import Hearing
 from handoff_watchdog.grounding.passages import key_terms
+from handoff_watchdog.grounding.stated_figures import Figure
 from handoff_watchdog.grounding.vocabulary import FRAMING
 from handoff_watchdog.text.units import PERCENT, converted, units_like
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Literal
 
 from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.grounding.claim_words import FUNCTION_WORDS, Word
 from handoff_watchdog.grounding.lexicon import stem
-from handoff_watchdog.grounding.words import FUNCTION_WORDS, Word
 from handoff_watchdog.text.clock import DAY, HALF_A_DAY, times
 from handoff_watchdog.text.dates import Day, dates
 from handoff_watchdog.text.hedges import bound_of, is_rough

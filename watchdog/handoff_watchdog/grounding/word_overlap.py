@@ -5,11 +5,11 @@ import re
 from difflib import get_close_matches
 
 from handoff_watchdog.core.patterns import regex
+from handoff_watchdog.grounding.claim_words import Word, stems_of
 from handoff_watchdog.grounding.lexicon import entry, stem
 from handoff_watchdog.grounding.material import Hearing, Material
 from handoff_watchdog.grounding.splitting import Claim
 from handoff_watchdog.grounding.vocabulary import FRAMING, GENERAL
-from handoff_watchdog.grounding.words import Word, stems_of
 from handoff_watchdog.text.dates import MONTHS, WEEKDAYS
 
 CALENDAR = stems_of(" ".join((*MONTHS, *WEEKDAYS)))

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from handoff_watchdog.core.patterns import regex
-from handoff_watchdog.grounding.figures import Figure
 from handoff_watchdog.grounding.index import Index
-from handoff_watchdog.grounding.matching import says
 from handoff_watchdog.grounding.material import Hearing, Material
 from handoff_watchdog.grounding.passages import Passage, sentence
 from handoff_watchdog.grounding.rules import hear_rules
+from handoff_watchdog.grounding.same_figures import says
 from handoff_watchdog.grounding.splitting import Claim
+from handoff_watchdog.grounding.stated_figures import Figure
 from handoff_watchdog.text.dates import WEEKDAYS
 
 _BRIEFS = regex(

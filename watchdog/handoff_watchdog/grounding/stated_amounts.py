@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from handoff_watchdog.grounding import matching, working
-from handoff_watchdog.grounding.figures import Figure
+from handoff_watchdog.grounding import same_figures, working
+from handoff_watchdog.grounding.claim_words import Stance
 from handoff_watchdog.grounding.index import Place
-from handoff_watchdog.grounding.matching import says
 from handoff_watchdog.grounding.material import Hearing, Material
 from handoff_watchdog.grounding.passages import Passage
+from handoff_watchdog.grounding.same_figures import says
+from handoff_watchdog.grounding.stated_figures import Figure
 from handoff_watchdog.grounding.vocabulary import FRAMING, GENERAL
-from handoff_watchdog.grounding.words import Stance
 from handoff_watchdog.text.dates import WEEKDAYS
 from handoff_watchdog.text.units import UNITS
 
@@ -58,7 +58,7 @@ def hear_figures(hearings: Sequence[Hearing], material: Material) -> None:
 
 
 def _looked_up(figure: Figure, hearing: Hearing, material: Material) -> _Told:
-    found = list(islice(matching.matches(figure, hearing, material.sources), 40))
+    found = list(islice(same_figures.matches(figure, hearing, material.sources), 40))
     exact = [place.figure for place in found if place.figure.value == figure.value]
     if figure.bound and exact and all(theirs.bound == -figure.bound for theirs in exact):
         by = material.sources.passages[found[0].at]
@@ -71,7 +71,7 @@ def _looked_up(figure: Figure, hearing: Hearing, material: Material) -> _Told:
     is_given = (
         found
         or is_constant
-        or any(matching.matches(figure, hearing, material.request))
+        or any(same_figures.matches(figure, hearing, material.request))
         or (is_foreign and _may_be_in_another_spelling(figure, material))
     )
     return _Told(figure, hearing, found, bool(is_given))
@@ -108,12 +108,12 @@ def _better_placed(one: _Told, material: Material) -> tuple[float, Passage | Non
     figure, hearing, index = one.figure, one.hearing, material.sources
 
     def affinity(place: Place) -> float:
-        return matching.affinity(figure, place, hearing, index)
+        return same_figures.affinity(figure, place, hearing, index)
 
     same_clause = [f for f in hearing.claim.figures if f.beside == figure.beside]
     rivals = [
         rival
-        for rival in (matching.rivals(figure, hearing, index) if hearing.is_english else ())
+        for rival in (same_figures.rivals(figure, hearing, index) if hearing.is_english else ())
         if rival.figure.bound or not figure.bound
         if figure.value / 100 <= rival.figure.value <= figure.value * 100
         if not any(says(ours, rival.figure) for ours in same_clause)
@@ -139,11 +139,13 @@ def _replaced(one: _Told, others: list[Figure], material: Material) -> tuple[flo
     subjects = [subject for subject in subjects if subject - FRAMING]
     fits = [
         (
-            max((matching.slot_fit(rival, subject, index) for subject in subjects), default=0.5),
+            max(
+                (same_figures.slot_fit(rival, subject, index) for subject in subjects), default=0.5
+            ),
             -rank,
             index.passages[rival.at],
         )
-        for rank, rival in enumerate(matching.rivals(figure, hearing, index))
+        for rank, rival in enumerate(same_figures.rivals(figure, hearing, index))
         if not any(says(ours, rival.figure, index.is_scaled) for ours in others)
         # "Over 40" is true of 52.
         if not (figure.bound > 0 == rival.figure.bound and rival.figure.value > figure.value)
