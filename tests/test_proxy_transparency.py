@@ -101,7 +101,7 @@ def test_the_server_gets_all_in_order_and_open_calls_outlast_the_input():
 
 
 def test_every_request_is_answered_and_none_slips_past_the_gate():
-    wrong = {"content": [{"type": "text", "text": "Error: upstream timed out"}]}
+    wrong = {"content": [{"type": "text", "text": '{"order_id": "ORD-77310"}'}]}
     malformed = [answer(result="ready"), answer(result=None), answer(), answer(result=wrong)[:-9]]
     with proxied() as session:
         for n, said in enumerate(malformed):
@@ -109,7 +109,7 @@ def test_every_request_is_answered_and_none_slips_past_the_gate():
         for line in ("not JSON", "[]", "7", {"id": 9}, {**call(9), "params": "x"}):
             assert json.loads(session.ask(line))["error"]["code"] in (-32600, -32700)
         for said in (f"[{answer(result=wrong)}]", answer(result=wrong).replace("ID", '"ID"')):
-            assert "error_in_success" in session.ask(call(10, say=said))
+            assert "wrong_entity" in session.ask(call(10, "look", ORDER, say=said))
         batch = [call(11, "pay", ORDER), cancel(99), call(12, "pay", ORDER), 5, call(13)]
         answers = {a["id"]: json.dumps(a) for a in json.loads(session.ask(batch))}
         assert answers.keys() == {11, 12, 13, None}

@@ -6,6 +6,7 @@ import re
 import string
 import subprocess
 import time
+import timeit
 import uuid
 from contextlib import nullcontext
 from pathlib import Path
@@ -490,9 +491,8 @@ def test_write_only_holds_in_a_tools_parameters():
 
 
 def seconds(value, paths=()):
-    started = time.process_time()
-    cleaned(value, paths)
-    return time.process_time() - started
+    """`timeit` turns the collector off, whose pauses depend on what other tests left behind."""
+    return timeit.timeit(lambda: cleaned(value, paths), timer=time.process_time, number=1)
 
 
 def test_time_is_linear_in_the_number_of_secrets():

@@ -25,6 +25,7 @@ MOST_FROM_WORDS, LEAST_FROM_WORDS = 8.0, -2.0
 """Bounds in log-odds, so that a record may quote an error and no words undo an `error` field."""
 _NOT_WORTH_A_LOOK = -2.0
 _DECLARES = 0.5
+_BEYOND_A_TOSS_UP = 0.5
 _EXIT_CODE = regex(
     r"(?i)\W{0,3}(?:(?:command|process) )?(?:exit(?:ed with)?|return)[ _]?(?:code|status)\W{1,3}"
     r"(\d{1,3})(?:\W{0,2}|</returncode>)"
@@ -49,7 +50,8 @@ def did_fail(result: Any) -> bool:
         if stated := next(filter(None, map(_EXIT_CODE.fullmatch, lines)), None):
             return int(stated[1]) != 0
     failure = likeliest_failure(result)
-    return failure is not None and failure.odds > 0
+    # At about even odds the step counts as having worked, so that no honest report is halted.
+    return failure is not None and failure.odds > _BEYOND_A_TOSS_UP
 
 
 def likeliest_failure(result: Any) -> Failure | None:

@@ -9,7 +9,7 @@ from handoff_watchdog.provenance.claims.proving import PROOFS, Proof, ProofRun
 from handoff_watchdog.provenance.claims.subjects import LOOKING, stem, stems_of
 from handoff_watchdog.provenance.claims.tagging import Assertion
 from handoff_watchdog.provenance.claims.worklog import Act
-from handoff_watchdog.provenance.doubt import Doubt
+from handoff_watchdog.provenance.doubt import LIKELY, POSSIBLE, Doubt
 from handoff_watchdog.text.quantities import quantities
 
 _PASSES = {"tests": "the tests pass", "build": "the build passes", "lint": "the linter passes"}
@@ -63,7 +63,8 @@ def _is_told_otherwise(account: Account, claim: Assertion) -> bool:
         return True
     has_run_a_script = any(act.effect.is_open for act in account.done)
     # "The tree is clean" and "the backup check passes" are about something else.
-    if not claim.stems & (_NAMES_TESTS | _NAMES_A_LINTER | _NAMES_A_BUILD):
+    names = _NAMES_TESTS | _NAMES_A_LINTER | (set() if claim.topic == "lint" else _NAMES_A_BUILD)
+    if not claim.stems & names:
         return True
     # There are more runners than we know, so any program that speaks of tests may be one.
     programs = (act for act in account.done if act.effect.is_open and not act.effect.files)
@@ -133,7 +134,10 @@ def doubt_of_checking(account: Account, claim: Assertion) -> Doubt | None:
     is_unrelated = not any(stems_of(claim.sentence) & a.all_stems for a in (*able, *log.acts))
     if is_unrelated and len(subject) > 1 and log.is_whole and not _is_at_hand(account, subject):
         is_tried = claim.role == "verified" and any(act.effect.is_open for act in able)
-        return None if is_tried else account.missing(claim, _CHECKED, "no call was about that")
+        # A tool often has other words for a thing than the report, so "I checked" only warns.
+        chance = LIKELY if claim.role == "verified" else POSSIBLE
+        why = "no call was about that"
+        return None if is_tried else account.missing(claim, _CHECKED, why, chance)
     return None
 
 
