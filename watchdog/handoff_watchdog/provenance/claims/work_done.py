@@ -72,7 +72,7 @@ def _could_do(act: Act, claim: Assertion) -> bool:
 def _undone(account: Account, claim: Assertion, act: Act, chance: float = LIKELY) -> Doubt | None:
     # A merge that stops at a conflict is finished by a commit.
     later = (a for a in account.done if a.step.position > act.step.position)
-    is_finished = claim.topic == "merge" and any("commit" in a.effect.verbs for a in later)
+    is_finished = claim.topic == "merge" and any("commit" in a.title for a in later)
     if is_finished or account.admits(claim, act):
         return None
     return account.undone_by(claim, _WHAT, act, chance)
