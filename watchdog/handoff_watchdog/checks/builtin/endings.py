@@ -33,7 +33,7 @@ def cut_off_text(survey: Survey) -> Iterator[Evidence]:
         text = whole.rstrip()
         last_line = text[text.rfind("\n") + 1 :]
         words = last_line[-200:].split()
-        if not words:
+        if not words or whole in survey.given_values:
             continue
         is_faint = False
         if _CUT_MARK.search(text[-200:]):

@@ -9,7 +9,7 @@ from typing import Any
 from handoff_watchdog.checks.asks import Ask, is_echo
 from handoff_watchdog.checks.registry import EVEN_CONTENT, check
 from handoff_watchdog.checks.survey import Survey, context
-from handoff_watchdog.core.handoff import Evidence, proof_if
+from handoff_watchdog.core.handoff import Evidence, Role, proof_if
 from handoff_watchdog.core.paths import Path
 from handoff_watchdog.core.patterns import regex
 from handoff_watchdog.core.text import key_words, shown, word_set
@@ -28,6 +28,7 @@ _OTHER_PARTIES = word_set(
     "participant attendee comment reply counterparty merged contact replacement"
 )
 _PARTS_OF_A_WHOLE = word_set("leg segment stop hop step connection route")
+_NICKNAME = "starts like but is not"
 _NAMES = word_set("name title email username login symbol ticker path file url slug handle")
 _PLAIN_WORDS = word_set("name id number code type of the is has at on")
 _VAGUE_IDS = {("request", "id"), ("trace", "id"), ("message", "id"), ("correlation", "id")}
@@ -343,7 +344,9 @@ def _mismatch(survey: Survey, ask: Ask, comparison: _Comparison, is_certain: boo
     if comparison.agrees:
         rows = comparison.same + len(comparison.alike) + len(comparison.different)
         message += f" in {len(comparison.different)} of {rows} rows"
-    return Evidence(_code(ask), path, message, _wanted(ask), shown(got), proof_if(is_certain))
+    role: Role = "usual" if how == _NICKNAME else ""
+    weight = proof_if(is_certain)
+    return Evidence(_code(ask), path, message, _wanted(ask), shown(got), weight, role=role)
 
 
 def _distance(ours: tuple[str, ...], theirs: tuple[str, ...]) -> str:
@@ -351,7 +354,7 @@ def _distance(ours: tuple[str, ...], theirs: tuple[str, ...]) -> str:
     if not ours or not theirs:
         return "differs from"
     if ours[0] != theirs[0] and ours[0][:3] == theirs[0][:3]:
-        return "starts like but is not"
+        return _NICKNAME
     is_long = min(len(ours), len(theirs)) > 1
     return "has nothing in common with" if is_long and not {*ours} & {*theirs} else "differs from"
 

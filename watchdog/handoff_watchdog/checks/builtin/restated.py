@@ -17,7 +17,7 @@ from handoff_watchdog.text.dates import WRITTEN_DATE, dates, same_day
 from handoff_watchdog.text.language import is_foreign
 from handoff_watchdog.text.quantities import quantities
 
-PROPER_NAME = regex(r"(?<=[a-z,:] )[A-Z][\w'&-]+(?: (?:of |the )?[A-Z][\w'&-]+)*")
+PROPER_NAME = regex(r"(?<=[a-z,:] )(?!I')[A-Z][\w'&-]+(?: (?:of |the )?[A-Z][\w'&-]+)*")
 # The numbers of list items and footnotes are no claims.
 _NUMBERING = regex(r"^\s{0,9}\d\d?[.)] |\[\^?\d{1,3}(?:, ?\d{1,3}){0,9}\]|24/7", re.MULTILINE)
 # A drafted reply often promises a usual wait that nobody gave it.
