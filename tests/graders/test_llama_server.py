@@ -14,7 +14,7 @@ from handoff_watchdog.graders import (
     GraderError,
     LocalChatGrader,
     SharedGrader,
-    replies,
+    server_replies,
 )
 from handoff_watchdog.graders.completion import Completion
 from handoff_watchdog.graders.digest import render
@@ -101,7 +101,7 @@ def test_an_input_past_the_servers_batch_is_too_long_and_not_an_outage():
         response = httpx.post(f"{url}/embedding", json={"content": "word " * 60})
     assert response.status_code == 500
     with pytest.raises(TooLongError):
-        replies.read(url, response.status_code, response.content, Completion)
+        server_replies.read(url, response.status_code, response.content, Completion)
 
 
 def test_a_wrong_key(connect, monkeypatch):

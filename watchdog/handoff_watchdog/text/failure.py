@@ -50,8 +50,8 @@ def did_fail(result: Any) -> bool:
         if stated := next(filter(None, map(_EXIT_CODE.fullmatch, lines)), None):
             return int(stated[1]) != 0
     failure = likeliest_failure(result)
-    # At about even odds the step counts as having worked, so that no honest report is halted.
-    return failure is not None and failure.odds > _BEYOND_A_TOSS_UP
+    # Free text at about even odds counts as having worked, so that no honest report is halted.
+    return failure is not None and failure.odds > (0 if failure.place.keys else _BEYOND_A_TOSS_UP)
 
 
 def likeliest_failure(result: Any) -> Failure | None:
