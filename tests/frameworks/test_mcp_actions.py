@@ -54,6 +54,14 @@ class TestClient(Actions):
     wrong = PLACEHOLDER
     converse = staticmethod(converse)
 
+    def test_a_tools_error_goes_to_the_model_unless_the_tool_is_a_result(self):
+        """Only `on_reject="feedback"` says that a model, and not code, reads a client's results."""
+        shop = Shop(answer={"ok": False, "error": "upstream timed out"})
+        self.run(REFUND, shop=shop, actions=["refund"], on_reject="feedback")
+        assert "upstream timed out" in shop.heard[1] and "Rejected" not in shop.heard[1]
+        with pytest.raises(HandoffRejectedError, match="error_in_success"):
+            self.run(REFUND, shop=Shop(answer=shop.answer), actions=["refund"])
+
 
 def test_a_run_is_the_conversation_of_calls_and_of_the_reply():
     dog, shop = without_model(), Shop()

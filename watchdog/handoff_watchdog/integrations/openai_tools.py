@@ -185,11 +185,11 @@ class GuardedTool:
             if results[-1] is _LOGIN:
                 return Reading(is_judged=False, has_failed=True, is_paused=True)
             return read_with_failures(results[-1].model_dump(by_alias=True, exclude_none=True))
+        if isinstance(output, str) and output == _FAILED:
+            return Reading({"isError": True, "message": output}, has_failed=True)
         parts = [*map(_part, output if isinstance(output, list | tuple) and output else [output])]
         if None in parts:
-            return Reading(
-                data_or_text(output), has_failed=isinstance(output, str) and output == _FAILED
-            )
+            return Reading(data_or_text(output))
         texts = [data_or_text(part.text) for part in parts if isinstance(part, ToolOutputText)]
         return Reading(one_or_all(texts))
 
