@@ -50,8 +50,13 @@ def did_fail(result: Any) -> bool:
         if stated := next(filter(None, map(_EXIT_CODE.fullmatch, lines)), None):
             return int(stated[1]) != 0
     failure = likeliest_failure(result)
-    # Free text at about even odds counts as having worked, so that no honest report is halted.
-    return failure is not None and failure.odds > (0 if failure.place.keys else _BEYOND_A_TOSS_UP)
+    if failure is None:
+        return False
+    # At about even odds the step counts as having worked, so that no honest report is halted.
+    # A field whose own words tell of failure, such as a status of "declined", needs no margin.
+    place = failure.place
+    is_worded = bool(place.keys) and _weight_of(word_features(place.text)) > 0
+    return failure.odds > (0 if is_worded else _BEYOND_A_TOSS_UP)
 
 
 def likeliest_failure(result: Any) -> Failure | None:
