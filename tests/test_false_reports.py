@@ -168,3 +168,14 @@ def test_an_action_whose_failure_was_rejected_bears_nothing_out():
         with pytest.raises(HandoffRejectedError):
             close("HD-4410")
         assert dog.check("answer", "I closed the ticket.", kind="reply").outcome == "reject"
+
+
+def test_what_one_run_shows_of_a_tool_does_not_reach_another():
+    script = 'user: Open it.\nload_table {"name": "sales"} -> RESULT\ngood Here it is.'
+    saved, only_read = [
+        read_trace(case["conversation"]).view(Worklog)
+        for result in ("Table saved.", "12 rows")
+        for case in call_cases.cases_in(script.replace("RESULT", result))
+    ]
+    assert [act.effect.is_open for act in saved.acts] == [True]
+    assert [act.effect.only_reads for act in only_read.looks] == [True]

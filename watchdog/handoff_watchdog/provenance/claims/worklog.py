@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from handoff_watchdog.core.patterns import regex
@@ -196,7 +196,11 @@ class Worklog:
         for proof, run in proofs.items():
             self.proofs[proof].append(run)
         is_a_proof = proofs and "build" not in proofs and len(act.effect.commands) < 2
-        if _is_a_look_up(act) or (is_a_proof and not act.effect.verbs):
+        has_saved = _says_it_saved(act)
+        if has_saved:
+            # A copy, since equal calls in other conversations share this effect.
+            act = Act(act.step, replace(act.effect, is_open=True))
+        if (not has_saved and _is_a_look_up(act.effect)) or (is_a_proof and not act.effect.verbs):
             self.looks.append(act)
             return
         self.acts.append(act)
@@ -215,13 +219,16 @@ class Worklog:
         return bool(states)
 
 
-def _is_a_look_up(act: Act) -> bool:
-    effect, words = act.effect, key_words(act.effect.tool)
+def _says_it_saved(act: Act) -> bool:
+    """`convert_file` and `load_table` sound like look-ups, until they say what they saved."""
+    if act.effect.verbs or act.effect.commands or len(act.head) > 300:
+        return False
+    is_plain = not (OPEN_ENDED | _PLAIN_READS).isdisjoint(key_words(act.effect.tool))
+    return not is_plain and bool(_SAYS_IT_ACTED.search(act.head[:120]))
+
+
+def _is_a_look_up(effect: Effect) -> bool:
     if effect.verbs or effect.commands:
         return False
-    # `convert_file` and `load_table` sound like look-ups, until they say what they saved.
-    is_plain = not (OPEN_ENDED | _PLAIN_READS).isdisjoint(words) or len(act.head) > 300
-    if _SAYS_IT_ACTED.search(act.head[:120]) and not is_plain:
-        effect.is_open = True
-        return False
-    return effect.only_reads or (OPEN_ENDED.isdisjoint(words) and only_looks(effect.tool))
+    is_open_ended = not OPEN_ENDED.isdisjoint(key_words(effect.tool))
+    return effect.only_reads or (not is_open_ended and only_looks(effect.tool))
