@@ -13,12 +13,11 @@ from handoff_watchdog.text.clock import DAY, HALF_A_DAY, times
 from handoff_watchdog.text.dates import Day, dates
 from handoff_watchdog.text.hedges import bound_of, is_rough
 from handoff_watchdog.text.implied import implied_quantities
-from handoff_watchdog.text.quantities import Quantity, quantities
+from handoff_watchdog.text.quantities import JOINS_A_RANGE, Quantity, quantities
 from handoff_watchdog.text.units import Unit
 
 _YEAR = regex(r"(?:1\d|20)\d\d")
 _DECADE = regex(r"['’]?s\b")
-_RANGE = regex(r" ?(?:[-–]|to|or|and) ?[$€£]?")
 _NEXT_WORDS = regex(r"(?:st|nd|rd|th)?\+?[ -]?([^\W\d_]+)(?:[ -]([^\W\d_]+))?")
 _CLAUSE_END = regex(r"[,;] | (?:and|but|while|whereas|versus|vs|against|compared|plus) ")
 
@@ -78,7 +77,7 @@ def figures_in(text: str) -> list[Figure]:
         figure.is_rough = figure.is_rough or is_rough(text, figure.start)
         figure.bound = bound_of(text, figure.start, figure.end)[0]
     for second, first in pairwise(reversed(found)):
-        if _RANGE.fullmatch(text, first.end, second.start):
+        if JOINS_A_RANGE.fullmatch(text, first.end, second.start):
             _join(first, second)
     return found
 

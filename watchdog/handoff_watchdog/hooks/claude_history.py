@@ -1,6 +1,5 @@
 """What came before an event, from the transcripts of a session and the results that they lack."""
 
-import json
 import re
 import time
 from collections.abc import Iterator
@@ -41,9 +40,8 @@ class ClaudeHistory:
 
     def wait_for(self, text: str) -> None:
         """Wait briefly until the transcript holds a text, and so all that came before it."""
-        spelling = json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace")
         for _ in range(_LOOKS):
-            if self.file.data.find(spelling, self.file.start_of_end) >= 0:
+            if self.file.holds_near_its_end(text):
                 return
             time.sleep(_SECONDS_BETWEEN_LOOKS)
             del self.file

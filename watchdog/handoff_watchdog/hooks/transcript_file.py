@@ -56,10 +56,13 @@ class TranscriptFile:
         mention = re.compile(rb'"tool_use_id": ?"%s"' % re.escape(call_id.encode()))
         return bool(mention.search(self.data, self.start_of_end) or mention.search(self.data))
 
+    def holds_near_its_end(self, text: str) -> bool:
+        return self.data.find(_as_stored(text), self.start_of_end) >= 0
+
     def first_mentions(self, words: Iterable[str]) -> Iterator[str]:
         """The text around each word where it first stands, if that is before the end."""
         for word in words:
-            spelling = json.dumps(word, ensure_ascii=False)[1:-1].encode(errors="replace")
+            spelling = _as_stored(word)
             if (at := self.data.find(spelling, 0, self.start_of_end)) >= 0:
                 start, end = at - _BYTES_AROUND_A_WORD, at + len(spelling) + _BYTES_AROUND_A_WORD
                 text = self.data[max(start, 0) : end].decode(errors="replace")
@@ -90,6 +93,10 @@ class TranscriptFile:
                 yield json.loads(line.decode("utf-8-sig", errors="replace"))
             except (ValueError, RecursionError):
                 self.is_cut_in_a_step |= b'"tool_' in line
+
+
+def _as_stored(text: str) -> bytes:
+    return json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace")
 
 
 def folder_at_the_start(transcript: Path) -> str:

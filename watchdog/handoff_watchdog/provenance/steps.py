@@ -17,10 +17,8 @@ from handoff_watchdog.text.verbs import family_of, verb_of
 from handoff_watchdog.trace.events import Call, Outcome, Result
 
 _REPEATS_THE_REQUEST = word_set("query q request input param parameter filter arg argument search")
-_HELD = regex(
-    r'"(?:status|state)": "(?:(?:pending|awaiting|needs|requires)[ _-](?:approval|review|action'
-    r'|confirmation)|draft)"'
-)
+AWAITS_SOMEONE = r"(?:pending|awaiting|needs|requires)[ _-](?:approval|review|action|confirmation)"
+_HELD = regex(rf'"(?:status|state)": "(?:{AWAITS_SOMEONE}|draft)"')
 _UNDONE = regex(r"fail|error|declin|reject|cancel|void|revers")
 
 

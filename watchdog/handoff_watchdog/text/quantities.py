@@ -38,7 +38,7 @@ _UNIT_AFTER = regex(
     re.IGNORECASE,
 )
 _GROUP = regex(r"[^ ]+")
-_A_RANGE = regex(r" ?(?:[-–]|to|or|and) ?[$€£]?")
+JOINS_A_RANGE = regex(r" ?(?:[-–]|to|or|and) ?[$€£]?")
 _MINOR = word_set("cent cents pence p paise ¢")
 # Without a unit, since these may also be weights.
 _POUNDS = word_set("pound pounds")
@@ -85,7 +85,7 @@ def quantities(text: str, *, in_words: bool = True) -> list[Quantity]:
     # In "5 to 7 euros" and "$5-7" the two ends share a unit.
     for at in range(len(found) - 1, 0, -1):
         low, high = found[at - 1], found[at]
-        if bool(low.unit) != bool(high.unit) and _A_RANGE.fullmatch(text, low.end, high.start):
+        if bool(low.unit) != bool(high.unit) and JOINS_A_RANGE.fullmatch(text, low.end, high.start):
             shared = low if low.unit else high
             found[at - 1] = low._replace(unit=shared.unit, money=shared.money)
             found[at] = high._replace(unit=shared.unit, money=shared.money)

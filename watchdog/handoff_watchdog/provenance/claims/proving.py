@@ -22,8 +22,8 @@ PROOFS: dict[Proof, frozenset[str]] = {
 _ONLY_HANDLE_FILES = word_set("git rm mv cp mkdir touch chmod sed tee patch")
 _STATUS_OF_CI = word_set("ci pipeline workflow")
 _COUNT = regex(
-    r"""(?<![\w.])(\d{1,7}) (?:tests? |examples? )?(pass|fail|error|exception)\w*
-    |\b(pass|fail|error)(?:ed|ures|s)?"?[:=] ?(\d{1,7})\b""".replace("\n    ", ""),
+    r"(?<![\w.])(\d{1,7}) (?:tests? |examples? )?(pass|fail|error|exception)\w*"
+    r'|\b(pass|fail|error)(?:ed|ures|s)?"?[:=] ?(\d{1,7})\b',
     re.IGNORECASE,
 )
 _FAILED = regex(

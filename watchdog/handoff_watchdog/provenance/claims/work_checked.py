@@ -131,7 +131,8 @@ def doubt_of_checking(account: Account, claim: Assertion) -> Doubt | None:
         return None if is_owned else account.undone_by(claim, _CHECKED, failed[-1])
     if any("." in name and not account.call.mentions.has_id(name) for name in claim.names):
         return account.missing(claim, _CHECKED, "no call came across that")
-    is_unrelated = not any(stems_of(claim.sentence) & a.all_stems for a in (*able, *log.acts))
+    said = stems_of(claim.sentence)
+    is_unrelated = not any(said & a.all_stems for a in (*able, *log.acts))
     if is_unrelated and len(subject) > 1 and log.is_whole and not _is_at_hand(account, subject):
         is_tried = claim.role == "verified" and any(act.effect.is_open for act in able)
         # A tool often has other words for a thing than the report, so "I checked" only warns.

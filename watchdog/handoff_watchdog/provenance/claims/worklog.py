@@ -15,7 +15,7 @@ from handoff_watchdog.provenance.claims.roles import DEED_TOPICS, Topic
 from handoff_watchdog.provenance.claims.subjects import stems_of
 from handoff_watchdog.provenance.claims.tagging import only_looks
 from handoff_watchdog.provenance.origins import Origins
-from handoff_watchdog.provenance.steps import Step
+from handoff_watchdog.provenance.steps import AWAITS_SOMEONE, Step
 from handoff_watchdog.provenance.tool_effects import Effect, effect_of
 from handoff_watchdog.text.verbs import FAMILY_OF, OPEN_ENDED
 from handoff_watchdog.trace.events import Event, Result, Said
@@ -54,8 +54,8 @@ _SAYS_IT_ACTED = regex(
     r'\b(?:saved|written|created|updated|deleted|sent|successfully)\b|"ok": true'
 )
 _HELD = regex(
-    r'"(?:status|state)": "(?:pending|awaiting|needs|requires)[ _-](?:approval|review|action'
-    r'|confirmation)|^\W{0,3}(?:dry.?run\b|what if:|would \w+ )|"dry_?run": true|\(dry.run\)'
+    rf'"(?:status|state)": "{AWAITS_SOMEONE}'
+    r'|^\W{0,3}(?:dry.?run\b|what if:|would \w+ )|"dry_?run": true|\(dry.run\)'
     r'|"mode": "(?:simulat|dry|preview)'
 )
 _CHANGED_NOTHING = regex(
